@@ -9,21 +9,25 @@ import naive
 import naive_model
 import schedkit as sk
 from schedkit.bounds.lower_bound import lower_bound
+from schedkit.heuristics.static_heuristics import FastestMachine
 from schedkit.interfaces.context import Context
-from schedkit.search.graphs import moves
+from schedkit.search.graphs import allocation, moves
+from schedkit.search.graphs.allocation import AllocationAnnealing
 from schedkit.search.graphs.annealing import GraphAnnealing
 from schedkit.search.graphs.bounds import EnergeticBound, energetic_bound
+from schedkit.search.graphs.cooling import new_record
 from schedkit.search.graphs.copies import without_idle_copies
 from schedkit.search.graphs.forward_backward import ForwardBackward
 from schedkit.search.graphs.methods import METHODS
 from schedkit.search.graphs.steps import Steps, model_for, new_trial, plan_of, steps_of
 from schedkit.search.graphs.sweeps import Sweeps
 from schedkit.search.graphs.tails import measure_practice, measure_tails, new_tails, tail_before
-from schedkit.search.graphs.walk import Energy, anneal_graph, new_record, new_survey
+from schedkit.search.graphs.walk import Energy, anneal_graph, new_survey
 from schedkit.search.portfolio import search
+from schedkit.search.state import State
 from schedkit.support.rng import new_rng
 from schedkit.timing.clock import append
-from schedkit.timing.partial import new_partial
+from schedkit.timing.partial import new_partial, partial_plan
 
 make = sk.Problem.from_durations
 
@@ -183,7 +187,7 @@ def test_copies_are_added_before_a_step_and_dropped_only_if_one_is_left():
         (Sweeps, "layered:tasks=1000", 16, {}, 0.02),
         (Sweeps, "layered:tasks=1000,due=0.5", 16, {"objective": "lateness"}, 0.02),
         (ForwardBackward, "topcuoglu:tasks=500,ccr=0", 12, {}, 0.002),
-        (GraphAnnealing, "fork-join:tasks=30,ccr=10", 4, {}, 0.002),
+        (GraphAnnealing, "layered:tasks=30,ccr=2", 4, {"duplicate": True}, 0.01),
     ],
 )
 def test_each_method_has_a_graph_that_needs_it(kind, spec, machines, setting, gain):
@@ -191,6 +195,66 @@ def test_each_method_has_a_graph_that_needs_it(kind, spec, machines, setting, ga
     others = [method for method in METHODS if not isinstance(method, kind)]
     found, without = run(problem, *METHODS), run(problem, *others)
     assert found.value <= without.value - gain * without.makespan
+
+
+def test_small_graphs_with_long_delays_need_their_allocation_annealed():
+    spec = "layered:tasks=36,width=12,parents=2,ccr=3,heterogeneity=1"
+    problems = [sk.read(spec, 4, seed=seed) for seed in range(12)]
+    others = [method for method in METHODS if not isinstance(method, AllocationAnnealing)]
+    found, without = (
+        sum(run(problem, *methods, effort=0.02).value for problem in problems)
+        for methods in (METHODS, others)
+    )
+    assert found < 0.98 * without
+
+
+@pytest.mark.parametrize("kind", ["out-tree", "in-tree"])
+def test_annealing_the_allocation_alone_meets_brute_force_on_forks_and_joins(kind):
+    # There, ordering each machine by arrival or by tail is optimal for any allocation.
+    for seed in range(12):
+        problem = sk.read(f"{kind}:tasks=7,branching=6,ccr=2,heterogeneity=1", 3, seed=seed)
+        state = State(problem, Context(problem), 2e7, FastestMachine())
+        for _ in AllocationAnnealing().improve(state):
+            if state.finished:
+                break
+        assert state.value == pytest.approx(naive.optimum(problem))
+
+
+def list_scheduled(problem, machine_of, urgency, longest):
+    """The partial schedule of one allocation, and the two bounds that are found on the way."""
+    model, order, tasks = problem.model, problem.graph.order, len(problem)
+    trial = new_trial(Steps(order.copy(), machine_of[order], np.array([tasks])), tasks)
+    lists, partial = allocation._new_lists(problem), new_partial(model)
+    bounds = (
+        allocation._measure_loads(model, trial, lists),
+        allocation._measure_paths(model, trial, lists),
+    )
+    allocation._list_schedule(model, partial, lists, urgency, longest)
+    return partial, max(bounds)
+
+
+def test_an_allocation_is_timed_as_the_simulator_times_it_and_refused_only_if_too_long():
+    rng = np.random.default_rng(0)
+    for seed in range(60):
+        problem = naive.random_problem(seed, 14, graph=True, least_tasks=8)
+        problem = problem.replace(curve="none", duplicate=False)
+        machine_of = rng.integers(problem.machines, size=len(problem))
+        partial, bound = list_scheduled(problem, machine_of, 0.2, math.inf)
+        schedule = sk.simulate(problem, partial_plan(partial))
+        assert (schedule.machine_indices == machine_of[schedule.task_indices]).all()
+        assert partial.end[partial.newest_copy] == pytest.approx(schedule.completions)
+        assert bound <= schedule.makespan + 1e-9
+        for margin, whole in (1e-6, True), (-1e-6, False):
+            cut, _ = list_scheduled(problem, machine_of, 0.2, schedule.makespan + margin)
+            assert (cut.size[0] == len(problem)) == whole
+
+
+def test_a_task_with_a_long_tail_may_keep_its_machine_waiting_if_it_is_urgent_enough():
+    # Task 1 has its data at time 2 and a tail of 10. Task 2 could start at once.
+    problem = make([1, 1, 5, 10], machines=2, edges=[(0, 1, 1), (1, 3, 0)])
+    for urgency, order in (0.1, [2, 1]), (0.3, [1, 2]):
+        partial, _ = list_scheduled(problem, np.array([0, 1, 1, 0]), urgency, math.inf)
+        assert partial_plan(partial)[1].tolist() == order
 
 
 def test_only_the_energetic_bound_proves_that_a_join_waits_for_all_its_ancestors():

@@ -17,7 +17,7 @@ from schedkit.timing.schedule import TOLERANCE, Schedule
 from schedkit.timing.simulator import simulate
 
 # Work is counted in rough nanoseconds. A slice of it is short enough for any deadline.
-SLICE = 2_000_000
+WORK_SLICE = 2_000_000
 # Once the value is proved, the makespan gets this share of the effort, or this much work if less.
 _TIE_SHARE = 0.25
 _TIE_WORK = 5e8

@@ -10,12 +10,13 @@ from schedkit.bounds.relaxation import relax
 from schedkit.model.objectives import MAKESPAN, is_sum
 from schedkit.model.parts import Part
 from schedkit.model.problem import Problem
+from schedkit.search.graphs.cooling import cool, new_record
 from schedkit.search.graphs.moves import menu_for
-from schedkit.search.graphs.steps import model_for, new_trial, plan_of, steps_of
-from schedkit.search.graphs.turns import round_work, sweeping_share
-from schedkit.search.graphs.walk import Energy, anneal_graph, new_record, new_survey
+from schedkit.search.graphs.steps import model_for, new_trial, steps_of
+from schedkit.search.graphs.turns import allocating_share, round_work, sweeping_share
+from schedkit.search.graphs.walk import Energy, anneal_graph, new_survey
 from schedkit.search.method import Method, Turns
-from schedkit.search.state import SLICE, State
+from schedkit.search.state import State
 from schedkit.support.arrays import FloatArray
 from schedkit.timing.partial import new_partial
 from schedkit.timing.schedule import Schedule
@@ -71,8 +72,9 @@ class GraphAnnealing(Method):
         least_tails = task_windows(easier).tails
         # Plans seldom tie in their total completion time.
         ties = 0.0 if problem.objective in ("makespan", "completion") else self.ties
+        share = 1 - sweeping_share(problem) - allocating_share(problem)
         for turn in count():
-            work = round_work(problem, turn) * (1 - sweeping_share(problem))
+            work = share * round_work(problem, turn)
             work *= self.length_for_sums if is_sum(problem.goal) else 1
             if not state.proved:
                 self._anneal(state, least_tails, 1 - ties, work, for_ties=False)
@@ -95,7 +97,7 @@ class GraphAnnealing(Method):
         delay = float(problem.mean_delays(problem.graph.successors).data.mean())
         size = self.size_for_sums if is_sum(energy.aim) else self.size
         hot = unit * (1 + delay / typical) * min(1, size / slots) ** 2 * rng.choice(self.hot)
-        cooling = math.log(max(hot / (unit * rng.choice(self.cold)), 3))
+        cold = unit * rng.choice(self.cold)
         current = steps_of(start, room)
         best = new_record(start, room, -math.inf if for_ties else state.good_enough)
         kernel = anneal_graph.bound(
@@ -109,16 +111,7 @@ class GraphAnnealing(Method):
             best,
             energy,
         )
-        work = max(min(work, share * state.expected_work * (1 - state.used)), 1)
-        step = math.ceil(min(SLICE, work / 2))
-        for progress in state.round(share, work):
-            temperature = hot * math.exp(-cooling * progress)
-            state.spend(10_000 + kernel(temperature, cooling / work, step, state.rng))
-            if best.value[0] <= best.good_enough:
-                break
-        if best.steps.length[0]:
-            state.consider(plan_of(best.steps, problem.machines))
-        state.spend(100_000 + 200 * slots)
+        cool(state, kernel, best, (hot, cold), share, work)
 
     def _energy(
         self, start: Schedule, typical: float, price: float, for_ties: bool

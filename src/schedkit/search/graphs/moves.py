@@ -64,9 +64,9 @@ def make_move(model: Model, trial: Trial, move: int, at: int, rng: IntArray) -> 
     elif move == SWAP_TAILS:
         _swap_tails(trial, at, other)
     elif move == MOVE_CLUSTER:
-        _move_cluster(model, trial, at, other, rng)
+        move_cluster(model, trial, at, other, rng)
     elif move == TRADE_EVENLY:
-        _trade_evenly(model, trial, at, other, rng)
+        trade_evenly(model, trial, at, other, rng)
     elif move == ADD_COPIES:
         # A task may be worth moving only together with copies of what it needs.
         reassign(trial, at, other if random_bits(rng) & 1 else home)
@@ -122,7 +122,7 @@ def _drag(model: Model, trial: Trial, at: int, rng: IntArray) -> None:
 
 
 @inline
-def _step_near(model: Model, trial: Trial, at: int, machine: int, rng: IntArray) -> int:
+def step_near(model: Model, trial: Trial, at: int, machine: int, rng: IntArray) -> int:
     """A random step of that machine, more likely near this one. It is `at` if none is found."""
     direction = 1 if random_bits(rng) & 1 else -1
     found = at + direction * (1 + randint(rng, min(_draw_reach(model, rng), trial.length[0])))
@@ -135,7 +135,7 @@ def _step_near(model: Model, trial: Trial, at: int, machine: int, rng: IntArray)
 @inline
 def _swap(model: Model, trial: Trial, at: int, machine: int, rng: IntArray) -> None:
     """Two steps trade machines and, as far as their edges allow, perhaps places too."""
-    home, partner = trial.machine[at], _step_near(model, trial, at, machine, rng)
+    home, partner = trial.machine[at], step_near(model, trial, at, machine, rng)
     if partner == at or not may_take(model, trial.task[partner], home):
         return
     reassign(trial, at, machine)
@@ -163,7 +163,7 @@ def _swap_tails(trial: Trial, at: int, other: int) -> None:
 
 
 @inline
-def _move_cluster(model: Model, trial: Trial, at: int, other: int, rng: IntArray) -> None:
+def move_cluster(model: Model, trial: Trial, at: int, other: int, rng: IntArray) -> None:
     """A step takes along some ancestors or descendants on its machine, sparing their delays."""
     home, forward, left = trial.machine[at], random_bits(rng) & 1, 2 + randint(rng, 6)
     trial.stamp[0] += 1
@@ -178,7 +178,7 @@ def _move_cluster(model: Model, trial: Trial, at: int, other: int, rng: IntArray
 
 
 @inline
-def _trade_evenly(model: Model, trial: Trial, at: int, other: int, rng: IntArray) -> None:
+def trade_evenly(model: Model, trial: Trial, at: int, other: int, rng: IntArray) -> None:
     """A few steps cross between two machines, the last one chosen to restore their balance."""
     home, surplus = trial.machine[at], 0.0
     if home == other:
@@ -189,7 +189,7 @@ def _trade_evenly(model: Model, trial: Trial, at: int, other: int, rng: IntArray
         surplus += _gain(model, trial, at, home)
         reassign(trial, at, other if trial.machine[at] == home else home)
         trial.marks[trial.task[at]] = trial.stamp[0]
-        at = _step_near(model, trial, at, home if random_bits(rng) & 1 else other, rng)
+        at = step_near(model, trial, at, home if random_bits(rng) & 1 else other, rng)
     least, chosen = np.inf, -1
     for at in range(trial.length[0]):
         if (trial.machine[at] == home or trial.machine[at] == other) and not is_marked(trial, at):
@@ -217,10 +217,10 @@ def _move_batch(
     """
     home, family = trial.machine[at], extensions.family[trial.task[at]]
     other = other if randint(rng, 3) else home
-    target = _step_near(model, trial, at, other, rng)
+    target = step_near(model, trial, at, other, rng)
     for _ in range(8 * (random_bits(rng) & 1)):
         if extensions.family[trial.task[target]] != family:
-            target = _step_near(model, trial, at, other, rng)
+            target = step_near(model, trial, at, other, rng)
     # The steps nearest to the target go first, so that the batch keeps its order.
     direction = 1 if target < at else -1
     left = trial.length[0] if random_bits(rng) & 1 else 1 + randint(rng, 3)

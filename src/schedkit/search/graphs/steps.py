@@ -13,7 +13,7 @@ from schedkit.model.kernel_model import Model, normal_time
 from schedkit.model.parts import Part
 from schedkit.model.problem import Problem
 from schedkit.support.arrays import IntArray, Plan, ints, plan_from
-from schedkit.support.kernels import helper, inline
+from schedkit.support.kernels import inline
 from schedkit.support.rng import randint, random_bits
 from schedkit.timing.clock import release_on
 from schedkit.timing.schedule import Schedule
@@ -100,7 +100,7 @@ def reassign(trial: Trial, at: int, machine: int) -> None:
         touch(trial, at)
 
 
-@helper
+@inline
 def shift(trial: Trial, source: int, target: int) -> None:
     """Move a step to another place in the sequence, whatever the edges say."""
     if source != target:
@@ -112,6 +112,16 @@ def shift(trial: Trial, source: int, target: int) -> None:
         trial.task[target], trial.machine[target] = task, machine
         touch(trial, source)
         touch(trial, target)
+
+
+@inline
+def settle(current: Steps, trial: Trial, keep: bool) -> None:
+    """Make the current steps equal to the trial's, or else the trial's equal to the current."""
+    changed = Steps(trial.task, trial.machine, trial.length)
+    source, target = (changed, current) if keep else (current, changed)
+    target.length[0] = source.length[0]
+    for at in range(trial.first[0], trial.last[0] + 1):
+        target.task[at], target.machine[at] = source.task[at], source.machine[at]
 
 
 @inline
@@ -128,7 +138,7 @@ def is_marked(trial: Trial, at: int) -> bool:
     return marked
 
 
-@helper
+@inline
 def farthest(model: Model, trial: Trial, at: int, target: int) -> int:
     """The place nearest to `target` to which a step can move without passing a neighbour."""
     trial.stamp[0] += 1
@@ -149,7 +159,7 @@ def may_take(model: Model, task: int, machine: int) -> bool:
     return model.columns == 1 or normal_time(model, task, machine) < np.inf
 
 
-@helper
+@inline
 def draw_machine(model: Model, task: int, home: int, rng: IntArray) -> int:
     """A random machine that may take the task: often the quicker of two. If none is hit, `home`."""
     chosen, wanted = -1, 1 + (random_bits(rng) & 1 if model.columns > 1 else 0)

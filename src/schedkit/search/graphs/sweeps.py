@@ -26,7 +26,7 @@ from schedkit.search.graphs.tails import (
 )
 from schedkit.search.graphs.turns import round_work, sweeping_share
 from schedkit.search.method import Method, Turns
-from schedkit.search.state import SLICE, State
+from schedkit.search.state import WORK_SLICE, State
 from schedkit.support.arrays import FloatArray, IntArray, ints
 from schedkit.support.heap import Heap, new_heap, pop, push
 from schedkit.support.kernels import Kernel, inline
@@ -99,7 +99,7 @@ class Sweeps(Method):
         )
         one_try = 50 if model.extensions is None else 100
         one_sweep = one_try * self.tries * tasks + 30 * len(problem.graph)
-        sweeps = max(int(min(SLICE, work / 16)) // one_sweep, 1)
+        sweeps = max(int(min(WORK_SLICE, work / 16)) // one_sweep, 1)
         # A graph so large that only a few sweeps fit cannot afford to heat up.
         hot = min(1, state.expected_work / one_sweep / 1000) * state.context.rng.choice(self.hot)
         kernel = _sweep.bound(state.expected_work, model, partial, tails, front)

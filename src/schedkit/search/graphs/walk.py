@@ -11,8 +11,9 @@ import numpy as np
 
 from schedkit.model.kernel_model import Model
 from schedkit.model.objectives import MAKESPAN, Goal, empty_value, is_sum, with_task
+from schedkit.search.graphs.cooling import Record, keep_if_best, sum_of_ends
 from schedkit.search.graphs.moves import make_move
-from schedkit.search.graphs.steps import Steps, Trial
+from schedkit.search.graphs.steps import Steps, Trial, settle
 from schedkit.search.graphs.tails import Tails, measure_tails, new_tails
 from schedkit.support.arrays import FloatArray, IntArray, ints
 from schedkit.support.kernels import Kernel, helper, inline
@@ -60,16 +61,6 @@ class Survey(NamedTuple):
     tails: Tails
 
 
-class Record(NamedTuple):
-    """The best steps so far. A value within `tolerance` of theirs needs a shorter makespan."""
-
-    steps: Steps
-    value: FloatArray
-    makespan: FloatArray
-    tolerance: float
-    good_enough: float
-
-
 def new_survey(start: Schedule, aim: Goal, least_tails: FloatArray, room: int) -> Survey:
     """An empty survey for a walk from this schedule. `least_tails` are towards the makespan."""
     tails = new_tails(start, aim)
@@ -82,13 +73,6 @@ def new_survey(start: Schedule, aim: Goal, least_tails: FloatArray, room: int) -
         pressure=np.zeros(room),
         tails=tails,
     )
-
-
-def new_record(start: Schedule, room: int, good_enough: float) -> Record:
-    """A record that has no steps until this schedule is beaten."""
-    value, makespan = np.array([start.value]), np.array([start.makespan])
-    steps = Steps(ints(room), ints(room), ints(1))
-    return Record(steps, value, makespan, start.tolerance / 1000, good_enough)
 
 
 @Kernel
@@ -132,14 +116,14 @@ def anneal_graph(
             done += _time_trial(model, partial, trial, survey, energy, allowed)
             survey.timed[0] = min(partial.size[0], trial.first[0])
             keep = partial.size[0] == trial.length[0]
-            if keep and _accept(partial, goal, trial, survey, best, energy, luck * heat):
+            if keep and _accept(partial, goal, survey, best, energy, luck * heat):
                 done += _take_survey(model, partial, survey, energy)
                 heat = temperature * math.exp(-cooling * done)
             else:
                 keep = False
         else:
             keep = True  # The sequence may have changed, but the schedule has not.
-        _settle(current, trial, keep)
+        settle(current, trial, keep)
     return done
 
 
@@ -190,7 +174,6 @@ def _time_trial(
 def _accept(
     partial: Partial,
     goal: Goal,
-    trial: Trial,
     survey: Survey,
     best: Record,
     energy: Energy,
@@ -199,11 +182,11 @@ def _accept(
     """Take a trial that is wholly timed, unless it raises the energy by more than `allowed`."""
     aimed = _value(energy.aim, partial)
     value = aimed if energy.aim.kind == goal.kind else _value(goal, partial)
-    found = aimed + energy.price * _sum_of_ends(partial)
+    found = aimed + energy.price * sum_of_ends(partial)
     if found >= survey.energy[0] + allowed or value > energy.ceiling:
         return False
     survey.energy[0], survey.value[0] = found, aimed
-    _keep_if_best(best, trial, value, latest_end(partial))
+    keep_if_best(best, partial, value)
     return True
 
 
@@ -232,14 +215,6 @@ def _value(goal: Goal, partial: Partial) -> float:
 
 
 @inline
-def _sum_of_ends(partial: Partial) -> float:
-    total = 0.0
-    for machine in range(len(partial.free)):
-        total += partial.free[machine]
-    return total
-
-
-@inline
 def _take_survey(model: Model, partial: Partial, survey: Survey, energy: Energy) -> int:
     """Note what the estimates need of the schedule just accepted, and return the work."""
     steps, pressure = int(partial.size[0]), 0.0
@@ -257,22 +232,3 @@ def _take_survey(model: Model, partial: Partial, survey: Survey, energy: Energy)
         return 8 * steps
     measure_tails(model, partial, survey.tails)
     return 8 * steps + 2 * len(model.successors.task)
-
-
-@inline
-def _keep_if_best(best: Record, trial: Trial, value: float, makespan: float) -> None:
-    tied = value <= best.value[0] + best.tolerance
-    if value < best.value[0] - best.tolerance or (tied and makespan < best.makespan[0]):
-        best.value[0], best.makespan[0], best.steps.length[0] = value, makespan, trial.length[0]
-        for at in range(trial.length[0]):
-            best.steps.task[at], best.steps.machine[at] = trial.task[at], trial.machine[at]
-
-
-@inline
-def _settle(current: Steps, trial: Trial, keep: bool) -> None:
-    """Make the current steps equal to the trial's, or else the trial's equal to the current."""
-    changed = Steps(trial.task, trial.machine, trial.length)
-    source, target = (changed, current) if keep else (current, changed)
-    target.length[0] = source.length[0]
-    for at in range(trial.first[0], trial.last[0] + 1):
-        target.task[at], target.machine[at] = source.task[at], source.machine[at]

@@ -30,7 +30,7 @@ from schedkit.search.jobs.sorted_machines import (
     sorted_machines,
 )
 from schedkit.search.method import Method, Turns
-from schedkit.search.state import SLICE, State
+from schedkit.search.state import WORK_SLICE, State
 from schedkit.support.arrays import FloatArray, IntArray, read_only, stable_order
 from schedkit.support.kernels import Kernel, inline
 from schedkit.support.rng import randint, uniform
@@ -102,7 +102,7 @@ class JobAnnealing(Method):
         typical = float(machines.loads @ weights) / len(problem)
         hottest = problem.durations.mean() if hot else self.first_temperature * typical
         narrowest = min(self.last_width, self.first_width * typical / start.makespan / 20)
-        work = max(SLICE // 4 if len(problem) < 100 else SLICE, 30 * len(problem))
+        work = max(WORK_SLICE // 4 if len(problem) < 100 else WORK_SLICE, 30 * len(problem))
         found = handed_in = state.to_beat
         for part in state.round(share, self.work * len(problem) ** 1.5):
             progress = begin + (1 - begin) * part

@@ -21,7 +21,7 @@ from schedkit.model.parts import Part
 from schedkit.model.problem import Problem
 from schedkit.search.jobs.plans import assignment_of, best_order, between, has_time_for
 from schedkit.search.method import Method, Turns
-from schedkit.search.state import SLICE, State
+from schedkit.search.state import WORK_SLICE, State
 from schedkit.support.arrays import FloatArray, IntArray, ints
 from schedkit.support.kernels import Kernel, helper, inline
 from schedkit.support.limits import MAX_CELLS
@@ -137,7 +137,7 @@ class EjectionChains(Method):
         self, state: State, options: _Options, walk: _Walk, relaxed: float, mean_work: float
     ) -> None:
         problem, kernel = state.problem, _eject.sized(state.expected_work)
-        work = SLICE + 100 * len(problem)
+        work = WORK_SLICE + 100 * len(problem)
         growth = self.growth * min(max(problem.machines / len(problem), 0.02), 1)
         fading = 1 - growth * min(self.overloaded / problem.machines, 0.5)
         for progress in state.round(work=self.work * len(problem)):

@@ -17,7 +17,7 @@ from schedkit.model.parts import Part
 from schedkit.model.problem import Problem
 from schedkit.search.jobs.plans import best_order
 from schedkit.search.method import Method, Turns
-from schedkit.search.state import SLICE, State
+from schedkit.search.state import WORK_SLICE, State
 from schedkit.support.arrays import FloatArray, IntArray, ints, stable_order
 from schedkit.support.kernels import Kernel, inline
 from schedkit.support.rng import randint, uniform
@@ -72,7 +72,7 @@ class BinCompletion(Method):
                 if state.makespan < to_prove:
                     to_prove = state.makespan
                     proof = _new_stack(state, to_prove - (state.unit or to_prove * TOLERANCE / 4))
-                _search(state, proof, 0.0, SLICE)
+                _search(state, proof, 0.0, WORK_SLICE)
                 if proof.depth[0] == 0:
                     state.prove(to_prove)
             for _ in state.round(work=self.guess_work * turn) if state.unit else ():
@@ -115,7 +115,7 @@ def _search(state: State, stack: _Stack, skip: float, work: int) -> None:
 def nearly_packed(state: State) -> IntArray:
     """An assignment in which most machines end at the bound, and a few share the jobs left over."""
     stack = _new_stack(state, state.bound)
-    _search(state, stack, 1e-9, min(2_000 * len(state.problem), 20 * SLICE))
+    _search(state, stack, 1e-9, min(2_000 * len(state.problem), 20 * WORK_SLICE))
     return _assignment(state.problem, stack)
 
 

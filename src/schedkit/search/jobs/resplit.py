@@ -20,7 +20,7 @@ from schedkit.search.jobs.packing import nearly_packed
 from schedkit.search.jobs.plans import assignment_of, best_order
 from schedkit.search.jobs.subset_sums import SubsetSums, draw_subset, list_sums, new_subset_sums
 from schedkit.search.method import Method, Turns
-from schedkit.search.state import SLICE, State
+from schedkit.search.state import WORK_SLICE, State
 from schedkit.support.arrays import FloatArray, IntArray, ints, read_only
 from schedkit.support.kernels import Kernel, helper, inline
 from schedkit.support.rng import randint, uniform
@@ -80,7 +80,7 @@ class Resplitting(Method):
         problem, rng = state.problem, np.random.default_rng(randint(state.rng, 2**31))
         queues, best, own = _new_queues(state), ints(len(problem)), math.inf
         sums, kernel = new_subset_sums(max(self.pools)), _resplit_pairs.sized(state.expected_work)
-        work = SLICE + 50 * len(problem)
+        work = WORK_SLICE + 50 * len(problem)
         # A step's work doubles with every two jobs, and each machine needs a good many steps.
         affordable = 2 * math.log2(state.expected_work / problem.machines / 1_000 + 1)
         pools = [pool for pool in self.pools if pool <= max(affordable, min(self.pools))]

@@ -14,7 +14,7 @@ from schedkit.search.method import Method, Turns
 from schedkit.search.sequences.moves import guide_for, moves_for
 from schedkit.search.sequences.rows import delays_are_convex, new_change, new_rows
 from schedkit.search.sequences.walk import Energy, Menu, Record, anneal_sequences
-from schedkit.search.state import SLICE, State
+from schedkit.search.state import WORK_SLICE, State
 from schedkit.support.arrays import FloatArray, IntArray, ints
 from schedkit.timing.partial import new_partial
 from schedkit.timing.schedule import Schedule
@@ -97,7 +97,7 @@ class SequenceAnnealing(Method):
             return
         start = state.best
         walk = _Walk(start, state, self.exploration)
-        step = int(min(SLICE, max(work / 60, 20_000)))
+        step = int(min(WORK_SLICE, max(work / 60, 20_000)))
         try:
             for part in state.round(share, work):
                 progress = cooling.begin + (1 - cooling.begin) * part

@@ -17,7 +17,7 @@ from schedkit.model.parts import Part
 from schedkit.model.problem import Problem
 from schedkit.search.jobs.methods import covers
 from schedkit.search.method import Method, Turns
-from schedkit.search.state import SLICE, State
+from schedkit.search.state import WORK_SLICE, State
 from schedkit.support.arrays import FloatArray, IntArray, ints, plan_from
 from schedkit.support.kernels import Kernel, inline
 from schedkit.timing.clock import earliest_start, latest_end, put, rewind, runs_on
@@ -78,9 +78,9 @@ class Enumeration(Method):
                 incumbent = _Incumbent(
                     best.value - margin, best.value + margin, best.makespan * (1 - 1e-12)
                 )
-                kernel = _branch.sized(SLICE // 20 if small else SLICE)
+                kernel = _branch.sized(WORK_SLICE // 20 if small else WORK_SLICE)
                 verdict, work = kernel(
-                    problem.model, partial, problem.goal, tree, incumbent, SLICE // 10
+                    problem.model, partial, problem.goal, tree, incumbent, WORK_SLICE // 10
                 )
                 state.spend(work + 20_000)
                 if verdict == _FOUND:

@@ -17,7 +17,7 @@ from schedkit.model.objectives import Goal, slope_of, with_task
 from schedkit.model.parts import Part
 from schedkit.model.problem import Problem
 from schedkit.search.method import Method, Turns
-from schedkit.search.state import SLICE, State
+from schedkit.search.state import WORK_SLICE, State
 from schedkit.support.arrays import FloatArray, IntArray, ints
 from schedkit.support.kernels import Kernel, inline
 from schedkit.support.rng import randint, uniform
@@ -75,8 +75,8 @@ class ListAnnealing(Method):
         weight, times = float(problem.weights.mean()), problem.durations
         unit = weight * float(times.mean())
         margins = Margins(self.margin * unit, 1.5 * weight)
-        work = max(self.work * len(problem) ** 2, SLICE)
-        step = int(min(SLICE / 2, work / 30))
+        work = max(self.work * len(problem) ** 2, WORK_SLICE)
+        step = int(min(WORK_SLICE / 2, work / 30))
         for turn in count(state.thread):
             if state.proved:
                 return
