@@ -201,6 +201,6 @@ def test_without_transfer_a_job_has_only_its_own_family_for_practice(transfer, f
 )
 def test_the_price_bound_takes_odd_lists_at_any_scale(times, scale):
     problem = make(np.array(times) * scale, machines=4, curve="power:rate=0.9")
-    schedule = sk.solve(problem, "search:effort=0.05")
+    schedule = sk.solve(problem, "search:effort=0.2")
     assert 0.9 * schedule.makespan <= priced(problem, PriceBound(share=0.05), schedule.plan)
     assert priced(problem, PriceBound(share=0.05)) <= schedule.makespan * (1 + 1e-9)

@@ -221,7 +221,7 @@ def test_annealing_the_allocation_alone_meets_brute_force_on_forks_and_joins(kin
 
 
 def list_scheduled(problem, machine_of, urgency, longest):
-    """The partial schedule of one allocation, and the two bounds that are found on the way."""
+    """The partial schedule of one allocation, its lists, and the bound found on the way."""
     model, order, tasks = problem.model, problem.graph.order, len(problem)
     trial = new_trial(Steps(order.copy(), machine_of[order], np.array([tasks])), tasks)
     lists, partial = allocation._new_lists(problem), new_partial(model)
@@ -230,7 +230,7 @@ def list_scheduled(problem, machine_of, urgency, longest):
         allocation._measure_paths(model, trial, lists),
     )
     allocation._list_schedule(model, partial, lists, urgency, longest)
-    return partial, max(bounds)
+    return partial, lists, max(bounds)
 
 
 def test_an_allocation_is_timed_as_the_simulator_times_it_and_refused_only_if_too_long():
@@ -239,21 +239,45 @@ def test_an_allocation_is_timed_as_the_simulator_times_it_and_refused_only_if_to
         problem = naive.random_problem(seed, 14, graph=True, least_tasks=8)
         problem = problem.replace(curve="none", duplicate=False)
         machine_of = rng.integers(problem.machines, size=len(problem))
-        partial, bound = list_scheduled(problem, machine_of, 0.2, math.inf)
+        partial, _, bound = list_scheduled(problem, machine_of, 0.2, math.inf)
         schedule = sk.simulate(problem, partial_plan(partial))
         assert (schedule.machine_indices == machine_of[schedule.task_indices]).all()
         assert partial.end[partial.newest_copy] == pytest.approx(schedule.completions)
         assert bound <= schedule.makespan + 1e-9
         for margin, whole in (1e-6, True), (-1e-6, False):
-            cut, _ = list_scheduled(problem, machine_of, 0.2, schedule.makespan + margin)
+            cut, *_ = list_scheduled(problem, machine_of, 0.2, schedule.makespan + margin)
             assert (cut.size[0] == len(problem)) == whole
+
+
+def test_the_energy_of_an_allocation_counts_each_machine_on_a_critical_path():
+    # The paths through the machines are 4 + 3 + 1, 2 + 5 + 1 and 8. Their ends are 4, 2 and 8.
+    problem = make([4, 2, 1], machines=3, edges=[(0, 2, 3), (1, 2, 5)])
+    partial, lists, _ = list_scheduled(problem, np.arange(3), 0.2, math.inf)
+    walk = allocation._Walk(0.5, 10.0, 7.0, *[None] * 5)
+    assert allocation._energy(partial, lists, walk) == 8 + 0.5 * 14 + 10 * 3
+
+
+def test_a_frozen_walk_over_allocations_only_goes_downhill():
+    problem = sk.read("layered:tasks=20,ccr=3", 3)
+    start, rng = sk.solve(problem, "olb"), new_rng(np.random.default_rng(0))
+    current, best = steps_of(start, 20), new_record(start, 20, -math.inf)
+    # Its leeway lets longer schedules be finished, so that only their energy can refuse them.
+    walk = allocation._Walk(0.1, 0.3, 0.0, 1e3, 0.2, np.arange(4), *np.full((2, 1), np.inf))
+    state = new_partial(problem.model), current, new_trial(current, 20)
+    state += allocation._new_lists(problem), best, walk
+    energies = []
+    for _ in range(300):
+        allocation._anneal_allocation.interpreted(problem.model, *state, 0.0, 0.0, 1, rng)
+        energies.append(walk.energy[0])
+    assert energies == sorted(energies, reverse=True)
+    assert len(set(energies)) > 5
 
 
 def test_a_task_with_a_long_tail_may_keep_its_machine_waiting_if_it_is_urgent_enough():
     # Task 1 has its data at time 2 and a tail of 10. Task 2 could start at once.
     problem = make([1, 1, 5, 10], machines=2, edges=[(0, 1, 1), (1, 3, 0)])
     for urgency, order in (0.1, [2, 1]), (0.3, [1, 2]):
-        partial, _ = list_scheduled(problem, np.array([0, 1, 1, 0]), urgency, math.inf)
+        partial, *_ = list_scheduled(problem, np.array([0, 1, 1, 0]), urgency, math.inf)
         assert partial_plan(partial)[1].tolist() == order
 
 

@@ -1,7 +1,7 @@
 """Annealing over which machine has which task, where list scheduling finds each order.
 
-This is the split into allocation and ordering of Orr and Sinnen. A move need not guess the
-order that suits it, so far more succeed than on sequences. Kernel rules apply.
+A move need not guess the order that suits it, so far more moves succeed than on sequences.
+Kernel rules apply.
 """
 
 import math
@@ -16,14 +16,7 @@ from schedkit.model.kernel_model import Model, delay, normal_time
 from schedkit.model.problem import Problem
 from schedkit.search.graphs.cooling import Record, cool, keep_if_best, new_record, sum_of_ends
 from schedkit.search.graphs.moves import move_cluster, step_near, trade_evenly
-from schedkit.search.graphs.steps import (
-    Steps,
-    Trial,
-    new_trial,
-    reassign,
-    settle,
-    steps_of,
-)
+from schedkit.search.graphs.steps import Steps, Trial, new_trial, reassign, settle, steps_of
 from schedkit.search.graphs.turns import ALLOCATION_KNOWS, allocating_share, round_work
 from schedkit.search.method import Method, Turns
 from schedkit.search.state import State
@@ -48,14 +41,23 @@ class _Lists(NamedTuple):
     waiting: IntArray
     # From the number of placed tasks on, those that are ready.
     ready: IntArray
-    # For each machine, the work that it has yet to do.
+    # For each machine: the work that it has yet to do, and the longest path through its tasks.
     load: FloatArray
+    through: FloatArray
 
 
 class _Walk(NamedTuple):
-    """What is annealed: the makespan, plus `price` × the sum of the machines' ends."""
+    """What is annealed: the makespan, plus two terms that guide the walk across its plateaus.
+
+    energy = makespan + price × Σ end + critical_price × Σ max(longest path − critical, 0)
+
+    The sums are over the machines. The first spares idle time, and the second leaves fewer
+    machines on a critical path.
+    """
 
     price: float
+    critical_price: float
+    critical: float
     leeway: float
     urgency: float
     # A move is drawn from these, in which each kind is repeated by its weight.
@@ -69,15 +71,17 @@ class _Walk(NamedTuple):
 class AllocationAnnealing(Method):
     """Anneals the machine of each task, and orders each machine's tasks by list scheduling.
 
-    Each turn draws from `hot`, `cold`, `prices` and `urgencies`. The unit of temperatures and
-    leeways is the time of a typical task.
+    Each turn draws from `hot`, `cold`, `prices` and `urgencies`. The unit of temperatures,
+    slacks and leeways is the time of a typical task.
 
     Attributes:
         hot: The first temperatures, for graphs of up to `size` tasks. Delays add to the unit.
         size: Larger graphs start colder, by the square of their size.
         cold: The last temperatures.
         prices: What the machines' mean end counts for.
-        leeway: How far the makespan may rise in the hope that those ends fall, times the price.
+        slack: A machine is critical if a path through it is within this of the first makespan.
+        critical_price: What it counts for that such a path is longer still.
+        leeway: How far the makespan may rise in the hope that the rest falls, times the price.
         urgencies: How much later a task may start than another and still go first, for each unit
             by which its tail is longer.
         weights: How often a task moves, a cluster moves, two clusters swap, and tasks are traded.
@@ -89,6 +93,8 @@ class AllocationAnnealing(Method):
     size: float = 30
     cold: tuple[float, ...] = (0.003, 0.01)
     prices: tuple[float, ...] = (0.01, 0.05, 0.3)
+    slack: float = 0.1
+    critical_price: float = 0.3
     leeway: float = 0.3
     urgencies: tuple[float, ...] = (0.05, 0.2, 0.5)
     weights: tuple[int, int, int, int] = (1, 2, 3, 5)
@@ -111,6 +117,8 @@ class AllocationAnnealing(Method):
         cold = typical * rng.choice(self.cold)
         walk = _Walk(
             price=price / machines,
+            critical_price=float(self.critical_price),
+            critical=start.makespan - self.slack * typical,
             leeway=self.leeway * price * typical,
             urgency=float(rng.choice(self.urgencies)),
             moves=np.arange(len(self.weights)).repeat(self.weights),
@@ -136,6 +144,7 @@ def _new_lists(problem: Problem) -> _Lists:
         waiting=ints(tasks),
         ready=ints(tasks),
         load=np.zeros(problem.machines),
+        through=np.zeros(problem.machines),
     )
 
 
@@ -166,19 +175,27 @@ def _anneal_allocation(
         luck = -math.log(uniform(rng))
         longest = walk.makespan[0] + luck * (heat + walk.leeway)
         rewind(partial, 0)
-        done += 60 + 3 * tasks
+        done += 50 + 3 * tasks + 2 * model.machines
         if _measure_loads(model, trial, lists) <= longest:
             done += 3 * (tasks + len(model.successors.task))
             if _measure_paths(model, trial, lists) <= longest:
                 done += _list_schedule(model, partial, lists, walk.urgency, longest)
-        energy = latest_end(partial) + walk.price * sum_of_ends(partial)
-        keep = partial.size[0] == tasks and energy < walk.energy[0] + luck * heat
+        energy = _energy(partial, lists, walk) if partial.size[0] == tasks else np.inf
+        keep = energy < walk.energy[0] + luck * heat
         if keep:
             walk.energy[0], walk.makespan[0] = energy, latest_end(partial)
             keep_if_best(best, partial, walk.makespan[0])
             heat = temperature * math.exp(-cooling * done)
         settle(current, trial, keep)
     return done
+
+
+@inline
+def _energy(partial: Partial, lists: _Lists, walk: _Walk) -> float:
+    energy = latest_end(partial) + walk.price * sum_of_ends(partial)
+    for path in lists.through:
+        energy += walk.critical_price * max(path - walk.critical, 0.0)
+    return energy
 
 
 @inline
@@ -202,7 +219,7 @@ def _measure_loads(model: Model, trial: Trial, lists: _Lists) -> float:
     """Note each task's machine and each machine's work, and return the most work."""
     heaviest = 0.0
     for machine in range(model.machines):
-        lists.load[machine] = 0.0
+        lists.load[machine] = lists.through[machine] = 0.0
     for at in range(len(trial.task)):
         task, machine = trial.task[at], trial.machine[at]
         lists.machine_of[task] = machine
@@ -235,7 +252,7 @@ def _list_schedule(
 
     It stops short once the makespan is sure to be above `longest`.
     """
-    machine_of, _, tail, arrival, waiting, ready, load = lists
+    machine_of, _, tail, arrival, waiting, ready, load, through = lists
     first, listed, work = model.predecessors.first, 0, 0
     for task in range(len(waiting)):
         waiting[task], arrival[task] = first[task + 1] - first[task], 0.0
@@ -254,7 +271,8 @@ def _list_schedule(
         load[machine] -= time
         if start + time + max(tail[task], load[machine]) > longest:
             break
-        put(model, partial, task, machine, start)
+        end = put(model, partial, task, machine, start)
+        through[machine] = max(through[machine], end + tail[task])
         work += 15 + listed - placed + 4 * (first[task + 1] - first[task])
         known, listed = listed, release_successors(model.successors, waiting, task, ready, listed)
         for later in ready[known:listed]:

@@ -97,7 +97,7 @@ class Sweeps(Method):
             practice=np.zeros(tasks + 1),
             by_position=problem.learns and needs_no_extensions(problem),
         )
-        one_try = 50 if model.extensions is None else 100
+        one_try = 65 if model.extensions is None else 100
         one_sweep = one_try * self.tries * tasks + 30 * len(problem.graph)
         sweeps = max(int(min(WORK_SLICE, work / 16)) // one_sweep, 1)
         # A graph so large that only a few sweeps fit cannot afford to heat up.

@@ -59,20 +59,20 @@ class JobAnnealing(Method):
         first_temperature: As a share of the mean job's actual time.
         last_temperature: Likewise.
         first_width: As a share of the makespan.
-        last_width: Likewise, or less if the jobs are short.
+        last_widths: Likewise, or less if the jobs are short. Each anneal draws one.
         swap_share: The share of the steps that swap two jobs. The others move one.
     """
 
     knows = JOB_LISTS
 
-    work: float = 1.5e5
+    work: float = 5e4
     first_share: float = 0.08
     restarts: tuple[float, ...] = (0, 0.4, 0.6)
-    first_temperature: float = 0.02
-    last_temperature: float = 1e-4
-    first_width: float = 0.3
-    last_width: float = 0.0015
-    swap_share: float = 0.75
+    first_temperature: float = 0.006
+    last_temperature: float = 5e-5
+    first_width: float = 0.4
+    last_widths: tuple[float, ...] = (0.004, 0.0015, 0.0005)
+    swap_share: float = 0.85
 
     def suits(self, problem: Problem) -> bool:
         return Part.LEARNING in problem.parts
@@ -101,7 +101,10 @@ class JobAnnealing(Method):
         )
         typical = float(machines.loads @ weights) / len(problem)
         hottest = problem.durations.mean() if hot else self.first_temperature * typical
-        narrowest = min(self.last_width, self.first_width * typical / start.makespan / 20)
+        narrowest = min(
+            state.context.rng.choice(self.last_widths),
+            self.first_width * typical / start.makespan / 20,
+        )
         work = max(WORK_SLICE // 4 if len(problem) < 100 else WORK_SLICE, 30 * len(problem))
         found = handed_in = state.to_beat
         for part in state.round(share, self.work * len(problem) ** 1.5):
@@ -167,7 +170,7 @@ def _anneal_jobs(
         too_long -= (loads[source] >= to_beat) + (loads[target] >= to_beat)
         exchange(machines, source, job, partner, partner_time)
         exchange(machines, target, partner, job, time)
-        work -= 120 + 4 * (add_up(machines, source) + add_up(machines, target))
+        work -= 120 + 7 * (add_up(machines, source) + add_up(machines, target))
         too_long += (loads[source] >= to_beat) + (loads[target] >= to_beat)
         if too_long == 0:
             to_beat = 0.0
