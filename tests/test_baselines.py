@@ -10,7 +10,15 @@ import pytest
 import naive_heuristics as papers
 import schedkit as sk
 from interpreting import interpreted  # noqa: F401
-from schedkit.heuristics import best_pairs, dsh, flb, list_rules, list_scheduling, placement
+from schedkit.heuristics import (
+    best_pairs,
+    dsh,
+    flb,
+    list_rules,
+    list_scheduling,
+    machine_choice,
+    placement,
+)
 from schedkit.timing import clock
 from schedkit.timing.partial import new_partial
 
@@ -192,6 +200,35 @@ def test_a_fixed_order_gives_the_plan_of_the_general_list_rule(monkeypatch):
     assert [sk.solve(problem, "lpt").plan for problem in problems] == quick
 
 
+@pytest.mark.parametrize(
+    ("name", "module", "guard"),
+    [
+        *((name, best_pairs, "_two_starts_will_do") for name in ("etf", "dls", "sufferage")),
+        *((name, best_pairs, "_two_starts_will_do") for name in ("minmin", "maxmin")),
+        ("hlfet", machine_choice, "_starts_decide"),
+    ],
+)
+def test_the_short_cuts_for_alike_machines_change_no_plan(name, module, guard, monkeypatch):
+    specs = (
+        "layered:tasks=60,width=20,ccr=3",
+        "fork-join:tasks=40,ccr=0.2",
+        "uniform:tasks=40,high=9",
+    )
+    problems = [sk.read(spec, count, seed=count) for spec in specs for count in (2, 3, 5, 50)]
+    problems += [exact_problem(seed, unequal=False) for seed in range(100)]
+    quick = [sk.solve(problem, name).plan for problem in problems]
+    monkeypatch.setattr(module, guard, lambda *_: False)
+    assert [sk.solve(problem, name).plan for problem in problems] == quick
+
+
+@pytest.mark.parametrize("name", ["minmin", "maxmin"])
+def test_a_sorted_set_is_not_read_again_at_every_step(name, monkeypatch):
+    judged, judge = [], best_pairs.judge
+    monkeypatch.setattr(best_pairs, "judge", lambda *args: judged.append(1) or judge(*args))
+    sk.solve(sk.read("lognormal:tasks=300", 4), name)
+    assert 300 < len(judged) < 10 * 300
+
+
 SLICED = {"heft": placement, "lpt": list_scheduling, "flb": flb, "etf": best_pairs, "dsh": dsh}
 
 
@@ -208,6 +245,13 @@ def test_a_plan_does_not_depend_on_where_the_kernel_pauses(name, request):
     whole = sk.solve(problem, name).plan
     request.getfixturevalue("short_slices")
     assert sk.solve(problem, name).plan == whole
+
+
+def test_a_list_rule_remembers_the_time_when_its_kernel_pauses(monkeypatch):
+    # At time 100 all are late, so the shorter goes first. At time 0, task 2 seems not to be.
+    problem = make([1, 5, 2], machines=2, releases=[100] * 3, dues=[0, 0, 90])
+    monkeypatch.setattr(list_scheduling, "SLICE", 2)
+    assert sk.solve(problem, "atc").plan == [[0, 1], [2]]
 
 
 @pytest.mark.parametrize("name", SLICED)

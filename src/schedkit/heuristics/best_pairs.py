@@ -10,36 +10,25 @@ import numpy as np
 from schedkit.heuristics.haste import finish_in_haste
 from schedkit.heuristics.machine_choice import not_before, timing_work
 from schedkit.heuristics.pair_scores import (
+    BIL,
+    MAX_MIN,
+    Rule,
     best_imaginary_makespan,
-    earliest_task_first,
-    generalised_dynamic_level,
-    max_min,
-    min_min,
-    sufferage,
+    claim_of,
+    judge,
 )
 from schedkit.interfaces.context import Context
 from schedkit.model.graph import release_successors
 from schedkit.model.kernel_model import Model
 from schedkit.model.problem import Problem
 from schedkit.support.arrays import FloatArray, IntArray, Plan, ints
-from schedkit.support.heap import Heap, new_heap
+from schedkit.support.heap import Heap, new_heap, pop, push
 from schedkit.support.kernels import SLICE, Kernel, inline
-from schedkit.timing.clock import append, arrivals, data_ready
+from schedkit.timing.clock import append, arrivals, data_ready, idlest
 from schedkit.timing.partial import Partial, new_partial, partial_plan
 
-# One kernel serves them all, so that `search` waits for the compiler once and not six times.
-ETF, DLS, BIL, MIN_MIN, MAX_MIN, SUFFERAGE = range(6)
 # A cautious guess, to tell whether one step can end before the time limit.
 _PAIRS_A_SECOND = 1e8
-
-
-class _Rule(NamedTuple):
-    heuristic: int
-    # Whether all the tasks of one ready set are placed before any that they release.
-    set_by_set: bool
-    equal_machines: bool
-    levels: FloatArray
-    columns: int
 
 
 class _Ready(NamedTuple):
@@ -53,6 +42,9 @@ class _Ready(NamedTuple):
     sender: IntArray
     at_sender: FloatArray
     elsewhere: FloatArray
+    # The end of the last set that was sorted, and when all its data is everywhere.
+    sorted_end: IntArray
+    last_arrival: FloatArray
 
 
 def place_best_pairs(
@@ -69,7 +61,8 @@ def place_best_pairs(
     """
     tasks, machines, partial = len(problem), problem.machines, new_partial(problem.model)
     levels = np.zeros((tasks, 1)) if levels is None else np.array(levels, order="C")
-    rule = _Rule(heuristic, set_by_set, problem.equal_machines, levels, levels.shape[1])
+    short_cut = _two_starts_will_do(problem, heuristic)
+    rule = Rule(heuristic, set_by_set, problem.equal_machines, levels, levels.shape[1], short_cut)
     waiting = problem.graph.predecessors.degrees()
     entries = np.flatnonzero(waiting == 0)
     ready = _Ready(
@@ -80,8 +73,10 @@ def place_best_pairs(
         sender=ints(tasks, -1),
         at_sender=np.zeros(tasks),
         elsewhere=np.zeros(tasks),
+        sorted_end=ints(1),
+        last_arrival=np.zeros(1),
     )
-    starts, heap = np.empty(machines), new_heap(machines)
+    starts, heap = np.empty(machines), new_heap(max(tasks, machines))
     kernel = _place_most_urgent.sized(tasks * tasks * machines * timing_work(problem) / 6)
     while partial.size[0] < tasks:
         pairs, left = (ready.competing_end[0] - partial.size[0]) * machines, context.time_left()
@@ -93,27 +88,49 @@ def place_best_pairs(
     return partial_plan(partial)
 
 
+def _two_starts_will_do(problem: Problem, heuristic: int) -> bool:
+    """Whether a task's urgency follows from its two soonest starts, wherever those are."""
+    alike = problem.interchangeable_machines and problem.model.extensions is None
+    return alike and problem.fixed_times and problem.machines > 1 and heuristic != BIL
+
+
 @Kernel
 def _place_most_urgent(
-    model: Model, partial: Partial, rule: _Rule, ready: _Ready, starts: FloatArray, heap: Heap
+    model: Model, partial: Partial, rule: Rule, ready: _Ready, starts: FloatArray, heap: Heap
 ) -> None:
     """Take one step, and as many more as fit in a slice of work."""
     work = 0
     for placed in range(partial.size[0], len(ready.tasks)):
         competing = ready.competing_end[0] - placed
-        work += competing * model.machines
-        if work > max(SLICE, competing * model.machines):
+        if work and work + competing * model.machines > SLICE:
             return
-        best, best_at, best_machine = (-np.inf, -np.inf, 0), placed, 0
-        for at in range(placed, placed + competing):
+        first, stop = placed, placed + competing
+        if rule.two_starts_will_do:  # Only the winner then needs a look at every machine.
+            if rule.set_by_set and ready.sorted_end[0] < stop:
+                _sort_set(model, partial, rule, ready, heap)
+            first, seen = _most_urgent_by_two_starts(model, partial, rule, ready)
+            stop, work = first + 1, work + 2 * seen
+        work += (stop - first) * model.machines
+        best, best_at, best_machine = (-np.inf, -np.inf, 0), first, 0
+        for at in range(first, stop):
             task = ready.tasks[at]
             _find_starts(model, partial, ready, task, starts)
-            urgency, machine = _judge(model, partial, rule, task, starts, competing, heap)
-            claim = urgency, rule.levels[task, 0] if rule.heuristic == ETF else 0.0, -task
+            if rule.heuristic == BIL:
+                urgency, machine = best_imaginary_makespan(
+                    model, task, starts, rule.levels, rule.columns, competing, heap
+                )
+            else:
+                urgency, machine = judge(model, partial, rule, task, starts)
+            claim = claim_of(rule, task, urgency)
             if claim > best:
                 best, best_at, best_machine = claim, at, machine
         task = ready.tasks[best_at]
-        ready.tasks[placed], ready.tasks[best_at] = task, ready.tasks[placed]
+        if ready.sorted_end[0]:
+            for at in range(best_at, placed, -1):
+                ready.tasks[at] = ready.tasks[at - 1]
+        else:
+            ready.tasks[best_at] = ready.tasks[placed]
+        ready.tasks[placed] = task
         append(model, partial, task, best_machine)
         _release(model, partial, ready, task)
         if competing == 1 or not rule.set_by_set:
@@ -121,27 +138,46 @@ def _place_most_urgent(
 
 
 @inline
-def _judge(
-    model: Model,
-    partial: Partial,
-    rule: _Rule,
-    task: int,
-    starts: FloatArray,
-    competing: int,
-    heap: Heap,
-) -> tuple[float, int]:
-    heuristic, _, equal_machines, levels, columns = rule
-    if heuristic == ETF:
-        return earliest_task_first(model, task, starts, equal_machines)
-    if heuristic == DLS:
-        return generalised_dynamic_level(model, partial, task, starts, levels, columns)
-    if heuristic == BIL:
-        return best_imaginary_makespan(model, task, starts, levels, columns, competing, heap)
-    if heuristic == MIN_MIN:
-        return min_min(model, partial, task, starts)
-    if heuristic == MAX_MIN:
-        return max_min(model, partial, task, starts)
-    return sufferage(model, partial, task, starts)
+def _sort_set(model: Model, partial: Partial, rule: Rule, ready: _Ready, heap: Heap) -> None:
+    """Order the competing tasks by how urgent they would be if all could start at once."""
+    first, stop = partial.size[0], ready.competing_end[0]
+    ready.sorted_end[0], ready.last_arrival[0] = stop, 0.0
+    for task in ready.tasks[first:stop]:
+        push(heap, -judge(model, partial, rule, task, (0.0, 0.0))[0], task)
+        ready.last_arrival[0] = max(ready.last_arrival[0], ready.elsewhere[task])
+    for at in range(first, stop):
+        ready.tasks[at] = pop(heap)
+
+
+@inline
+def _most_urgent_by_two_starts(
+    model: Model, partial: Partial, rule: Rule, ready: _Ready
+) -> tuple[int, int]:
+    """The fast path: the winner's place in the list, and how many tasks it took to find it.
+
+    A task starts soonest on the two idlest machines or on its data's sender. A sorted set is read
+    only until no task could win even with the start that would make it most urgent.
+    """
+    free, idlest_machine, next_free = partial.free, idlest(partial), np.inf
+    for machine in range(model.machines):
+        if machine != idlest_machine and free[machine] < next_free:
+            next_free = free[machine]
+    extreme = max(free[idlest_machine], ready.last_arrival[0] if rule.heuristic == MAX_MIN else 0.0)
+    first, stop = partial.size[0], ready.competing_end[0]
+    best, best_at = (-np.inf, -np.inf, 0), first
+    for at in range(first, stop):
+        task = ready.tasks[at]
+        if rule.set_by_set and judge(model, partial, rule, task, (extreme, extreme))[0] < best[0]:
+            return best_at, at - first
+        sender, elsewhere = ready.sender[task], ready.elsewhere[task]
+        on_idlest, on_next = max(free[idlest_machine], elsewhere), max(next_free, elsewhere)
+        on_sender = max(free[sender], ready.at_sender[task]) if sender >= 0 else np.inf
+        if sender == idlest_machine:
+            on_idlest, on_sender = on_sender, np.inf
+        urgency, _ = judge(model, partial, rule, task, (on_idlest, min(on_next, on_sender)))
+        if urgency >= best[0] and claim_of(rule, task, urgency) > best:
+            best, best_at = claim_of(rule, task, urgency), at
+    return best_at, stop - first
 
 
 @inline

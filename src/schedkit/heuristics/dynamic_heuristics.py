@@ -1,13 +1,13 @@
 """Classic heuristics that weigh every ready task on every machine at each step.
 
-So they take time in proportion to tasks × ready tasks × machines: quadratic, by definition.
+So they take time in proportion to tasks × ready tasks × machines, unless the machines are alike.
 This module prepares what each knows in advance, and `pair_scores` holds their formulas.
 """
 
 import attrs
 import numpy as np
 
-from schedkit.heuristics import best_pairs
+from schedkit.heuristics import pair_scores
 from schedkit.heuristics.best_pairs import place_best_pairs
 from schedkit.heuristics.ranks import optimistic_costs, static_level
 from schedkit.interfaces.context import Context
@@ -25,7 +25,7 @@ class ETF(Dispatcher):
     """
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        return place_best_pairs(problem, context, best_pairs.ETF, static_level(problem)[:, None])
+        return place_best_pairs(problem, context, pair_scores.ETF, static_level(problem)[:, None])
 
 
 @attrs.frozen
@@ -42,7 +42,7 @@ class DLS(Dispatcher):
         levels = (static_level(problem, medians) + medians)[:, None]
         if problem.has_edges and not equal:
             levels = levels + _descendant_consideration(problem, medians)
-        return place_best_pairs(problem, context, best_pairs.DLS, levels)
+        return place_best_pairs(problem, context, pair_scores.DLS, levels)
 
 
 def _medians(table: FloatArray) -> FloatArray:
@@ -80,7 +80,7 @@ class BIL(Dispatcher):
     def dispatch(self, problem: Problem, context: Context) -> Plan:
         columns = slice(1 if problem.equal_machines else None)
         levels = optimistic_costs(problem)[:, columns] + problem.duration_table[:, columns]
-        return place_best_pairs(problem, context, best_pairs.BIL, levels)
+        return place_best_pairs(problem, context, pair_scores.BIL, levels)
 
 
 @attrs.frozen
@@ -91,7 +91,7 @@ class MinMin(Dispatcher):
     """
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        return place_best_pairs(problem, context, best_pairs.MIN_MIN, set_by_set=True)
+        return place_best_pairs(problem, context, pair_scores.MIN_MIN, set_by_set=True)
 
 
 @attrs.frozen
@@ -102,7 +102,7 @@ class MaxMin(Dispatcher):
     """
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        return place_best_pairs(problem, context, best_pairs.MAX_MIN, set_by_set=True)
+        return place_best_pairs(problem, context, pair_scores.MAX_MIN, set_by_set=True)
 
 
 @attrs.frozen
@@ -122,4 +122,4 @@ class Sufferage(Dispatcher):
     """
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        return place_best_pairs(problem, context, best_pairs.SUFFERAGE)
+        return place_best_pairs(problem, context, pair_scores.SUFFERAGE)

@@ -55,6 +55,10 @@ class _Queues(NamedTuple):
     # The number and the summed time of the candidates.
     number: IntArray
     work: FloatArray
+    # For each ready task, what the clock's `arrivals` says of it.
+    elsewhere: FloatArray
+    sender: IntArray
+    at_sender: FloatArray
 
 
 class _Families(NamedTuple):
@@ -137,14 +141,17 @@ def _new_queues(problem: Problem) -> _Queues:
     pending.keys[:count], pending.items[:count] = problem.releases[entries], entries
     pending.size[0] = count
     return _Queues(
-        pending,
-        new_heap(tasks),
-        waiting,
-        ints(tasks),
-        problem.releases,
-        np.zeros(1),
-        ints(1),
-        np.zeros(1),
+        pending=pending,
+        arrived=new_heap(tasks),
+        waiting=waiting,
+        freed=ints(tasks),
+        releases=problem.releases,
+        now=np.zeros(1),
+        number=ints(1),
+        work=np.zeros(1),
+        elsewhere=np.zeros(tasks),
+        sender=ints(tasks, -1),
+        at_sender=np.zeros(tasks),
     )
 
 
@@ -160,49 +167,56 @@ def _start_best_arrived(
     families: _Families,
     steps: int,
 ) -> None:
-    pending, arrived, waiting, freed, releases, now, count, work = queues
-    by_heap = len(candidates.task) == 0
+    pending, arrived, waiting, freed, releases, time, number, work, elsewhere, sender, at_sender = (
+        queues
+    )
+    now, count, free = time[0], number[0], partial.free
+    by_heap, restricted, loyal = (
+        len(candidates.task) == 0,
+        candidates.words > 0,
+        families.loyalty > 0,
+    )
     for _ in range(steps):
-        asking = _first_free(model, partial, candidates)
-        while pending.size[0] and (
-            count[0] == 0 or pending.keys[0] <= max(now[0], partial.free[asking])
-        ):
-            now[0] = max(now[0], pending.keys[0])
+        asking = _first_free(partial, candidates)
+        while pending.size[0] and (count == 0 or pending.keys[0] <= max(now, free[asking])):
+            now, count = max(now, pending.keys[0]), count + 1
             task = pop(pending)
-            count[0] += 1
             if by_heap:
                 push(arrived, -candidates.own_peak[task], task)
             else:
                 _set_arrived(candidates, work, rise, task, True)
-            if candidates.words:  # The newcomer may be the only work for an idle machine.
-                asking = _first_free(model, partial, candidates)
-        now[0] = max(now[0], partial.free[asking])
+            if restricted:  # The newcomer may be the only work for an idle machine.
+                asking = _first_free(partial, candidates)
+        now = max(now, free[asking])
         if by_heap:
             task, stays = pop(arrived), False
         else:
-            scale = max(rise.lookahead * work[0] / count[0], 1e-100)
-            task = best_candidate(candidates, asking, now[0], scale, 0, len(waiting))
-            kin = _loyal_choice(candidates, families, asking, task) if families.loyalty else -1
+            scale = max(rise.lookahead * work[0] / count, 1e-100)
+            task = best_candidate(candidates, asking, now, scale, 0, len(waiting))
+            kin = _loyal_choice(candidates, families, asking, task) if loyal else -1
             task, stays = task if kin < 0 else kin, kin >= 0
             _set_arrived(candidates, work, rise, task, False)
-        count[0] -= 1
+        count -= 1
         if stays:
             machine, start = asking, earliest_start(model, partial, task, asking)
         else:
-            machine, start, _ = choose_machine(model, partial, gaps, chooser, task)
+            arrival = elsewhere[task], sender[task], at_sender[task]
+            machine, start, _ = choose_machine(model, partial, gaps, chooser, task, arrival)
         put(model, partial, task, machine, start)
-        families.latest[machine] = families.of_task[task]
+        if loyal:
+            families.latest[machine] = families.of_task[task]
         for later in freed[: release_successors(model.successors, waiting, task, freed, 0)]:
-            _, _, at_sender = arrivals(model, partial, later)
-            push(pending, max(at_sender, releases[later]), later)
+            elsewhere[later], sender[later], at_sender[later] = arrivals(model, partial, later)
+            push(pending, max(at_sender[later], releases[later]), later)
+    time[0], number[0] = now, count
 
 
 @inline
-def _first_free(model: Model, partial: Partial, candidates: Candidates) -> int:
+def _first_free(partial: Partial, candidates: Candidates) -> int:
     """The machine that falls free first, of those that may take some candidate."""
     free, restricted = partial.free, candidates.words > 0
     earliest, chosen = np.inf, 0
-    for machine in range(model.machines):
+    for machine in range(len(free)):
         if free[machine] < earliest and (not restricted or offers_work(candidates, 1, machine)):
             earliest, chosen = free[machine], machine
     return chosen

@@ -12,7 +12,7 @@ from schedkit.model.kernel_model import Model, normal_time
 from schedkit.model.problem import Problem
 from schedkit.support.arrays import FloatArray, IntArray, ints, read_only
 from schedkit.support.kernels import inline
-from schedkit.timing.clock import actual_time, arrivals, data_ready, release_on
+from schedkit.timing.clock import actual_time, data_ready, release_on
 from schedkit.timing.partial import Partial
 
 Choice: TypeAlias = Literal["finish", "start", "idle", "sender-or-idle"]
@@ -32,6 +32,8 @@ class Chooser(NamedTuple):
     symmetric: bool
     # Whether a task takes the same time wherever and whenever it runs.
     same_time: bool
+    # Whether the machines differ only in when they are free and have the data, which then decides.
+    by_start_alone: bool
 
 
 def new_chooser(
@@ -43,15 +45,22 @@ def new_chooser(
 ) -> Chooser:
     """A chooser for this problem. The arguments are those of `place`, and are not checked."""
     equal = problem.equal_machines
+    symmetric = problem.interchangeable_machines and penalty is None and pinned is None
     return Chooser(
         choice=CHOICES.index(choice),
         insert=bool(insert),
         penalty=read_only(np.zeros((0, 0)) if penalty is None else np.array(penalty, order="C")),
         pinned=ints(0) if pinned is None else pinned.astype(np.int64),
         equal_machines=equal,
-        symmetric=problem.interchangeable_machines and penalty is None and pinned is None,
+        symmetric=symmetric,
         same_time=equal and problem.fixed_times,
+        by_start_alone=symmetric and _starts_decide(problem, choice, insert),
     )
+
+
+def _starts_decide(problem: Problem, choice: Choice, insert: bool) -> bool:
+    """Whether a choice among interchangeable machines needs only their times and the data's."""
+    return choice == "start" and not insert and problem.model.extensions is None
 
 
 def timing_work(problem: Problem) -> int:
@@ -78,16 +87,26 @@ def soonest_cost(model: Model, task: int, machine: int, start: float, equal: boo
 
 @inline
 def choose_machine(
-    model: Model, partial: Partial, gaps: Gaps, chooser: Chooser, task: int
+    model: Model,
+    partial: Partial,
+    gaps: Gaps,
+    chooser: Chooser,
+    task: int,
+    arrival: tuple[float, int, float],
 ) -> tuple[int, float, int]:
-    """The task's machine, its start there, and the gap that it fills or -1."""
+    """The task's machine, its start there, and the gap that it fills or -1.
+
+    `arrival` is what the clock's `arrivals` says of the task.
+    """
+    # With equal links, only the last message's sender can have the data any sooner.
+    elsewhere, sender, at_sender = arrival
+    if chooser.by_start_alone:
+        return _soonest_start(partial, elsewhere, sender, at_sender)
     # Locals, since small problems run interpreted.
-    choice, insert, penalties, pinned, equal, symmetric, same_time = chooser
+    choice, insert, penalties, pinned, equal, symmetric, same_time, _ = chooser
     free_at, placed, last_gap = partial.free, partial.placed, gaps.last
     extended = model.extensions is not None
     unequal_links, penalised = len(model.links) > 0, len(penalties) > 0
-    # With equal links, only the last message's sender can have the data any sooner.
-    elsewhere, sender, at_sender = arrivals(model, partial, task)
     first, stop, idle, by_free = 0, model.machines, -1, choice == _IDLE
     if len(pinned) and pinned[task] >= 0:
         first, stop = pinned[task], pinned[task] + 1
@@ -127,6 +146,22 @@ def choose_machine(
         if symmetric and placed[machine] == 0:
             break
     return chosen, chosen_start, chosen_gap
+
+
+@inline
+def _soonest_start(
+    partial: Partial, elsewhere: float, sender: int, at_sender: float
+) -> tuple[int, float, int]:
+    """The fast path of the list rules, under `by_start_alone`."""
+    free_at, placed, soonest, chosen = partial.free, partial.placed, np.inf, 0
+    for machine in range(len(free_at)):
+        ready, free = at_sender if machine == sender else elsewhere, free_at[machine]
+        start = ready if ready > free else free
+        if start < soonest:
+            soonest, chosen = start, machine
+        if placed[machine] == 0:
+            break
+    return chosen, soonest, -1
 
 
 @inline

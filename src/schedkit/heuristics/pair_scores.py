@@ -1,9 +1,11 @@
 """How each dynamic heuristic judges one ready task, in the terms of its paper.
 
 Every function is given the task's earliest start on each machine, which is infinite where it may
-not go. It may overwrite those, and returns the task's urgency and the machine that it would take.
-The most urgent task is placed. Kernel rules apply.
+not go. It returns the task's urgency and the machine that it would take. The most urgent task is
+placed. Kernel rules apply.
 """
+
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,14 +17,55 @@ from schedkit.support.kernels import inline
 from schedkit.timing.clock import actual_time
 from schedkit.timing.partial import Partial
 
+# One kernel serves them all, so that `search` waits for the compiler once and not six times.
+ETF, DLS, BIL, MIN_MIN, MAX_MIN, SUFFERAGE = range(6)
+
+Starts: TypeAlias = FloatArray | tuple[float, float]
+"""If the machines are alike, a task's two soonest starts give the same urgency as all of them."""
+
+
+class Rule(NamedTuple):
+    """One heuristic, and what it knows in advance: `levels`, in one column or one a machine."""
+
+    heuristic: int
+    # Whether all the tasks of one ready set are placed before any that they release.
+    set_by_set: bool
+    equal_machines: bool
+    levels: FloatArray
+    columns: int
+    two_starts_will_do: bool
+
+
+@inline
+def claim_of(rule: Rule, task: int, urgency: float) -> tuple[float, float, int]:
+    """The greatest wins. ETF breaks ties by level, and then all prefer the earlier task."""
+    return urgency, rule.levels[task, 0] if rule.heuristic == ETF else 0.0, -task
+
+
+@inline
+def judge(
+    model: Model, partial: Partial, rule: Rule, task: int, starts: Starts
+) -> tuple[float, int]:
+    """The verdict of any heuristic but BIL, which needs to know more."""
+    heuristic, _, equal_machines, levels, columns, _ = rule
+    if heuristic == ETF:
+        return earliest_task_first(model, task, starts, equal_machines)
+    if heuristic == DLS:
+        return generalised_dynamic_level(model, partial, task, starts, levels, columns)
+    if heuristic == MIN_MIN:
+        return min_min(model, partial, task, starts)
+    if heuristic == MAX_MIN:
+        return max_min(model, partial, task, starts)
+    return sufferage(model, partial, task, starts)
+
 
 @inline
 def earliest_task_first(
-    model: Model, task: int, starts: FloatArray, equal_machines: bool
+    model: Model, task: int, starts: Starts, equal_machines: bool
 ) -> tuple[float, int]:
     """ETF: the sooner a task can start, the more urgent it is."""
     best, chosen = np.inf, 0
-    for machine in range(model.machines):
+    for machine in range(len(starts)):
         cost = soonest_cost(model, task, machine, starts[machine], equal_machines)
         if cost < best:
             best, chosen = cost, machine
@@ -30,32 +73,29 @@ def earliest_task_first(
 
 
 @inline
-def min_min(model: Model, partial: Partial, task: int, starts: FloatArray) -> tuple[float, int]:
+def min_min(model: Model, partial: Partial, task: int, starts: Starts) -> tuple[float, int]:
     """Min-min: the sooner a task can finish, the more urgent it is."""
-    _add_times(model, partial, task, starts)
-    finish, _, machine = _two_least(starts)
+    finish, _, machine = _two_least_finishes(model, partial, task, starts)
     return -finish, machine
 
 
 @inline
-def max_min(model: Model, partial: Partial, task: int, starts: FloatArray) -> tuple[float, int]:
+def max_min(model: Model, partial: Partial, task: int, starts: Starts) -> tuple[float, int]:
     """Max-min: the later a task's earliest finish, the more urgent it is."""
-    _add_times(model, partial, task, starts)
-    finish, _, machine = _two_least(starts)
+    finish, _, machine = _two_least_finishes(model, partial, task, starts)
     return finish, machine
 
 
 @inline
-def sufferage(model: Model, partial: Partial, task: int, starts: FloatArray) -> tuple[float, int]:
+def sufferage(model: Model, partial: Partial, task: int, starts: Starts) -> tuple[float, int]:
     """Sufferage: a task's urgency is how much later it would finish on its second-best machine."""
-    _add_times(model, partial, task, starts)
-    finish, second, machine = _two_least(starts)
+    finish, second, machine = _two_least_finishes(model, partial, task, starts)
     return second - finish, machine
 
 
 @inline
 def generalised_dynamic_level(
-    model: Model, partial: Partial, task: int, starts: FloatArray, levels: FloatArray, columns: int
+    model: Model, partial: Partial, task: int, starts: Starts, levels: FloatArray, columns: int
 ) -> tuple[float, int]:
     """DLS: the dynamic level on the best machine, plus the cost of not getting that machine.
 
@@ -63,12 +103,13 @@ def generalised_dynamic_level(
 
     `levels` holds the terms that are known in advance, which leaves the finish to subtract.
     """
-    _add_times(model, partial, task, starts)
-    for machine in range(model.machines):
-        starts[machine] -= levels[task, machine if columns > 1 else 0]
-    best, second, machine = _two_least(starts)
+    best, second, chosen = np.inf, np.inf, 0
+    for machine in range(len(starts)):
+        finish = starts[machine] + actual_time(model, partial, task, machine, starts[machine])
+        cost = finish - levels[task, machine if columns > 1 else 0]
+        best, second, chosen = _ranked(best, second, chosen, cost, machine)
     scarcity = second - best if second < np.inf else 0.0
-    return -best + scarcity, machine
+    return -best + scarcity, chosen
 
 
 @inline
@@ -107,19 +148,21 @@ def best_imaginary_makespan(
 
 
 @inline
-def _add_times(model: Model, partial: Partial, task: int, starts: FloatArray) -> None:
-    """Turn the starts into finishes."""
-    for machine in range(model.machines):
-        starts[machine] += actual_time(model, partial, task, machine, starts[machine])
+def _two_least_finishes(
+    model: Model, partial: Partial, task: int, starts: Starts
+) -> tuple[float, float, int]:
+    best, second, chosen = np.inf, np.inf, 0
+    for machine in range(len(starts)):
+        finish = starts[machine] + actual_time(model, partial, task, machine, starts[machine])
+        best, second, chosen = _ranked(best, second, chosen, finish, machine)
+    return best, second, chosen
 
 
 @inline
-def _two_least(costs: FloatArray) -> tuple[float, float, int]:
-    """The least cost, the least on any other machine, and the machine of the first."""
-    best, second, chosen = np.inf, np.inf, 0
-    for machine in range(len(costs)):
-        cost = costs[machine]
-        second = min(second, max(best, cost))
-        if cost < best:
-            best, chosen = cost, machine
-    return best, second, chosen
+def _ranked(
+    best: float, second: float, chosen: int, cost: float, machine: int
+) -> tuple[float, float, int]:
+    """The least cost, the next least and the machine of the first, with one more machine seen."""
+    if cost < best:
+        return cost, best, machine
+    return best, cost if cost < second else second, chosen

@@ -17,13 +17,22 @@ from schedkit.heuristics.machine_choice import (
 )
 from schedkit.interfaces.context import Context
 from schedkit.model.kernel_model import Model
+from schedkit.model.lowering import WITHOUT_EXTENSIONS
 from schedkit.model.parts import Part
 from schedkit.model.problem import Problem
-from schedkit.support.arrays import FloatArray, IntArray, Matrix, Numbers, plan_from, stable_order
+from schedkit.support.arrays import (
+    FloatArray,
+    IntArray,
+    Matrix,
+    Numbers,
+    ints,
+    plan_from,
+    stable_order,
+)
 from schedkit.support.errors import PlanError, excerpt
 from schedkit.support.heap import Heap, new_heap, replace_top
 from schedkit.support.kernels import SLICE, Kernel
-from schedkit.timing.clock import put
+from schedkit.timing.clock import arrivals, put
 from schedkit.timing.partial import Partial, new_partial, partial_plan
 
 
@@ -143,7 +152,8 @@ def _place_tasks(
     model: Model, partial: Partial, gaps: Gaps, chooser: Chooser, order: IntArray
 ) -> None:
     for task in order:
-        machine, start, gap = choose_machine(model, partial, gaps, chooser, task)
+        arrival = arrivals(model, partial, task)
+        machine, start, gap = choose_machine(model, partial, gaps, chooser, task, arrival)
         put(model, partial, task, machine, start)
         if chooser.insert:
             add_slot(gaps, partial, partial.size[0] - 1, gap)
@@ -157,30 +167,36 @@ def _first_free_is_best(problem: Problem, choice: Choice) -> bool:
 
 def _deal_jobs(problem: Problem, order: IntArray) -> list[IntArray]:
     """Independent jobs on equal machines need no more than a heap of the machines."""
+    count = min(problem.machines, len(order))
+    heap, steps = new_heap(count), 4 * count.bit_length()
+    heap.size[0] = count
+    if problem.within(WITHOUT_EXTENSIONS):
+        heap.items[:-1], machine_of = np.arange(count), ints(len(order))
+        # The times are gathered in advance, since the kernel would wait for each from memory.
+        kernel = _sum_on_first_free.sized(len(order) * (6 + steps))
+        kernel(heap, problem.durations[order], problem.factors, ints(count), machine_of)
+        return plan_from(order, machine_of, problem.machines)
     partial = new_partial(problem.model)
-    machines = stable_order(partial.free)[: len(order)]
-    heap = new_heap(len(machines))
-    heap.keys[:-1], heap.items[:-1], heap.size[0] = partial.free[machines], machines, len(machines)
-    kernel = _give_to_first_free.sized(
-        len(order) * (timing_work(problem) + 4 * len(machines).bit_length())
-    )
-    # Gathered in advance, since the kernel would wait for each from memory.
-    times = problem.durations[order] if problem.model.extensions is None else np.zeros(0)
-    kernel(problem.model, partial, heap, order, times)
-    return plan_from(order, partial.machine, problem.machines)
+    machines = stable_order(partial.free)[:count]
+    heap.keys[:-1], heap.items[:-1] = partial.free[machines], machines
+    work = len(order) * (timing_work(problem) + steps)
+    _put_on_first_free.sized(work)(problem.model, partial, heap, order)
+    return partial_plan(partial)
 
 
 @Kernel
-def _give_to_first_free(
-    model: Model, partial: Partial, heap: Heap, order: IntArray, times: FloatArray
+def _put_on_first_free(model: Model, partial: Partial, heap: Heap, order: IntArray) -> None:
+    for task in order:
+        machine = heap.items[0]
+        replace_top(heap, put(model, partial, task, machine, heap.keys[0]), machine)
+
+
+@Kernel
+def _sum_on_first_free(
+    heap: Heap, times: FloatArray, factors: FloatArray, placed: IntArray, machine_of: IntArray
 ) -> None:
-    """For a classic problem it notes only each slot's machine, which halves the time."""
-    for slot in range(len(order)):
-        machine, start = heap.items[0], heap.keys[0]
-        if model.extensions is not None:
-            end = put(model, partial, order[slot], machine, start)
-        else:
-            end = start + times[slot] * model.factors[partial.placed[machine]]
-            partial.machine[slot] = machine
-            partial.placed[machine] += 1
-        replace_top(heap, end, machine)
+    """The classic clock's fast path. It notes only each job's machine, which halves the time."""
+    for job in range(len(times)):
+        machine = machine_of[job] = heap.items[0]
+        replace_top(heap, heap.keys[0] + times[job] * factors[placed[machine]], machine)
+        placed[machine] += 1

@@ -17,7 +17,8 @@ from schedkit.support.limits import MAX_CELLS, check_limit
 if TYPE_CHECKING:
     from schedkit.model.problem import Problem
 
-_WITHOUT_EXTENSIONS = Part.CLASSIC | Part.OBJECTIVE
+WITHOUT_EXTENSIONS = Part.CLASSIC | Part.OBJECTIVE
+"""The parts that the classic clock times, for which a `Model` has no `extensions`."""
 _NO_SPEEDS, _NO_LINKS = read_only(np.ones(0)), read_only(np.ones((0, 0)))
 
 
@@ -139,7 +140,7 @@ def model_of(problem: "Problem") -> Model:
         successors=outward,
         links=read_only(links),
         machines=problem.machines,
-        extensions=None if problem.within(_WITHOUT_EXTENSIONS) else _extensions_of(problem),
+        extensions=None if problem.within(WITHOUT_EXTENSIONS) else _extensions_of(problem),
     )
 
 
