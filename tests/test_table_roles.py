@@ -3,6 +3,7 @@
 import pytest
 
 import schedkit as sk
+from schedkit.tables.column import Column
 
 CHAIN = [(0, 1, 0), (1, 2, 0)]
 
@@ -284,3 +285,19 @@ def test_our_own_output_is_no_problem(cli, write, command):
     assert cli(name, write("jobs.txt", "3\n4\n5\n"), "-m", 2, *options, "-o", "out.csv").status == 0
     with pytest.raises(sk.InputError, match="not a problem"):
         sk.read("out.csv", 2)
+
+
+def test_a_lone_cell_is_judged_by_its_content_and_so_are_three():
+    def mostly_numbers(*cells):
+        return Column("x", "\0".join(cells), None, None).mostly(str.isdecimal)
+
+    assert [mostly_numbers(*cells) for cells in ("1", "a", "12a", "1ab")] == [1, 0, 1, 0]
+
+
+def test_links_are_told_from_notes_far_down_a_long_table(write):
+    notes = {2501: "job7", 2502: "paint it", 2503: "ask first"}
+    rows = [f"job{n},1,{notes.get(n, '')}" for n in range(2600)]
+    assert len(sk.read(write("jobs.csv", "\n".join(["id,duration,xyz", *rows])), 2)) == 2600
+    rows = [f"job{n},1,{f'job{n - 1}' * (n > 2500)}" for n in range(2600)]
+    with pytest.raises(sk.InputError, match="lists other rows' ids"):
+        sk.read(write("jobs.csv", "\n".join(["id,duration,xyz", *rows])), 2)

@@ -36,9 +36,15 @@ class Numbered(Sequence[str]):
         return str(found) if isinstance(found, int) else list(map(str, found))
 
 
+class DistinctIds(tuple[str, ...]):
+    """Ids that a reader has checked already, which for a long table is a tenth of its time."""
+
+
 def checked_ids(ids: Iterable[object] | None, tasks: int) -> Sequence[str]:
     if ids is None:
         return Numbered(tasks)
+    if isinstance(ids, DistinctIds) and len(ids) == tasks:
+        return ids
     names = tuple(map(str, ids))
     if len(names) != tasks:
         raise InputError(f"there are {len(names)} ids for {tasks} tasks")

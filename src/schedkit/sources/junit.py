@@ -41,12 +41,10 @@ class JUnitReader(Reader):
             ids=_numbered([names[row] for row in kept]),
             machines=source.machine_count(),
         )
-        parents = (
-            f"subtests' time is taken out of their parents, such as {excerpt(min(shares))}"
-            if shares
-            else ""
-        )
-        return attrs.evolve(problem, reading=parents)
+        if not shares:
+            return problem
+        remark = f"subtests' time is taken out of their parents, such as {excerpt(min(shares))}"
+        return attrs.evolve(problem, reading=remark)
 
 
 def _name(case: Element) -> str:
@@ -70,6 +68,8 @@ def _own_shares(names: list[str], times: list[float]) -> dict[str, float]:
     Go reports `TestA` beside `TestA/x` and `TestA/y`, always with their time inside its own. Other
     tools' names may hold a slash by chance, as `GET /a/1` does, so there the times must add up.
     """
+    if not any("/" in name for name in names):
+        return {}
     totals: dict[str, float] = defaultdict(float)
     for name, time in zip(names, times, strict=True):
         totals[name] += time
@@ -95,6 +95,8 @@ def _own_shares(names: list[str], times: list[float]) -> dict[str, float]:
 def _numbered(names: list[str]) -> list[str]:
     """A repeated name gets #2, #3 and so on, skipping numbers that another test's name has."""
     taken, seen, ids = set(names), Counter[str](), []
+    if len(taken) == len(names):
+        return names
     for name in names:
         seen[name] += 1
         while seen[name] > 1 and f"{name}#{seen[name]}" in taken:

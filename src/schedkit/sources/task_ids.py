@@ -2,6 +2,7 @@
 
 import re
 
+from schedkit.model.ids import DistinctIds
 from schedkit.sources.crew_table import checked_names
 from schedkit.support.errors import InputError, excerpt
 from schedkit.tables.column import Column
@@ -37,7 +38,7 @@ def place_ids(table: Table) -> Targets | None:
         ids = _referred_to(candidates, cells)
     if ids is not None:
         table.roles = {"id": [ids.column]} | {r: c for r, c in table.roles.items() if r != "id"}
-        table.rows.ids = checked_names(table, ids.column, ids.ids)
+        table.rows.ids = DistinctIds(checked_names(table, ids.column, ids.ids))
     for targets in candidates:
         _check_no_other_links(table, targets, bool(links))
         _check_no_matrix(table, targets)

@@ -96,7 +96,8 @@ class Column:
 
     def mostly(self, test: Callable[[str], object]) -> bool:
         """Whether at least half of the sample passes this test. An empty column does not."""
-        return 2 * sum(map(bool, map(test, self.sample))) >= max(len(self.sample), 1)
+        half = max((len(self.sample) + 1) // 2, 1)
+        return len(list(islice(filter(test, self.sample), half))) == half
 
     def where(self, row: int) -> str:
         """A cell's place, for a message."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from schedkit.support.errors import InputError, excerpt
 from schedkit.tables.durations import is_duration
 from schedkit.tables.headers import key, parse_header
+from schedkit.tables.numbers import is_number
 from schedkit.tables.options import TableOptions
 from schedkit.tables.roles import Kind
 from schedkit.tables.rows import Split, text_splits
@@ -33,9 +34,12 @@ def find_table(data: bytes, kind: Kind, options: TableOptions) -> Table:
     splits = _chosen_sheet(data, kind, options) if is_workbook(data) else text_splits(data)
     if not (splits := [split for split in splits if split.head]):
         raise InputError("the file has no readable rows")
-    found = [(*header, split) for split in splits for header in _headers(split, kind, options)]
-    evidence, at, split = max(found, key=lambda way: way[0], default=(None, 0, splits[0]))
-    convincing = evidence is not None and evidence.names_first_role
+    # No other row can beat a usual header that names the first role, so most files need one pass.
+    for usual in True, False:
+        found = [(*row, one) for one in splits for row in _headers(one, kind, options, usual)]
+        evidence, at, split = max(found, key=lambda way: way[0], default=(None, 0, splits[0]))
+        if convincing := evidence is not None and evidence.names_first_role:
+            break
     if not convincing and (bare := _without_header(splits, kind, options)):
         return bare
     if not found or any(cells[-1].endswith("{") for _, cells in split.head[: at + 1]):
@@ -58,20 +62,27 @@ def _under_header(split: Split, at: int, options: TableOptions) -> Table:
     return Table.from_blocks(titles, body, split.delimiter, options)
 
 
-def _headers(split: Split, kind: Kind, options: TableOptions) -> Iterator[tuple[_Evidence, int]]:
-    """The evidence for each row that could be the header, and its index."""
+def _headers(
+    split: Split, kind: Kind, options: TableOptions, usual: bool = False
+) -> Iterator[tuple[_Evidence, int]]:
+    """The evidence for each row that could be the header, and its index.
+
+    With `usual`, it looks only at rows of words with a delimiter between them.
+    """
     first, stated = kind.roles[0], {key(t) for titles in options.stated.values() for t in titles}
     rows = [cells for _, cells in split.head]
     for at, cells in enumerate(rows[: _MOST_TITLES + 1]):
-        below = rows[min(at + 1, len(rows) - 1)]
-        only_words = not _has_numbers(cells)
+        delimited = len(cells) > 1 and split.delimiter != " "
+        if usual and (not delimited or _has_numbers(cells)):
+            continue
+        only_words, below = not _has_numbers(cells), rows[min(at + 1, len(rows) - 1)]
         headers = [parse_header(cell) for cell in (cells if only_words else cells[:20]) if cell]
         evidence = _Evidence(
             names_first_role=any(
                 h.key in stated or first.knows(h) or first.hint(h) for h in headers
             ),
             only_words=only_words,
-            delimited=len(cells) > 1 and split.delimiter != " ",
+            delimited=delimited,
             known_titles=sum(h.key in stated or h.key in kind.titles for h in headers),
             numbers_below=_has_numbers(below),
             filled_cells=len(headers),
@@ -126,7 +137,7 @@ def _implied_header(titles: list[str], rows: list[list[str]], kind: Kind) -> lis
 
 
 def _has_numbers(cells: list[str]) -> bool:
-    return any(map(is_duration, cells[:200]))
+    return any(map(is_number, cells[:200])) or any(map(is_duration, cells[:200]))  # Quick first.
 
 
 def _is_title(cells: list[str]) -> bool:

@@ -127,7 +127,7 @@ class Targets:
     def rows_named(self, text: str) -> list[int] | None:
         """The rows that a cell names, or None if it holds anything but links."""
         try:
-            return [row for row, _ in self.named_in(text)]
+            return [row for row, _ in self.plainly_named(text) or self.named_in(text)]
         except _OutOfScopeError:
             return [-1]
         except InputError:
@@ -177,7 +177,8 @@ def looks_like_links(column: Column, targets: Targets) -> bool:
         return False
     if column.mostly(lambda text: is_date(text) or _CLOCK.match(text)):
         return False
-    texts = column.texts()
+    texts = column.first(_JUDGED_ROWS)
+    texts = texts if all(texts) else column.texts()  # A long column is split only if it is sparse.
     filled = list(islice(((row, text) for row, text in enumerate(texts) if text), _JUDGED_ROWS))
     named = [(row, targets.loosely_named(text)) for row, text in filled]
     if any(rows and row in rows for row, rows in named):
@@ -185,7 +186,7 @@ def looks_like_links(column: Column, targets: Targets) -> bool:
     linking = [rows for _, rows in named if rows]
     strangers = sum(rows is None for _, rows in named)
     if not all(is_number(text) and "," not in text for text in column.sample):
-        return strangers <= len(linking) and (len(linking) < len(named) or "" in texts)
+        return strangers <= len(linking) and (len(linking) < len(named) or "" in column.texts())
     pairs = {row: rows[0] for row, rows in named if rows}
     if 2 * strangers > len(linking) or _has_cycle(pairs):
         return False

@@ -48,7 +48,7 @@ def parse_numbers(
         elif _is_plain(cells, decimal == "comma" or commas_likely):
             values = np.fromiter(map(float, cells), np.float64, len(cells))
     if values is None:
-        values = _parse_slowly(cells, where, decimal, commas_likely)
+        values = _parse_with_mark(cells, where, decimal, commas_likely)
     if (bad := first_invalid(values, least)) is not None:
         shown = excerpt(cells[bad]) if isinstance(cells[bad], str) else f"{values[bad]:g}"
         raise InputError(f"{where(bad)}: {shown} is not between {least:g} and {MAX_VALUE:g}")
@@ -61,10 +61,13 @@ def _is_plain(cells: Sequence[str], points_in_doubt: bool) -> bool:
     return "_" not in joined and not (points_in_doubt and "." in joined)
 
 
-def _parse_slowly(
+def _parse_with_mark(
     cells: Sequence[Any], where: Where, decimal: str | None, commas_likely: bool
 ) -> FloatArray:
     mark = {"point": ".", "comma": ","}.get(decimal or "") or _mark(cells, where, commas_likely)
+    with suppress(ValueError, TypeError):
+        if mark == "," and _is_plain(cells, points_in_doubt=True):
+            return np.array([float(cell.replace(",", ".")) for cell in cells], np.float64)
     values = []
     for row, cell in enumerate(cells):
         try:

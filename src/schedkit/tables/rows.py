@@ -49,7 +49,9 @@ def text_splits(data: bytes) -> list[Split]:
     if "\0" in decode(data):
         raise InputError("this is not UTF-8 text; save the file as UTF-8")
     start, splits = data[:_HEAD_BYTES].decode(errors="ignore").encode(), []
-    for mark in "\t;|, ":
+    # The marks that never occur all give the same single column, so the first stands for them.
+    absent = [mark for mark in "\t;|," if mark.encode() not in data]
+    for mark in (mark for mark in "\t;|, " if mark not in absent[1:]):
         blocks = _blocks(start, mark, size=_HEAD_ROWS, strict=False)
         head = head_of(row for block in blocks for row in zip(*block, strict=True))
         splits.append(Split(mark, head, partial(_blocks, data, mark)))
