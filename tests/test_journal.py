@@ -107,6 +107,11 @@ def test_every_table_compiles_and_fits_its_page(sweep, write, options):
     assert r"\newlabel{tab:a}{{5}" in labels  # The parts of a long table share its number.
 
 
+def test_a_bold_cell_is_given_the_room_that_it_needs():
+    rows = [Row(["a", "1234567890"], bold_cells=[1])]
+    assert r"\textbf{1234567890}" in to_latex(Grid("t", ["name", "x"], rows))
+
+
 def test_a_table_that_is_cut_loses_no_cell():
     cells = [[f"r{row}", *(f"{row}x{column}y" for column in range(30))] for row in range(150)]
     text = to_latex(Grid("t", ["name", *map(str, range(30))], [*map(Row, cells)]))

@@ -121,3 +121,12 @@ def test_a_workbook_keeps_text_as_text_and_marks_late_rows(schedule, tmp_path):
         ("Bob", 1, 4, 5, 0),
         ("Eve", 0, 0, None, 0),
     ]
+
+
+@pytest.mark.parametrize("ids", [[], ["a, b", 'c"}, {"task": "', "d\ne", "100%s", "\u2028"]])
+def test_the_json_of_a_schedule_keeps_any_id(ids):
+    problem = sk.Problem.from_durations([1] * len(ids), ids=ids, machines=1)
+    slots = json.loads(sk.render(sk.solve(problem, "lpt"), "json"))["slots"]
+    assert slots == [
+        {"task": name, "machine": 0, "start": at, "end": at + 1} for at, name in enumerate(ids)
+    ]

@@ -14,8 +14,11 @@ _FORMULA = re.compile(r" *[=+\-@]")
 _FORMULA_AMONG_LINES = re.compile(r"\n *[=+\-@]")
 
 
-def to_json(document: Mapping[str, Any]) -> str:
-    """A line for each key, and for each record of a list."""
+def to_json(document: Mapping[str, Any], **tables: Mapping[str, list[Any]]) -> str:
+    """A line for each key, and for each record of a list.
+
+    `tables` are further lists of records, given as columns of single values, which is quicker.
+    """
     lines = []
     for key, value in document.items():
         if isinstance(value, list) and value and isinstance(value[0], dict):
@@ -25,7 +28,18 @@ def to_json(document: Mapping[str, Any]) -> str:
             lines.append(f"  {json.dumps(key)}: [\n    {records}\n  ]")
         else:
             lines.append(f"  {json.dumps(key)}: {json.dumps(value)}")
+    lines += [f"  {json.dumps(key)}: {_records(columns)}" for key, columns in tables.items()]
     return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _records(columns: Mapping[str, list[Any]]) -> str:
+    if not any(columns.values()):
+        return "[]"
+    record = ", ".join(json.dumps(name).replace("%", "%%") + ": %s" for name in columns)
+    # A line break inside a string is escaped, so these can only fall between values.
+    cells = (json.dumps(own, separators=("\n", ":"))[1:-1].split("\n") for own in columns.values())
+    rows = map(f"    {{{record}}}".__mod__, zip(*cells, strict=True))
+    return "[\n" + ",\n".join(rows) + "\n  ]"
 
 
 def finite(records: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -9,9 +9,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from schedkit.report.grid import Grid, Row
-from schedkit.report.latex_text import escaped, folded, header_width, prose, width_of
-from schedkit.report.text import plain
+from schedkit.report.grid import Grid
+from schedkit.report.latex_text import escaped, folded, header_width, prose, widest, width_of
+from schedkit.report.text import all_plain, plain
 from schedkit.support.errors import InputError, excerpt
 
 # An article's text is 345 by 550 points. The rest is a margin for the estimate's error.
@@ -20,6 +20,15 @@ _FLOATS_IN_A_ROW = 8
 
 _POINTS_AN_EM = {9: 9.25, 8: 8.5, 7: 8.0}
 _MINUS = re.compile(r"(?<!\w)-(?=\d)")
+
+
+class _Column(NamedTuple):
+    """A column's cells as they are printed, the rows in which they are bold, and their width."""
+
+    title: str
+    cells: list[str]
+    bold: set[int]
+    width: float
 
 
 class _Layout(NamedTuple):
@@ -43,12 +52,12 @@ def check_reference(key: str) -> None:
 def to_latex(grid: Grid) -> str:
     """One `table` environment, or several if the grid does not fit a page."""
     check_reference(grid.reference)
-    rows = [_as_printed(row, grid.labels) for row in grid.rows]
-    layout = _layout(grid, rows)
+    printed = [_as_printed(grid, at) for at in range(len(grid.header))]
+    layout = _layout(grid, printed)
     parts = [
         (columns, lines)
         for columns in _column_groups(layout, grid.labels)
-        for lines in _pages(grid, rows, layout, columns)
+        for lines in _pages(grid, printed, layout, columns)
     ]
     tables = [
         _table(grid, layout, columns, lines, first=at == 0, last=at == len(parts) - 1)
@@ -82,21 +91,20 @@ def _table(
     return "\n".join([*table, r"\end{table}"])
 
 
-def _as_printed(row: Row, labels: int) -> Row:
-    cells = [
-        plain(c) if at < labels else _MINUS.sub("−", plain(c)) for at, c in enumerate(row.cells)
-    ]
-    return row._replace(cells=cells)
+def _as_printed(grid: Grid, at: int) -> _Column:
+    cells = all_plain([row.cells[at] for row in grid.rows])
+    if at >= grid.labels:
+        cells = [_MINUS.sub("−", cell) if "-" in cell else cell for cell in cells]
+    bold = {line for line, row in enumerate(grid.rows) if row.is_bold(at)}
+    width = max(widest(cells), widest((cells[line] for line in bold), bold=True))
+    return _Column(plain(grid.header[at]), cells, bold, width)
 
 
-def _layout(grid: Grid, rows: Sequence[Row]) -> _Layout:
+def _layout(grid: Grid, printed: Sequence[_Column]) -> _Layout:
     """The first of ever tighter layouts that fits, or else one for a table that will be cut."""
-    columns, titles = range(len(grid.header)), [plain(title) for title in grid.header]
-    bodies = [
-        max((width_of(r.cells[at], r.is_bold(at)) for r in rows), default=0) for at in columns
-    ]
-    whole = [max(body, width_of(title)) for body, title in zip(bodies, titles, strict=True)]
-    stacked = [max(body, header_width(title)) for body, title in zip(bodies, titles, strict=True)]
+    columns = range(len(printed))
+    whole = [max(column.width, width_of(column.title)) for column in printed]
+    stacked = [max(column.width, header_width(column.title)) for column in printed]
 
     def wrapped(size: int, longest_label: float, gap: int = 7) -> _Layout:
         limits = [longest_label if at < grid.labels else 14 for at in columns]
@@ -119,38 +127,46 @@ def _column_groups(layout: _Layout, labels: int) -> list[list[int]]:
 
 
 def _pages(
-    grid: Grid, rows: Sequence[Row], layout: _Layout, columns: Sequence[int]
+    grid: Grid, printed: Sequence[_Column], layout: _Layout, columns: Sequence[int]
 ) -> list[list[str]]:
     """The source lines of each page's table, from its header on. A group stays whole if it can."""
-
-    def typeset(row: Row, anchor: str) -> tuple[str, int]:
-        wrapped = [folded(row.cells[at], layout.widths[at], row.is_bold(at)) for at in columns]
-        cells = (
-            _cell(lines, row.is_bold(at), anchor, "l" if at < grid.labels else "r")
-            for at, lines in zip(columns, wrapped, strict=True)
-        )
-        return " & ".join(cells) + r" \\", max(map(len, wrapped), default=1)
-
-    header, header_height = typeset(Row([plain(title) for title in grid.header]), "b")
+    rows, heights = grid.rows, [1] * (1 + len(grid.rows))
+    cells = [
+        _typeset(printed[at], layout.widths[at], "l" if at < grid.labels else "r", heights)
+        for at in columns
+    ]
+    header, *body = [" & ".join(row) + r" \\" for row in zip(*cells, strict=True)]
+    header_height, *heights = heights
     pitch = layout.size + 2.4  # A line, and the rule that may be above it.
     caption = 15 * math.ceil((width_of(grid.title) + 5) / 28)
     notes = sum(math.ceil(width_of(note) / 32) for note in grid.notes)
     room = max((_PAGE_HEIGHT - caption) / pitch - header_height - notes, 1)
-    body = [typeset(row, "t") for row in rows]
     pages, first = [], 0
     while first < len(rows):
-        end, used = first + 1, body[first][1]
-        while end < len(rows) and used + body[end][1] <= room:
-            end, used = end + 1, used + body[end][1]
+        end, used = first + 1, heights[first]
+        while end < len(rows) and used + heights[end] <= room:
+            end, used = end + 1, used + heights[end]
         if end < len(rows):
             end = next((at for at in range(end, first, -1) if rows[at].starts_group), end)
         lines = [
-            "\\hline\n" * (at == first or rows[at].starts_group) + body[at][0]
+            "\\hline\n" * (at == first or rows[at].starts_group) + body[at]
             for at in range(first, end)
         ]
         pages.append([header, *lines])
         first = end
     return pages or [[header]]
+
+
+def _typeset(column: _Column, width: float, side: str, heights: list[int]) -> list[str]:
+    """The source of a column's title and cells. Those that fold raise their row's `heights`."""
+    texts = [column.title, *column.cells]
+    cells = escaped("\n".join(texts)).split("\n")
+    bold = {1 + line for line in column.bold}
+    for row in range(len(texts)) if column.width > width else {0, *bold}:
+        lines = folded(texts[row], width, row in bold)
+        cells[row] = _cell(lines, row in bold, "t" if row else "b", side)
+        heights[row] = max(heights[row], len(lines))
+    return cells
 
 
 def _cell(lines: list[str], bold: bool, anchor: str, side: str) -> str:

@@ -5,6 +5,7 @@ TeX cannot be asked for a width, so that is estimated from its standard font.
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from schedkit.report.text import plain
 
@@ -24,6 +25,7 @@ _EMS = {
     for character in characters
 }
 _WIDEST, _BOLD = 1.03, 1.16
+_DIGITS_AS_ZEROS = str.maketrans("123456789", "0" * 9)
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -56,6 +58,12 @@ _PIECE = re.compile(r"[^ ,:/=_]*[ ,:/=_]?")
 def width_of(text: str, bold: bool = False) -> float:
     """The text's width in ems."""
     return sum([_EMS.get(character, _WIDEST) for character in text]) * (_BOLD if bold else 1)
+
+
+def widest(texts: Iterable[str], bold: bool = False) -> float:
+    """The greatest width of these lines. All digits are as wide, so few need to be measured."""
+    shapes = set("\n".join(texts).translate(_DIGITS_AS_ZEROS).split("\n"))
+    return max(width_of(shape, bold) for shape in shapes)
 
 
 def header_width(title: str) -> float:

@@ -8,7 +8,7 @@ from schedkit.report.data import to_csv, to_json
 from schedkit.report.formats import Format, Screen, render_grids
 from schedkit.report.grid import Grid, Row
 from schedkit.report.slots import headline, machine_names, slot_columns
-from schedkit.report.text import column, moments, plain
+from schedkit.report.text import all_plain, column, moments, plain
 from schedkit.timing.schedule import Schedule
 
 _FIGURES = "objective", "value", "makespan", "lower_bound", "optimal", "total", "seconds"
@@ -50,9 +50,7 @@ def _json(schedule: Schedule) -> str:
         head["machine_names"] = problem.machine_names
         columns["machine_name"] = machine_names(schedule)
     head |= {name: getattr(schedule, name) for name in (*_FIGURES, "interrupted")}
-    names = list(columns)
-    rows = zip(*columns.values(), strict=True)
-    return to_json(head | {"slots": [dict(zip(names, row, strict=True)) for row in rows]})
+    return to_json(head, slots=columns)
 
 
 def _exact_columns(schedule: Schedule) -> dict[str, list[Any]]:
@@ -93,16 +91,12 @@ def _aligned(shown: dict[str, list[str]]) -> list[str]:
     """Laid out by hand, since a rich table takes a minute for 100,000 rows."""
     *padded, last = ([name, *cells] for name, cells in shown.items())
     padded = [_padded(cells, left=cells[0] in _WORDS) for cells in padded]
-    return list(map("  ".join, zip(*padded, _safe(last), strict=True)))
-
-
-def _safe(cells: list[str]) -> list[str]:
-    return cells if "".join(cells).isprintable() else list(map(plain, cells))
+    return list(map("  ".join, zip(*padded, all_plain(last), strict=True)))
 
 
 def _padded(cells: list[str], left: bool = False) -> list[str]:
     """All as wide on a terminal as the widest, unless that is a name of unreasonable length."""
-    cells, pad = _safe(cells), str.ljust if left else str.rjust
+    cells, pad = all_plain(cells), str.ljust if left else str.rjust
     if "".join(cells).isascii():
         width = min(max(map(len, cells)), 40)
         return [pad(cell, width) for cell in cells]

@@ -20,6 +20,11 @@ def plain(text: str) -> str:
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def all_plain(texts: list[str]) -> list[str]:
+    """`plain` for each of many texts, which seldom need it."""
+    return texts if "".join(texts).isprintable() else list(map(plain, texts))
+
+
 def amount(value: float | None, digits: int = 6) -> str:
     """Every digit before the point, and at least `digits` in all."""
     if value is None:
