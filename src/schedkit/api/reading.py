@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, TypeAlias, Unpack
+from typing import Any, TypeAlias, Unpack, cast
 
 import attrs
 
 from schedkit.api.options import ReadOptions, check_known, learning_from, table_options
 from schedkit.interfaces.context import Stream
+from schedkit.model.building import Keywords, fields_from
 from schedkit.model.curve import LearningCurve, NoLearning
 from schedkit.model.machine import Machine
 from schedkit.model.problem import Problem, Setting
@@ -92,7 +93,7 @@ def read(
             format, problem = _parsed(file, registry)
         else:
             format, problem = "table", problem_from_table(data, file)
-        return _completed(problem, format, file).replace(**(setting | {"name": name}))
+        return _completed(problem, format, file, setting | {"name": name})
 
 
 def read_frame(frame: Any, **keywords: Any) -> Problem:
@@ -132,8 +133,8 @@ def _parsed(file: Source, registry: Registry) -> tuple[str, Problem]:
     raise InputError("this XML is neither a JUnit report nor a Pegasus DAX workflow")
 
 
-def _completed(problem: Problem, format: str, file: Source) -> Problem:
-    """With the user's machines and calendar, which only a table has taken up, and its `reading`."""
+def _completed(problem: Problem, format: str, file: Source, setting: Setting) -> Problem:
+    """In the user's setting, and with its `reading`. Only a table has taken up their machines."""
     remarks = [problem.reading]
     if problem.cells is None:
         if file.options.features and problem.features is None:
@@ -149,7 +150,8 @@ def _completed(problem: Problem, format: str, file: Source) -> Problem:
     line = f"{_size(problem)} ({format})" + f": {remark}" * bool(remark)
     if file.crew is not None and file.crew.table is not None:
         line += f". {file.crew.summary(problem)}"
-    return attrs.evolve(problem, reading=line, calendar=calendar)
+    fields = fields_from(cast(Keywords, setting), problem.ids, problem.details, problem.crew)
+    return attrs.evolve(problem, reading=line, calendar=calendar, **fields)
 
 
 def _size(problem: Problem) -> str:

@@ -32,7 +32,7 @@ def bound_with_speeds(problem: Problem, work: FloatArray, speeds: FloatArray) ->
     if problem.learns:
         return _learning_bound(work, speeds, problem.factors, problem.allows_copies)
     few = min(len(work), len(speeds))
-    longest_on_fastest = np.cumsum(work[::-1][:few]) / np.cumsum(speeds[:few])
+    longest_on_fastest = work[::-1][:few].cumsum() / speeds[:few].cumsum()
     return float(
         max(
             work.sum() / speeds[:few].sum(),
@@ -46,11 +46,11 @@ def _pigeonhole_bound(work: FloatArray, machines: int) -> float:
     """Of the q * m + r longest jobs, some r machines hold r * (q + 1) between them."""
     # Beyond a few hundred jobs a machine this adds nothing to the mean load.
     longest = work[::-1][: 256 * machines]
-    sums = np.concatenate([[0.0], np.cumsum(longest)])
+    sums = np.concatenate([[0.0], longest.cumsum()])
     counts = np.arange(1, len(longest) + 1)
     each, fuller = np.divmod(counts - 1, machines)
     fuller += 1
-    return float(np.max((sums[counts] - sums[counts - fuller * (each + 1)]) / fuller))
+    return float(((sums[1:] - sums[counts - fuller * (each + 1)]) / fuller).max())
 
 
 def _learning_bound(

@@ -49,16 +49,18 @@ def run_dispatcher(
                 raise
             schedule = attrs.evolve(context.best, interrupted=True)
     proved = context.proved_bound if problem.within(dispatcher.knows) else -math.inf
-    least = min([schedule.value, *context.history])
-    if proved > least + schedule.tolerance:
-        raise RunError(
-            f"{name} claimed a lower bound of {proved:g}, "
-            f"above its own {problem.objective} of {least:g}"
-        )
-    return attrs.evolve(
+    # Made before its value is asked for, since a copy would have to work that out again.
+    schedule = attrs.evolve(
         schedule,
         dispatcher=name,
         seconds=context.elapsed(),
         history=tuple(context.history),
         proved_bound=proved,
     )
+    least = min([schedule.value, *context.history])
+    if proved > least + schedule.tolerance:
+        raise RunError(
+            f"{name} claimed a lower bound of {proved:g}, "
+            f"above its own {problem.objective} of {least:g}"
+        )
+    return schedule

@@ -59,7 +59,8 @@ def check_machines(problem: "Problem") -> None:
 
 def check_crew(problem: "Problem") -> None:
     """Names are distinct, and each task has a machine that may take it."""
-    for name, count in Counter(machine.name for machine in problem.crew or ()).most_common(1):
+    if problem.crew:
+        [(name, count)] = Counter(machine.name for machine in problem.crew).most_common(1)
         if count > 1:
             raise InputError(f"the name {excerpt(name)} is used for more than one machine")
     if problem.times.ndim == 2:
@@ -82,8 +83,8 @@ def check_aim(problem: "Problem") -> None:
         raise InputError(
             f"learning must be such as Learning(transfer=0.25), not {excerpt(problem.learning)}"
         )
-    if not isinstance(problem.objective, str) or problem.objective not in OBJECTIVES:
+    if not isinstance(objective := problem.objective, str) or objective not in OBJECTIVES:
         valid = ", ".join(OBJECTIVES)
-        raise InputError(f"unknown objective {excerpt(problem.objective)}; valid names: {valid}")
-    if problem.objective == "lateness" and len(problem) and not problem.has_due_dates:
+        raise InputError(f"unknown objective {excerpt(objective)}; valid names: {valid}")
+    if objective == "lateness" and len(problem) and not problem.has_due_dates:
         raise InputError("the objective lateness needs a task with a due date")

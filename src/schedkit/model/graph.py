@@ -59,7 +59,7 @@ class Graph:
 
     @classmethod
     def edgeless(cls, tasks: int) -> Self:
-        none = _neighbours(tasks, ints(0), ints(0), np.zeros(0))
+        none = Neighbours(ints(tasks + 1), ints(0), np.zeros(0))
         return cls(none, none, np.arange(tasks))
 
     @classmethod

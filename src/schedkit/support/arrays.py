@@ -40,8 +40,9 @@ def as_floats(values: object, what: str) -> FloatArray:
 
 def first_invalid(values: FloatArray, least: float = 0, most: float = MAX_VALUE) -> int | None:
     """The flat index of the first value that is out of range or not a number."""
-    valid = (values >= least) & (values <= most)
-    return None if valid.all() else int(np.argmin(valid))
+    if values.size == 0 or (values.min() >= least and values.max() <= most):
+        return None
+    return int(np.argmin((values >= least) & (values <= most)))
 
 
 def stable_order(keys: NDArray[Any]) -> IntArray:

@@ -28,7 +28,7 @@ def check_limit(count: int, limit: int, what: str) -> None:
 
 
 def check_whole(value: object, what: str, least: int = 0, most: float = math.inf) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)):  # int is quicker.
         raise InputError(f"{what} must be a whole number, not {excerpt(value)}")
     number = int(value)
     if number < least:

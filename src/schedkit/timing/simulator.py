@@ -60,7 +60,7 @@ def simulate(problem: Problem, plan: Plan) -> Schedule:
     check_each_task_runs(problem, tasks, machines)
     check_eligibility(problem, tasks, machines)
     if problem.within(_RUNNING_SUMS) and np.count_nonzero(counts) <= _MOST_ROWS_TO_SUM:
-        starts, ends = _time_by_running_sums(problem, rows)
+        starts, ends = _time_by_running_sums(problem, tasks, machines, counts)
     else:
         starts, ends = _time_by_the_clock(problem, tasks, machines, counts)
     return Schedule(
@@ -68,19 +68,23 @@ def simulate(problem: Problem, plan: Plan) -> Schedule:
     )
 
 
-def _time_by_running_sums(problem: Problem, rows: list[IntArray]) -> tuple[FloatArray, FloatArray]:
+def _time_by_running_sums(
+    problem: Problem, tasks: IntArray, machines: IntArray, counts: IntArray
+) -> tuple[FloatArray, FloatArray]:
     """The fast path: where nothing waits, a machine's ends are the sums of its times."""
-    starts, ends = np.zeros(len(problem)), np.empty(len(problem))
-    begin, table, factors = 0, problem.duration_table, problem.factors if problem.learns else None
-    for machine, row in enumerate(rows):
-        if len(row):
-            stop = begin + len(row)
-            times = table[:, machine][row]
-            if factors is not None:
-                times *= factors[: len(row)]
-            times.cumsum(out=ends[begin:stop])
-            starts[begin + 1 : stop] = ends[begin : stop - 1]
-            begin = stop
+    ends = (
+        problem.durations[tasks]
+        if problem.equal_machines
+        else problem.duration_table[tasks, machines]
+    )
+    starts, begin, factors = np.zeros(len(ends)), 0, problem.factors if problem.learns else None
+    for count in filter(None, counts.tolist()):
+        row = ends[begin : begin + count]
+        if factors is not None:
+            row *= factors[:count]
+        row.cumsum(out=row)
+        starts[begin + 1 : begin + count] = row[:-1]
+        begin += count
     return starts, ends
 
 
