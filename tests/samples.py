@@ -61,3 +61,10 @@ JOB_LISTS = {
     "p_cmax": "p p_cmax 3 2\n2 3 4 0\n",
     "frangioni": "2\n3\n 2 3 4\n",
 }
+
+
+HEURISTICS = {
+    entry.name: entry.cls
+    for entry in sk.Registry(installed=False).entries("dispatcher")
+    if entry.name not in ("search", "plan")
+}

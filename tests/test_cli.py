@@ -47,6 +47,21 @@ def test_small_work_does_not_load_the_compiler(python, words):
     assert python("-c", script).returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("words", "unneeded"),
+    [
+        ("solve uniform -m 4 -d lpt", "experiments running search agents.ga_rl curves.fitting"),
+        ("compare uniform -m 4 -d lpt -d snpt", "search agents.ga_rl curves.fitting sources.dot"),
+        ("solve uniform:tasks=4 -m 4", "experiments search.jobs search.sequences"),
+    ],
+)
+def test_a_command_imports_only_what_it_uses(python, words, unneeded):
+    script = f"import sys, schedkit.cli; schedkit.cli.main({words.split()}); print(*sys.modules)"
+    imported = set(python("-c", script).stdout.split())
+    assert "schedkit.heuristics.list_rules" in imported
+    assert not imported & {f"schedkit.{name}" for name in unneeded.split()}
+
+
 def test_the_hash_seed_changes_nothing(python):
     words = (
         "-m",

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 import naive
+import samples
 import schedkit as sk
 from interpreting import interpreted, run_kernels  # noqa: F401
-from schedkit.heuristics import catalogue
 
 make = sk.Problem.from_durations
-HEURISTICS = [name for name in catalogue.HEURISTICS if name not in ("locality", "spt")]
+HEURISTICS = [name for name in samples.HEURISTICS if name not in ("locality", "spt")]
 
 
 def problems(count, **options):

@@ -126,7 +126,7 @@ def test_warm_reaches_every_kernel(cli, monkeypatch):
     monkeypatch.setattr(Kernel, "compiled", compiled)
     assert cli("warm").status == 0
     modules = pkgutil.walk_packages(schedkit.__path__, "schedkit.")
-    loaded = [vars(sys.modules[found.name]) for found in modules if found.name in sys.modules]
+    loaded = [vars(pkgutil.resolve_name(found.name)) for found in modules]
     kernels = {value for names in loaded for value in names.values() if isinstance(value, Kernel)}
     assert len(kernels) > 20
     assert [kernel._function.__name__ for kernel in kernels - reached] == []

@@ -10,6 +10,7 @@ import pytest
 
 import schedkit as sk
 from schedkit.model.parts import Part
+from schedkit.registry.hooks import BASES
 from schedkit.testing import assert_conforms, check, edge_cases
 
 PLUGIN = """
@@ -317,3 +318,29 @@ def schedkit_dispatchers():
     out = cli("check", write("broken.py", source)).out
     assert out.count("Traceback") == out.count("problem:") == 1
     assert all(case in out for case in ("no tasks", "ties", "duplication"))
+
+
+def test_each_built_in_path_is_the_home_of_a_class_of_its_kind():
+    for entry in sk.Registry(installed=False).entries():
+        assert issubclass(entry.cls, BASES[entry.kind])
+        assert entry.holds(entry.cls)
+
+
+def test_a_plugin_may_register_a_built_in_class_again_under_its_name_or_another():
+    @sk.hookimpl
+    def schedkit_dispatchers():
+        return {"lpt": sk.LPT, "longest": sk.LPT}
+
+    registry = sk.Registry([schedkit_dispatchers], installed=False)
+    assert not registry.failures
+    assert registry.label(registry.dispatcher("longest")) == "lpt"
+
+
+def test_a_name_of_one_kind_does_not_serve_as_another():
+    with pytest.raises(sk.InputError, match="unknown agent 'lpt'; valid names: mesh-q, ga-rl"):
+        sk.Registry(installed=False).agent("lpt")
+
+
+def test_a_class_with_two_names_is_shown_under_the_first():
+    registry = sk.Registry(installed=False)
+    assert registry.label(registry.curve("dejong:rate=0.9")) == "power:rate=0.9"

@@ -12,8 +12,8 @@ import naive_heuristics as papers
 import naive_model
 import schedkit as sk
 from interpreting import interpreted, run_kernels  # noqa: F401
+from samples import HEURISTICS
 from schedkit.heuristics import list_rules, list_scheduling, placement
-from schedkit.heuristics.catalogue import HEURISTICS
 
 make = sk.Problem.from_durations
 NAMES = [*HEURISTICS.keys() - {"locality", "spt"}, "ga-rl:population=2,generations=1,episodes=3"]

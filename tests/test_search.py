@@ -17,7 +17,7 @@ from schedkit.interfaces.context import Context
 from schedkit.model.parts import Part
 from schedkit.search.graphs.bounds import energetic_bound
 from schedkit.search.method import Method
-from schedkit.search.portfolio import METHODS, search
+from schedkit.search.portfolio import search
 from schedkit.search.state import State
 
 make = sk.Problem.from_durations
@@ -258,5 +258,5 @@ def test_a_large_graph_is_searched_in_slices_that_keep_the_time_limit(more, monk
     monkeypatch.setattr(State, "spend", lambda state, work: spent.append(work / 1e9))
     monkeypatch.setattr(Context, "elapsed", lambda context: sum(spent))
     problem = sk.read(f"layered:tasks=3000{more}", 40)
-    search(problem, Context(problem, time_limit=0.1, threads=1), METHODS)
+    search(problem, Context(problem, time_limit=0.1, threads=1))
     assert 0.1 <= sum(spent) < 0.11

@@ -20,6 +20,7 @@ def main() -> int:
     with without_collecting():
         from schedkit import cli
 
+        cli.import_commands(sys.argv[1:])
         gc.freeze()
     if handled:
         signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -53,7 +53,7 @@ def dumps(
 def _spec(curve: LearningCurve, problem: Problem, registry: Registry) -> str:
     """A spec that builds the curve anywhere: without another file, or a class of the user's."""
     spec = registry.label(curve)
-    registered = any(entry.cls is type(curve) for entry in registry.entries("curve"))
+    registered = any(entry.holds(type(curve)) for entry in registry.entries("curve"))
     if registered and "file" not in split_spec(spec)[1]:
         return spec
     reach = math.ceil(problem.curves_in_use.reaches.max(initial=0)) + 2

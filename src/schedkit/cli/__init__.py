@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import pkgutil
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -10,7 +11,7 @@ from typing import Any
 
 import cyclopts
 
-from schedkit.cli import compare, fit, plugins, problems, run, terminal, warm
+from schedkit.cli import terminal
 from schedkit.support.errors import RunError, SchedkitError
 
 _HELP = """Schedule job lists and task graphs on workers that learn.
@@ -20,18 +21,24 @@ Examples:
   schedkit solve jobs.csv -m 4      a plan for a table with a duration column
   schedkit solve --help             each command explains itself
 """
-_COMMANDS: dict[str, Callable[..., int | None]] = {
-    "solve": problems.solve,
-    "run": run.run,
-    "compare": compare.compare,
-    "fit": fit.fit,
-    "generate": problems.generate,
-    "counterexample": plugins.counterexample,
-    "list": plugins.list_registered,
-    "check": plugins.check,
-    "new": plugins.new,
-    "warm": warm.warm,
+_COMMANDS = {
+    "solve": "problems:solve",
+    "run": "run:run",
+    "compare": "compare:compare",
+    "fit": "fit:fit",
+    "generate": "problems:generate",
+    "counterexample": "counterexample:counterexample",
+    "list": "plugins:list_registered",
+    "check": "plugins:check",
+    "new": "plugins:new",
+    "warm": "warm:warm",
 }
+
+
+def import_commands(arguments: Sequence[str]) -> dict[str, Callable[..., int | None]]:
+    """The command that the arguments name, or else all. Imports are most of a short run's time."""
+    names = [word for word in arguments[:1] if word in _COMMANDS] or _COMMANDS
+    return {name: pkgutil.resolve_name(f"{__name__}.{_COMMANDS[name]}") for name in names}
 
 
 def _help(docstring: str) -> dict[str, Any]:
@@ -47,6 +54,7 @@ def _worth_showing(default: object) -> str | None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """The exit status is 0 for success, 1 if a run or check failed, and 2 for bad input."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     app = cyclopts.App(
         name="schedkit",
         **_help(_HELP),
@@ -56,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         suppress_keyboard_interrupt=False,
         result_action="return_value",
     )
-    for name, command in _COMMANDS.items():
+    for name, command in import_commands(arguments).items():
         app.command(command, name=name, **_help(inspect.getdoc(command) or ""))
     try:
         with terminal.session():

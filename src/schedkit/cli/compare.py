@@ -16,7 +16,7 @@ from schedkit.experiments.factors import swept
 from schedkit.model.problem import Problem
 from schedkit.report.canvas import save_chart
 from schedkit.report.captions import reading_lines
-from schedkit.report.comparison_tables import Layout, Show, check_layout
+from schedkit.report.comparison_tables import Layout, Show, check_layout, render_comparison
 from schedkit.report.rank_chart import plot_ranks
 from schedkit.report.result_charts import plot_comparison, plot_factor, plot_profile
 from schedkit.support.errors import InputError, excerpt
@@ -185,7 +185,7 @@ def compare(
     for trace in traces.values():
         terminal.say(*trace.splitlines())
     # The table comes first, so that a chart that cannot be saved does not cost it.
-    out.write(comparison, **layout)
+    out.write(render_comparison, comparison, **layout)
     if out.chosen_format() == "csv":
         terminal.say(*reading_lines(comparison.readings))
     showing.draw(comparison)

@@ -9,7 +9,7 @@ from schedkit.cli import options, terminal
 from schedkit.cli.options import Output, check_targets
 from schedkit.cli.reading import Tables
 from schedkit.report.canvas import save_chart
-from schedkit.report.fits import advice, plot_fit
+from schedkit.report.fits import advice, plot_fit, render_fits
 
 
 def fit(
@@ -37,7 +37,7 @@ def fit(
     fits = fitting.fit(file, position=position, **tables.keywords())
     if chart is not None:
         save_chart(plot_fit(fits), chart)
-    out.write(fits)
+    out.write(render_fits, fits)
     if out.output is not None and out.output.suffix.lower() == ".csv" and fits.crew is not None:
         terminal.say(f"read {fits.reading}")
         terminal.say(f"plan with {advice(fits, str(out.output))}")

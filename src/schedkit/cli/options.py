@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, cast, get_args
 
@@ -9,14 +9,12 @@ import attrs
 from cyclopts import Group, Parameter
 
 from schedkit.cli import terminal
-from schedkit.experiments.cases import files_in
 from schedkit.registry.registry import Registry
 from schedkit.registry.specs import split_spec
 from schedkit.report.canvas import check_chart_path
-from schedkit.report.formats import Format
-from schedkit.report.render import render
+from schedkit.report.formats import Format, Screen
 from schedkit.support.errors import InputError
-from schedkit.support.files import format_for, replacing
+from schedkit.support.files import files_in, format_for, replacing
 
 # These come first in --help. An option that names one by its title joins it.
 _PROBLEM, _PLANNING = Group("Problem", sort_key=1), Group("Planning", sort_key=2)
@@ -62,10 +60,10 @@ class Output:
         """The format that --format or the name of the file asks for."""
         return cast(Format, format_for(self.output, self.format, get_args(Format)))
 
-    def write(self, result: Any, **options: Any) -> None:
-        """Render a result, to the file or to standard output."""
-        screen = terminal.screen() if self.output is None else None
-        write_text(render(result, self.chosen_format(), screen=screen, **options), self.output)
+    def write(self, render: Callable[..., str], result: object, **layout: Any) -> None:
+        """Render a result with this function of `report`, to the file or to standard output."""
+        screen = terminal.screen() if self.output is None else Screen()
+        write_text(render(result, self.chosen_format(), screen, **layout), self.output)
 
 
 def write_text(text: str, path: Path | None) -> None:

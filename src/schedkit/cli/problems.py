@@ -13,8 +13,9 @@ from schedkit.cli.reading import Reading
 from schedkit.report.canvas import save_chart
 from schedkit.report.formats import Format
 from schedkit.report.gantt import plot_gantt
-from schedkit.report.render import SCHEDULE_FORMATS, render, save_schedule
 from schedkit.report.schedule_charts import plot_convergence, plot_graph
+from schedkit.report.schedule_files import SCHEDULE_FORMATS, save_schedule
+from schedkit.report.schedule_tables import render_schedule
 from schedkit.report.slots import headline
 from schedkit.sources.base import MachineCountError
 from schedkit.support.errors import import_extra
@@ -75,7 +76,7 @@ def solve(
     if graph is not None:
         save_chart(plot_graph(problem), graph)
     if output is None:
-        terminal.show(render(schedule, format or "table", screen=terminal.screen()))
+        terminal.show(render_schedule(schedule, format or "table", terminal.screen()))
     else:
         save_schedule(schedule, output, format)
     if chosen_format in ("csv", "xlsx") and problem.reading:

@@ -14,6 +14,7 @@ from schedkit.cli.options import Output, check_targets, load_plugins, write_text
 from schedkit.cli.reading import Reading
 from schedkit.report.canvas import save_chart
 from schedkit.report.data import to_csv
+from schedkit.report.executions import render_execution
 from schedkit.report.gantt import plot_gantt
 from schedkit.running import performing
 from schedkit.running.agent_calls import check_agent_performs
@@ -89,7 +90,7 @@ def run(
                 registry=registry,
                 **attrs.asdict(running),
             )
-    out.write(execution)
+    out.write(render_execution, execution)
     if log is not None:
         write_text(to_csv(execution.log), log)
     if gantt is not None:

@@ -8,10 +8,10 @@ from schedkit.api.reading import read
 from schedkit.api.solving import solve
 from schedkit.cli import terminal
 from schedkit.experiments.compare import compare
-from schedkit.heuristics.catalogue import HEURISTICS
 from schedkit.interfaces.context import Context
 from schedkit.model.problem import Problem
-from schedkit.search.portfolio import METHODS, search
+from schedkit.registry.registry import Registry
+from schedkit.search.portfolio import all_methods, search
 from schedkit.support.errors import UnsupportedError
 from schedkit.support.kernels import Kernel
 from schedkit.timing.partial_schedule import PartialSchedule
@@ -38,7 +38,7 @@ def warm() -> None:
             for kind in "layered", "lognormal":
                 _run_heuristics(read(f"{kind}:tasks=20,due=0.3{more}", 3, _CURVE))
         _run_heuristics(read("lognormal:tasks=20,families=3,setup=0.5", 3))
-        for problem, method in product(_search_samples(), METHODS):
+        for problem, method in product(_search_samples(), all_methods()):
             if problem.within(method.knows) and method.suits(problem):
                 search(problem, Context(problem), [method], _EFFORT)
         compare("mesh:size=6,tasks=4", "lpt", machines=2, agent="mesh-q")
@@ -54,6 +54,7 @@ def _search_samples() -> Iterator[Problem]:
             yield read(spec + more, 3, _CURVE)
             for objective in "lateness", "tardiness", "late":
                 yield read(f"{spec}{more},due=0.3,weight=5", 3).replace(objective=objective)
+    yield read("layered:tasks=40", 3)
     yield read("layered:tasks=40,ccr=0", 4)
     yield read("layered:tasks=40,release=0.3", 3)
     yield read("lognormal:tasks=8", 3)
@@ -65,7 +66,9 @@ def _search_samples() -> Iterator[Problem]:
 
 
 def _run_heuristics(problem: Problem) -> None:
-    for spec in [*HEURISTICS, "ga-rl:population=2,generations=1,episodes=1"]:
+    built_in = [entry.name for entry in Registry(installed=False).entries("dispatcher")]
+    heuristics = [name for name in built_in if name not in ("search", "plan")]
+    for spec in [*heuristics, "ga-rl:population=2,generations=1,episodes=1"]:
         with suppress(UnsupportedError):
             solve(problem, spec)
     solve(problem, "etf", time_limit=0)  # Out of time, it finishes with another kernel.

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 import attrs
 import numpy as np
@@ -25,12 +25,11 @@ from schedkit.registry.specs import spec_of
 from schedkit.sources.base import Generator, MachineCountError
 from schedkit.sources.crew_table import Crew
 from schedkit.support.errors import InputError
-from schedkit.support.files import PathLike, file_errors
+from schedkit.support.files import PathLike, file_errors, files_in
 from schedkit.support.limits import MAX_RUNS, check_limit
 from schedkit.tables.opening import TableLike, load
 
 SourceLike: TypeAlias = Problem | Generator | TableLike
-_NOT_PROBLEMS = ("readme", "license", "licence", "~$")
 _OWN_FACTORS = (
     "problem",
     "source",
@@ -208,19 +207,5 @@ def _content(problem: Problem) -> int:
     return int.from_bytes(digest.digest()[:16])
 
 
-def _is_folder(source: object) -> bool:
+def _is_folder(source: object) -> TypeGuard[PathLike]:
     return isinstance(source, str | os.PathLike) and os.path.isdir(source)
-
-
-def files_in(folder: Any) -> list[Path]:
-    """The files below a folder, but for hidden ones, read-mes and licences."""
-    return [
-        path
-        for path in sorted(Path(folder).rglob("*"))
-        if path.is_file()
-        and not path.name.lower().startswith(_NOT_PROBLEMS)
-        and not any(
-            part.startswith(".") and part != ".test_durations"
-            for part in path.relative_to(folder).parts
-        )
-    ]

@@ -120,7 +120,7 @@ def compare(
     )
     own_files = [file for file in (optima, results) if not (file is None or is_loaded(file))]
     maker = CaseMaker(axes, reading, registry, seed, own_files)  # type: ignore[arg-type]
-    survey = Survey(shared, registry)
+    survey = Survey(shared, None if chosen else registry)
     for found in maker.cases(_listed(sources), runs * max(len(chosen), 1)):
         survey.add(*found)
     if not (cases := survey.conditions):

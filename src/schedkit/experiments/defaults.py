@@ -40,7 +40,8 @@ def suitable(problem: Problem, registry: Registry) -> Suitable:
         names += ["heft"] * (not problem.equal_machines)
     if problem.parts & (Part.FAMILIES | Part.SETUPS | Part.EXPERIENCE | Part.CURVES):
         names.append("batch")
-    planners = (entry for entry in registry.entries() if hasattr(entry.cls, "default_runs"))
+    entries = *registry.entries("dispatcher"), *registry.entries("agent")
+    planners = (entry for entry in entries if hasattr(entry.cls, "default_runs"))
     return Suitable(names, {entry.name: entry.cls.default_runs(problem) for entry in planners})  # type: ignore[attr-defined]
 
 

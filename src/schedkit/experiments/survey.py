@@ -16,9 +16,12 @@ _MOST_BANDWIDTHS = 6
 
 
 class Survey:
-    """What is kept of each case's first problem, which itself may be too large to keep."""
+    """What is kept of each case's first problem, which itself may be too large to keep.
 
-    def __init__(self, shared: Conditions, registry: Registry) -> None:
+    With a `registry`, it also notes which of its dispatchers suit each case.
+    """
+
+    def __init__(self, shared: Conditions, registry: Registry | None) -> None:
         self._shared, self._registry = shared, registry
         self._bandwidths: dict[str, None] = {}
         self.conditions: dict[Case, Conditions] = {}
@@ -38,7 +41,8 @@ class Survey:
             if problem.objective != "makespan":
                 raise InputError("agents' costs give a makespan, and no other objective")
         self.conditions[case] = conditions
-        self.suitable.append(suitable(problem, self._registry))
+        if self._registry is not None:
+            self.suitable.append(suitable(problem, self._registry))
         self.objectives[case.objective] = None
         self.copies |= problem.allows_copies
         if problem.has_edges:

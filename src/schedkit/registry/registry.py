@@ -2,10 +2,11 @@
 
 import inspect
 import os
+import pkgutil
 import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from importlib import metadata
 from pathlib import Path
 from types import SimpleNamespace
@@ -36,12 +37,24 @@ class SchedkitWarning(UserWarning):
 
 @attrs.frozen
 class Entry:
-    """A registered class. `kind` is dispatcher, agent, curve, reader or generator."""
+    """A registered class. `kind` is dispatcher, agent, curve, reader or generator.
+
+    `source` is the class or, for a built-in one, the "module:name" under which to import it.
+    """
 
     kind: str
     name: str
-    cls: type
+    source: type | str
     origin: str
+
+    @cached_property
+    def cls(self) -> type:
+        """The class, which is imported now if it has not been."""
+        return pkgutil.resolve_name(self.source) if isinstance(self.source, str) else self.source
+
+    def holds(self, cls: type) -> bool:
+        """Whether this is its class, which can be told without importing that."""
+        return self.source in _sources_of(cls)
 
     @property
     def summary(self) -> str:
@@ -52,7 +65,7 @@ class Entry:
     @property
     def loose(self) -> bool:
         """Whether it is defined in a file that was named, rather than installed."""
-        return self.cls.__module__.startswith(MODULE_PREFIX)
+        return self.origin != BUILT_IN and self.cls.__module__.startswith(MODULE_PREFIX)
 
     @property
     def plans(self) -> bool:
@@ -74,6 +87,8 @@ class Registry:
     def __init__(self, plugins: Iterable[object] = (), *, installed: bool = True) -> None:
         self.failures: dict[str, SchedkitError] = {}
         self._entries: dict[tuple[str, str], Entry] = {}
+        # For each source, the first name that it was given.
+        self._names: dict[type | str, str] = {}
         self._loaded: list[object] = []
         self._add(BUILT_IN, lambda: builtins)
         points = metadata.entry_points(group="schedkit") if installed else ()
@@ -107,9 +122,10 @@ class Registry:
             return
         self._loaded.append(plugin)
         for entry in entries:
-            space = "dispatcher" if entry.kind == "agent" else entry.kind
-            owner = self._entries.setdefault((space, entry.name), entry)
-            if owner.cls is not entry.cls:
+            owner = self._entries.setdefault((_space_of(entry.kind), entry.name), entry)
+            if owner is entry:
+                self._names.setdefault(entry.source, entry.name)
+            elif not owner.holds(entry.cls):
                 message = f"{entry.name!r} from {origin} is left out: the name is taken"
                 self.failures[origin] = InputError(f"{message} ({owner.origin})")
                 _warn(str(self.failures[origin]))
@@ -121,7 +137,7 @@ class Registry:
 
     def dispatcher(self, spec: str | Dispatcher | Agent[Problem, Any]) -> Dispatcher:
         """The dispatcher that a spec names. An agent that plans is wrapped as one."""
-        found = self._resolve(spec, "dispatcher", (Dispatcher, Agent))
+        found = self._resolve(spec, "dispatcher", ("dispatcher", "agent"))
         if isinstance(found, Dispatcher):
             return found
         if found.task_type is not Problem:
@@ -130,22 +146,22 @@ class Registry:
 
     def agent(self, spec: str | Agent[Any, Any]) -> Agent[Any, Any]:
         """The agent that a spec names. An instance is returned as it is."""
-        agent: Agent[Any, Any] = self._resolve(spec, "agent", (Agent,))
+        agent: Agent[Any, Any] = self._resolve(spec, "agent", ("agent",))
         return agent
 
     def curve(self, spec: str | LearningCurve) -> LearningCurve:
         """The curve that a spec names. An instance is returned as it is."""
-        curve: LearningCurve = self._resolve(spec, "curve", (LearningCurve,))
+        curve: LearningCurve = self._resolve(spec, "curve", ("curve",))
         return curve
 
     def generator(self, spec: str | Generator) -> Generator:
         """The generator that a spec names. An instance is returned as it is."""
-        generator: Generator = self._resolve(spec, "generator", (Generator,))
+        generator: Generator = self._resolve(spec, "generator", ("generator",))
         return generator
 
     def checkable(self, spec: object) -> Dispatcher | Agent[Any, Any] | LearningCurve:
         """The dispatcher, agent or curve that a spec names, for `check`."""
-        found: Dispatcher = self._resolve(spec, "plugin", (Dispatcher, Agent, LearningCurve))
+        found: Dispatcher = self._resolve(spec, "plugin", ("curve", "agent", "dispatcher"))
         return found
 
     def readers(self) -> dict[str, Reader]:
@@ -153,23 +169,25 @@ class Registry:
         entries = sorted(self.entries("reader"), key=lambda entry: entry.origin == BUILT_IN)
         return {entry.name: build(entry.cls, entry.name, {}) for entry in entries}
 
-    def _resolve(self, spec: object, kind: str, types: tuple[type, ...]) -> Any:
-        if isinstance(spec, types):
-            return spec
+    def _resolve(self, spec: object, what: str, kinds: tuple[str, ...]) -> Any:
         if not isinstance(spec, str):
-            raise InputError(f"expected a spec string or a {kind} instance, not {excerpt(spec)}")
+            if any(isinstance(spec, BASES[kind]) for kind in kinds):
+                return spec
+            raise InputError(f"expected a spec string or a {what} instance, not {excerpt(spec)}")
         name, settings = split_spec(spec)
-        fitting = {e.name: e for e in self._entries.values() if issubclass(e.cls, types)}
-        if name not in fitting:
-            valid = [e.name for e in fitting.values() if kind != "dispatcher" or e.plans]
-            raise InputError(f"unknown {kind} {excerpt(name)}; valid names: {', '.join(valid)}")
-        return build(fitting[name].cls, name, settings)
+        for kind in kinds:
+            entry = self._entries.get((_space_of(kind), name))
+            if entry is not None and entry.kind == kind:
+                return build(entry.cls, name, settings)
+        fitting = (entry for entry in self._entries.values() if entry.kind in kinds)
+        valid = ", ".join(entry.name for entry in fitting if what != "dispatcher" or entry.plans)
+        raise InputError(f"unknown {what} {excerpt(name)}; valid names: {valid}")
 
     def label(self, instance: object) -> str:
         """The spec string of an instance, under its class's name if it is not registered."""
         instance = unwrapped(instance)
-        names = (entry.name for entry in self._entries.values() if entry.cls is type(instance))
-        return spec_of(next(names, type(instance).__name__), instance)
+        path, cls = _sources_of(type(instance))
+        return spec_of(self._names.get(path) or self._names.get(cls, cls.__name__), instance)
 
 
 @cache
@@ -189,15 +207,27 @@ def _entries_of(plugin: object, origin: str) -> list[Entry]:
         for classes in getattr(manager.hook, f"schedkit_{kind}s")():
             if not isinstance(classes, Mapping):
                 raise InputError(f"schedkit_{kind}s must return a dict of classes by name")
-            for name, cls in classes.items():
-                if not (isinstance(cls, type) and issubclass(cls, base)):
+            for name, source in classes.items():
+                if plugin is builtins:
+                    source = f"schedkit.{source}"
+                elif not (isinstance(source, type) and issubclass(source, base)):
                     raise InputError(f"{name!r} must be a subclass of schedkit.{base.__name__}")
                 if not _NAME.fullmatch(name.lower()):
                     raise InputError(f"{name!r} must be made of letters, digits and - _ . +")
-                entries.append(Entry(kind, name.lower(), cls, origin))
+                entries.append(Entry(kind, name.lower(), source, origin))
     if not entries:
         raise InputError("it registers nothing; mark its hook with @schedkit.hookimpl")
     return entries
+
+
+def _space_of(kind: str) -> str:
+    """Dispatchers and agents share their names, since -d takes both."""
+    return "dispatcher" if kind == "agent" else kind
+
+
+def _sources_of(cls: type) -> tuple[str, type]:
+    """The two ways in which an entry may give this class."""
+    return f"{cls.__module__}:{cls.__qualname__}", cls
 
 
 def _as_namespace(plugin: object) -> object:

@@ -28,8 +28,9 @@ def split_spec(spec: str) -> tuple[str, dict[str, str]]:
 
 def parameters(kind: type) -> dict[str, "attrs.Attribute[Any]"]:
     """A class's settings by name. Those whose metadata marks them as "shared" come last."""
-    fields = attrs.fields(kind) if attrs.has(kind) else ()
-    fields = sorted(fields, key=lambda field: "shared" in field.metadata)
+    if not attrs.has(kind):
+        return {}
+    fields = sorted(attrs.fields(kind), key=lambda field: "shared" in field.metadata)
     return {field.alias: field for field in fields if field.init}
 
 
@@ -47,7 +48,6 @@ def build(kind: type[T], name: str, settings: dict[str, str]) -> T:
         with plugin_errors(name):
             if settings:
                 attrs.resolve_types(kind)  # type: ignore[type-var]
-            known = parameters(kind)
             return kind(**{key: _structure(text, known[key]) for key, text in settings.items()})
     except InputError as error:
         raise InputError(f"{name}: {error}") from None

@@ -1,6 +1,6 @@
 """Any result, in any format."""
 
-from typing import Any, Unpack, get_args
+from typing import Any, Unpack
 
 from schedkit.curves.fitting import Fits
 from schedkit.experiments.comparison import Comparison
@@ -11,32 +11,9 @@ from schedkit.report.fits import render_fits
 from schedkit.report.formats import Format, Screen
 from schedkit.report.listing import render_registry
 from schedkit.report.schedule_tables import render_schedule
-from schedkit.report.workbook import write_workbook
 from schedkit.running.execution import Execution
 from schedkit.support.errors import InputError, excerpt
-from schedkit.support.files import PathLike, format_for, replacing
 from schedkit.timing.schedule import Schedule
-
-SCHEDULE_FORMATS = *get_args(Format), "xlsx"
-
-
-def save_schedule(schedule: Schedule, path: PathLike, format: str | None = None) -> None:
-    """Write a schedule to a file, as `solve -o` does. An existing file is replaced in one step.
-
-    Args:
-        schedule: The schedule to write.
-        path: Its ending gives the format: .xlsx, .csv, .json, .md or .tex. Others give a table.
-        format: One of xlsx, csv, json, markdown, latex and table, for a name that does not say.
-    """
-    if not isinstance(schedule, Schedule):
-        raise InputError(f"save_schedule takes a Schedule, not {excerpt(schedule)}")
-    chosen: Any = format_for(path, format, SCHEDULE_FORMATS)
-    with replacing(path) as scratch:
-        if chosen == "xlsx":
-            write_workbook(schedule, scratch)
-        else:
-            text = render(schedule, chosen)
-            scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 def render(

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from functools import cache
 
 import attrs
 import numpy as np
@@ -10,17 +11,14 @@ from schedkit.interfaces.context import Context
 from schedkit.interfaces.dispatcher import Dispatcher
 from schedkit.model.parts import Part
 from schedkit.model.problem import Problem
-from schedkit.search.graphs import methods as graphs
 from schedkit.search.graphs.copies import without_idle_copies
-from schedkit.search.jobs import methods as jobs
 from schedkit.search.method import Method
-from schedkit.search.sequences import methods as sequences
 from schedkit.search.starts import quick_heuristics
 from schedkit.search.state import State
 from schedkit.support.arrays import Plan, plan_from
+from schedkit.support.kernels import work_clock
 from schedkit.support.limits import number
 
-METHODS = (*sequences.METHODS, *jobs.METHODS, *graphs.METHODS)
 # The work of an effort of 1.
 _WORK = 5e8
 # On fractional times the bound is seldom met exactly. A heuristic that comes this close to it is
@@ -47,13 +45,13 @@ class Search(Dispatcher):
     effort: float = attrs.field(default=1.0, validator=number(0, 1e6))
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        return search(problem, context, METHODS, self.effort)
+        return search(problem, context, effort=self.effort)
 
 
 def search(
-    problem: Problem, context: Context, methods: Sequence[Method], effort: float = 1.0
+    problem: Problem, context: Context, methods: Sequence[Method] | None = None, effort: float = 1.0
 ) -> Plan:
-    """The best plan that the quick heuristics and then these methods find."""
+    """The best plan that the quick heuristics and then these methods find, by default all."""
     heuristics = quick_heuristics(problem)
     state = State(problem, context, effort * _WORK, next(heuristics))
     close_will_do = effort <= 1 and len(problem) > _ALWAYS_SEARCHED and _is_fractional(state)
@@ -69,6 +67,7 @@ def search(
         else:
             break
     if not state.finished:
+        methods = all_methods() if methods is None else methods
         suited = [m for m in methods if state.problem.within(m.knows) and m.suits(state.problem)]
         _run_threads(state, suited)
     best = state.best
@@ -78,6 +77,16 @@ def search(
     if tidy and len(problem) < len(best.ends):
         return without_idle_copies(best)
     return plan_from(best.task_indices, best.machine_indices, problem.machines)
+
+
+@cache
+def all_methods() -> tuple[Method, ...]:
+    """The built-in methods, in the order of their turns. Only a search that needs them waits."""
+    with work_clock.paused():
+        from schedkit.search.graphs import methods as graphs
+        from schedkit.search.jobs import methods as jobs
+        from schedkit.search.sequences import methods as sequences
+    return *sequences.METHODS, *jobs.METHODS, *graphs.METHODS
 
 
 def _is_fractional(state: State) -> bool:

@@ -120,7 +120,6 @@ class Topcuoglu(_OfTasks):
             above = level
 
 
-@attrs.frozen(kw_only=True)
 class Chain(_OfTasks):
     """Each task needs the one before."""
 
@@ -128,7 +127,6 @@ class Chain(_OfTasks):
         return ((str(task), [str(task - 1)]) for task in range(self.tasks))
 
 
-@attrs.frozen(kw_only=True)
 class ForkJoin(_OfTasks):
     """One task forks into all the others but the last, which joins them."""
 
@@ -150,7 +148,6 @@ class OutTree(_OfTasks):
         return ((str(task), [str((task - 1) // self.branching)]) for task in range(self.tasks))
 
 
-@attrs.frozen(kw_only=True)
 class InTree(OutTree):
     """A balanced tree that gathers into its root."""
 
@@ -165,7 +162,6 @@ class _OfMatrix(GraphGenerator):
     size: int = attrs.field(default=5, validator=whole(2))
 
 
-@attrs.frozen(kw_only=True)
 class GaussianElimination(_OfMatrix):
     """Gaussian elimination: in each step a pivot, then an update of each later column."""
 
@@ -179,7 +175,6 @@ class GaussianElimination(_OfMatrix):
                 yield f"update{k}_{j}", [f"pivot{k}", f"update{k - 1}_{j}"]
 
 
-@attrs.frozen(kw_only=True)
 class GaussJordan(_OfMatrix):
     """Gauss-Jordan elimination: each step's columns need the pivot column of the step before."""
 
@@ -192,7 +187,6 @@ class GaussJordan(_OfMatrix):
                 yield f"step{k}_{j}", [f"step{k - 1}_{k - 1}", f"step{k - 1}_{j}"]
 
 
-@attrs.frozen(kw_only=True)
 class LU(_OfMatrix):
     """Tiled LU decomposition of size × size tiles."""
 
@@ -207,7 +201,6 @@ class LU(_OfMatrix):
                     yield _tile_update(k, i, j, panels)
 
 
-@attrs.frozen(kw_only=True)
 class Cholesky(_OfMatrix):
     """Tiled Cholesky decomposition of size × size tiles."""
 
@@ -226,7 +219,6 @@ def _tile_update(step: int, i: int, j: int, panels: list[tuple[int, int]]) -> tu
     return f"step{step}_{i}_{j}", [f"step{step - 1}_{i}_{j}", *needs]
 
 
-@attrs.frozen(kw_only=True)
 class Laplace(_OfMatrix):
     """A wavefront over a grid, as in a solver of Laplace's equation."""
 

@@ -1,4 +1,4 @@
-"""Reading a file within the size limit, and replacing one atomically."""
+"""Listing files, reading one within the size limit, and replacing one atomically."""
 
 import os
 import secrets
@@ -15,6 +15,7 @@ from schedkit.support.limits import MAX_FILE_BYTES, check_limit
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_NOT_PROBLEMS = ("readme", "license", "licence", "~$")
 _OUR_FORMATS = {"md": "markdown", "tex": "latex", "gv": "dot"}
 _FORMATS = (
     "json csv markdown latex dot xlsx png svg pdf "
@@ -49,6 +50,20 @@ def read_bytes(path: PathLike) -> bytes:
             data = file.read(MAX_FILE_BYTES + 1)
     check_limit(len(data), MAX_FILE_BYTES, "bytes")
     return data
+
+
+def files_in(folder: PathLike) -> list[Path]:
+    """The files below a folder, but for hidden ones, read-mes and licences."""
+    return [
+        path
+        for path in sorted(Path(folder).rglob("*"))
+        if path.is_file()
+        and not path.name.lower().startswith(_NOT_PROBLEMS)
+        and not any(
+            part.startswith(".") and part != ".test_durations"
+            for part in path.relative_to(folder).parts
+        )
+    ]
 
 
 def check_readable_size(size: int) -> None:

@@ -1,0 +1,143 @@
+# The public names. Type checkers read this file, and so does `__init__.py`.
+
+from .agents.ga_rl.genetic import GaRl
+from .agents.mesh.mesh import Mesh, Route
+from .agents.mesh.q_learner import MeshQ
+from .api.fitting import fit
+from .api.reading import read
+from .api.saving import save
+from .api.solving import solve
+from .curves.crew_fit import CrewFit, Estimate
+from .curves.exponential import ExponentialCurve
+from .curves.fitting import Fit, Fits
+from .curves.measured import MeasuredCurve
+from .curves.power import PowerCurve
+from .experiments.compare import compare
+from .experiments.comparison import Comparison
+from .experiments.counterexample import Counterexample, counterexample
+from .experiments.ranking import Pair, Ranking
+from .experiments.results_file import read_runs
+from .experiments.runs import Run
+from .experiments.statistics import Summary
+from .heuristics.list_rules import LPT, RND, SNPT, ListDispatcher
+from .heuristics.placement import place
+from .heuristics.ranks import downward_rank, optimistic_costs, static_level, upward_rank
+from .heuristics.static_heuristics import HEFT
+from .interfaces.agent import Agent, Learner, Outcome
+from .interfaces.context import Context
+from .interfaces.dispatcher import Dispatcher
+from .model.curve import LearningCurve, NoLearning
+from .model.learning import Learning
+from .model.machine import Machine
+from .model.parts import Part
+from .model.problem import Problem
+from .model.task import Task
+from .registry.hooks import hookimpl
+from .registry.registry import Registry, SchedkitWarning
+from .report.canvas import save_chart
+from .report.fits import plot_fit
+from .report.gantt import plot_gantt
+from .report.rank_chart import plot_ranks
+from .report.render import render
+from .report.result_charts import plot_comparison, plot_factor, plot_profile
+from .report.schedule_charts import plot_convergence, plot_graph
+from .report.schedule_files import save_schedule
+from .running.execution import Execution
+from .running.faults import Failure, TaskError
+from .running.mapping import map
+from .running.performing import run
+from .running.practice import measure_curve
+from .search.portfolio import Search
+from .sources.base import Generator, Reader, Source
+from .support.arrays import FloatArray, IntArray, Plan
+from .support.errors import InputError, PlanError, RunError, SchedkitError, UnsupportedError
+from .support.version import __version__
+from .timing.partial_schedule import PartialSchedule
+from .timing.schedule import Schedule, Slot
+from .timing.simulator import simulate
+
+__all__ = [
+    "HEFT",
+    "LPT",
+    "RND",
+    "SNPT",
+    "Agent",
+    "Comparison",
+    "Context",
+    "Counterexample",
+    "CrewFit",
+    "Dispatcher",
+    "Estimate",
+    "Execution",
+    "ExponentialCurve",
+    "Failure",
+    "Fit",
+    "Fits",
+    "FloatArray",
+    "GaRl",
+    "Generator",
+    "InputError",
+    "IntArray",
+    "Learner",
+    "Learning",
+    "LearningCurve",
+    "ListDispatcher",
+    "Machine",
+    "MeasuredCurve",
+    "Mesh",
+    "MeshQ",
+    "NoLearning",
+    "Outcome",
+    "Pair",
+    "Part",
+    "PartialSchedule",
+    "Plan",
+    "PlanError",
+    "PowerCurve",
+    "Problem",
+    "Ranking",
+    "Reader",
+    "Registry",
+    "Route",
+    "Run",
+    "RunError",
+    "SchedkitError",
+    "SchedkitWarning",
+    "Schedule",
+    "Search",
+    "Slot",
+    "Source",
+    "Summary",
+    "Task",
+    "TaskError",
+    "UnsupportedError",
+    "__version__",
+    "compare",
+    "counterexample",
+    "downward_rank",
+    "fit",
+    "hookimpl",
+    "map",
+    "measure_curve",
+    "optimistic_costs",
+    "place",
+    "plot_comparison",
+    "plot_convergence",
+    "plot_factor",
+    "plot_fit",
+    "plot_gantt",
+    "plot_graph",
+    "plot_profile",
+    "plot_ranks",
+    "read",
+    "read_runs",
+    "render",
+    "run",
+    "save",
+    "save_chart",
+    "save_schedule",
+    "simulate",
+    "solve",
+    "static_level",
+    "upward_rank",
+]
