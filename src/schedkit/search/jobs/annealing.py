@@ -67,11 +67,11 @@ class JobAnnealing(Method):
 
     work: float = 5e4
     first_share: float = 0.08
-    restarts: tuple[float, ...] = (0, 0.4, 0.6)
+    restarts: tuple[float, ...] = (0, 0.5)
     first_temperature: float = 0.006
-    last_temperature: float = 5e-5
+    last_temperature: float = 1e-4
     first_width: float = 0.4
-    last_widths: tuple[float, ...] = (0.004, 0.0015, 0.0005)
+    last_widths: tuple[float, ...] = (0.003, 0.0003)
     swap_share: float = 0.85
 
     def suits(self, problem: Problem) -> bool:
