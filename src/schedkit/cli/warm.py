@@ -37,6 +37,8 @@ def warm() -> None:
         for more in "", _WIDER:
             for kind in "layered", "lognormal":
                 _run_heuristics(read(f"{kind}:tasks=20,due=0.3{more}", 3, _CURVE))
+            # Long delays make DSH copy tasks, and copies have a simulator of their own.
+            solve(read(f"layered:tasks=20,ccr=5{more}", 3, duplicate=True), "dsh")
         _run_heuristics(read("lognormal:tasks=20,families=3,setup=0.5", 3))
         for problem, method in product(_search_samples(), all_methods()):
             if problem.within(method.knows) and method.suits(problem):
