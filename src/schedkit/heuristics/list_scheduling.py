@@ -27,7 +27,7 @@ from schedkit.model.problem import Problem
 from schedkit.support.arrays import FloatArray, IntArray, Plan, ints, stable_order
 from schedkit.support.heap import Heap, new_heap, pop, push
 from schedkit.support.kernels import SLICE, Kernel, inline
-from schedkit.timing.clock import arrivals, earliest_start, put
+from schedkit.timing.clock import arrivals, earliest_start, idlest, put
 from schedkit.timing.partial import Partial, new_partial, partial_plan
 
 
@@ -214,10 +214,11 @@ def _start_best_arrived(
 @inline
 def _first_free(partial: Partial, candidates: Candidates) -> int:
     """The machine that falls free first, of those that may take some candidate."""
-    free, restricted = partial.free, candidates.words > 0
-    earliest, chosen = np.inf, 0
+    if candidates.words == 0:
+        return idlest(partial)
+    free, earliest, chosen = partial.free, np.inf, 0
     for machine in range(len(free)):
-        if free[machine] < earliest and (not restricted or offers_work(candidates, 1, machine)):
+        if free[machine] < earliest and offers_work(candidates, 1, machine):
             earliest, chosen = free[machine], machine
     return chosen
 

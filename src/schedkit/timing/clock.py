@@ -235,8 +235,8 @@ def runs_on(partial: Partial, task: int, machine: int) -> bool:
 @inline
 def idlest(partial: Partial) -> int:
     """The machine that is free first."""
-    best = 0
-    for machine in range(1, len(partial.free)):
-        if partial.free[machine] < partial.free[best]:
-            best = machine
+    free, earliest, best = partial.free, np.inf, 0
+    for machine in range(len(free)):
+        if free[machine] < earliest:
+            earliest, best = free[machine], machine
     return best
