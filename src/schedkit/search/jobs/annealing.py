@@ -56,10 +56,10 @@ class JobAnnealing(Method):
         first_share: The first takes at most this share, so that the price bound soon has a plan.
         restarts: How far into the cooling each anneal in turn begins. After these comes one so hot
             that it forgets where it began.
-        first_temperature: As a share of the mean job's actual time.
-        last_temperature: Likewise.
+        first_temperatures: As shares of the mean job's actual time. Each anneal draws one.
+        last_temperature: As such a share too.
         first_width: As a share of the makespan.
-        last_widths: Likewise, or less if the jobs are short. Each anneal draws one.
+        last_widths: As such shares, or less if the jobs are short. Each anneal draws one.
         swap_share: The share of the steps that swap two jobs. The others move one.
     """
 
@@ -68,11 +68,11 @@ class JobAnnealing(Method):
     work: float = 5e4
     first_share: float = 0.08
     restarts: tuple[float, ...] = (0, 0.5)
-    first_temperature: float = 0.006
+    first_temperatures: tuple[float, ...] = (0.006, 0.02)
     last_temperature: float = 1e-4
     first_width: float = 0.4
     last_widths: tuple[float, ...] = (0.003, 0.0003)
-    swap_share: float = 0.85
+    swap_share: float = 0.75
 
     def suits(self, problem: Problem) -> bool:
         return Part.LEARNING in problem.parts
@@ -94,15 +94,15 @@ class JobAnnealing(Method):
         self, state: State, landscape: _Landscape, share: float, begin: float, hot: bool
     ) -> None:
         problem, start, kernel = state.problem, state.best, _anneal_jobs.sized(state.expected_work)
-        best = assignment_of(start)
+        best, rng = assignment_of(start), state.context.rng
         machines, weights = sorted_machines(problem, best), landscape.weights
         machines.loads[:] = np.bincount(
             start.machine_indices, start.ends - start.starts, problem.machines
         )
         typical = float(machines.loads @ weights) / len(problem)
-        hottest = problem.durations.mean() if hot else self.first_temperature * typical
+        hottest = problem.durations.mean() if hot else rng.choice(self.first_temperatures) * typical
         narrowest = min(
-            state.context.rng.choice(self.last_widths),
+            rng.choice(self.last_widths),
             self.first_width * typical / start.makespan / 20,
         )
         work = max(WORK_SLICE // 4 if len(problem) < 100 else WORK_SLICE, 30 * len(problem))
