@@ -146,7 +146,7 @@ def _anneal_jobs(
         work -= 2 * add_up(machines, machine)
         too_long += loads[machine] >= to_beat
     while work > 0:
-        work -= 27
+        work -= 30
         rank = randint(rng, jobs)
         job, partner, partner_time = landscape.by_duration[rank], -1, -1.0
         source = machines.machine_of[job]
@@ -170,7 +170,7 @@ def _anneal_jobs(
         too_long -= (loads[source] >= to_beat) + (loads[target] >= to_beat)
         exchange(machines, source, job, partner, partner_time)
         exchange(machines, target, partner, job, time)
-        work -= 120 + 7 * (add_up(machines, source) + add_up(machines, target))
+        work -= 130 + 8 * (add_up(machines, source) + add_up(machines, target))
         too_long += (loads[source] >= to_beat) + (loads[target] >= to_beat)
         if too_long == 0:
             to_beat = 0.0
