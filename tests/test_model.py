@@ -44,6 +44,20 @@ def test_a_successor_uses_the_copy_that_delivers_first():
     assert (schedule.makespan, schedule.total) == (10, 12)
 
 
+@pytest.mark.parametrize("copies", range(2, 16))
+def test_many_waiting_machines_all_get_the_last_and_quickest_copy(copies):
+    # Each copy brings every waiting machine's start forward, which overfills the simulator's heap.
+    waiting = range(1, 11)
+    problem = make(
+        [60] + [1] * len(waiting),
+        speeds=[*range(1, copies + 1)] + [1] * len(waiting),
+        edges=[(0, task, task) for task in waiting],
+        duplicate=True,
+    )
+    schedule = sk.simulate(problem, [[0]] * copies + [[task] for task in waiting])
+    assert schedule.starts[copies:] == pytest.approx([60 / copies + task for task in waiting])
+
+
 @pytest.mark.parametrize(
     ("plan", "duplicate", "message"),
     [
