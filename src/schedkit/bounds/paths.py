@@ -14,7 +14,7 @@ from schedkit.model.parts import Part
 from schedkit.model.problem import Problem
 from schedkit.support.arrays import FloatArray, IntArray, read_only, stable_order
 from schedkit.support.heap import Heap, new_heap, pop, push
-from schedkit.support.kernels import Kernel
+from schedkit.support.kernels import Kernel, inline
 
 
 class Windows(NamedTuple):
@@ -114,23 +114,49 @@ def _bound_starts(
 
     It is best to keep at home those whose data would arrive last, so only the number matters.
     """
+    first, predecessors, delays = inward
     for task in order:
-        if inward.first[task] == inward.first[task + 1]:
+        edges = range(first[task], first[task + 1])
+        if len(edges) == 0:
             continue
-        heap.size[0], first_start, total, shortest = 0, np.inf, 0.0, np.inf
-        for edge in range(inward.first[task], inward.first[task + 1]):
-            earlier = inward.task[edge]
-            push(heap, -(waits[earlier] + times[earlier] + inward.data[edge]), earlier)
-            first_start = min(first_start, waits[earlier])
-            total, shortest = total + times[earlier], min(shortest, times[earlier])
+        first_start, shortest, total = np.inf, np.inf, 0.0
+        least, last_arrival, runner_up = waits[task], 0.0, 0.0
+        for edge in edges:
+            start, time = waits[predecessors[edge]], times[predecessors[edge]]
+            first_start = start if start < first_start else first_start
+            total, shortest = total + time, time if time < shortest else shortest
+            least = start + time if start + time > least else least
+            arrival = start + time + delays[edge]
+            if arrival > last_arrival:
+                last_arrival, runner_up = arrival, last_arrival
+            elif arrival > runner_up:
+                runner_up = arrival
         # Wherever they run, the predecessors have only so many machines.
-        most = (heap.size[0] + machines - 1) // machines
-        crowded = first_start + max(total / machines, most * shortest)
-        best, first_start, queued, home = -heap.keys[0], np.inf, 0.0, 0.0
-        while heap.size[0] and home < best:
-            earlier = pop(heap)
-            first_start = min(first_start, waits[earlier])
-            queued += times[earlier]
-            home = max(home, first_start + queued, waits[earlier] + times[earlier])
-            best = min(best, max(home, -heap.keys[0] if heap.size[0] else 0.0))
-        waits[task] = max(waits[task], best, crowded)
+        most = (len(edges) + machines - 1) // machines
+        least = max(least, first_start + total / machines, first_start + most * shortest)
+        # With only one late message, its sender can be at home and nothing queues.
+        if runner_up > least:
+            least = _wait_with_queue(inward, times, heap, waits, task, least)
+        waits[task] = least
+
+
+@inline
+def _wait_with_queue(
+    inward: Neighbours, times: FloatArray, heap: Heap, waits: FloatArray, task: int, least: float
+) -> float:
+    """The best wait over every number of predecessors at home, given that it is `least` or more."""
+    (first, predecessors, delays), (keys, _, size) = inward, heap
+    size[0] = 0
+    for edge in range(first[task], first[task + 1]):
+        earlier = predecessors[edge]
+        arrival = waits[earlier] + times[earlier] + delays[edge]
+        if arrival > least:
+            push(heap, -arrival, earlier)
+    first_start, queued, home = np.inf, 0.0, least
+    while size[0] and home < -keys[0]:
+        arrival, earlier = -keys[0], pop(heap)
+        first_start, queued = min(first_start, waits[earlier]), queued + times[earlier]
+        if first_start + queued >= arrival:  # It is no later to send this one's data.
+            return float(arrival)
+        home = max(home, first_start + queued)
+    return home
