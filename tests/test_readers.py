@@ -189,3 +189,8 @@ def test_json_with_values_of_the_wrong_type_gives_a_problem_or_an_input_error(wr
 )
 def test_noise_gives_a_problem_or_an_input_error(write, data):
     assert not reads_or_refuses(write, data) or (sk.read("fuzz", 2).durations >= 0).all()
+
+
+def test_a_saga_link_may_be_infinitely_fast(write):
+    problem = sk.read(write("file", GRAPHS["saga"].replace('"speed": 8', '"speed": Infinity')))
+    assert sk.simulate(problem, [[0], [1]]).makespan == 5

@@ -171,6 +171,7 @@ def _start_best_arrived(
         queues
     )
     now, count, free = time[0], number[0], partial.free
+    arrives_at, _, on_the_way = pending
     by_heap, restricted, loyal = (
         len(candidates.task) == 0,
         candidates.words > 0,
@@ -178,8 +179,11 @@ def _start_best_arrived(
     )
     for _ in range(steps):
         asking = _first_free(partial, candidates)
-        while pending.size[0] and (count == 0 or pending.keys[0] <= max(now, free[asking])):
-            now, count = max(now, pending.keys[0]), count + 1
+        while on_the_way[0]:
+            soonest = arrives_at[0]
+            if count and soonest > now and soonest > free[asking]:
+                break
+            now, count = soonest if soonest > now else now, count + 1
             task = pop(pending)
             if by_heap:
                 push(arrived, -candidates.own_peak[task], task)

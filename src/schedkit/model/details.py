@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import repeat
+from operator import attrgetter, is_not
 from typing import Any, NamedTuple, TypedDict
 
 import attrs
@@ -92,7 +94,12 @@ def columns_of(tasks: Sequence[Task]) -> dict[str, Any]:
     """The `DetailKeywords` that say what these tasks do."""
     fields = {"families": "family", "curves": "curve"}
     fields |= {name: amount.field for name, amount in AMOUNTS.items()}
-    return {name: [getattr(task, field) for task in tasks] for name, field in fields.items()}
+    columns, defaults = {}, attrs.fields_dict(Task)
+    for name, field in fields.items():
+        column = list(map(attrgetter(field), tasks))
+        stated = any(map(is_not, column, repeat(defaults[field].default)))
+        columns[name] = column if stated else None
+    return columns
 
 
 def _family(name: object) -> str | None:

@@ -180,8 +180,9 @@ def release_successors(
 
     `waiting` counts each task's unplaced predecessors. Returns the new length of `ready`.
     """
-    for edge in range(successors.first[task], successors.first[task + 1]):
-        later = successors.task[edge]
+    first, later_tasks, _ = successors
+    for edge in range(first[task], first[task + 1]):
+        later = later_tasks[edge]
         waiting[later] -= 1
         if waiting[later] == 0:
             ready[count] = later

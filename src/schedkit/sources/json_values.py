@@ -104,10 +104,10 @@ def whole(value: object, where: str) -> int:
     return int(result)
 
 
-def numbers(value: object, where: str, least: float = 0) -> list[float]:
+def numbers(value: object, where: str, least: float = 0, most: float = MAX_VALUE) -> list[float]:
     """A list of numbers."""
     return [
-        item if type(item) is float and least <= item <= MAX_VALUE else number(item, where, least)
+        item if type(item) is float and least <= item <= most else number(item, where, least, most)
         for item in items(value, where)
     ]
 

@@ -25,7 +25,7 @@ class SagaReader(Reader):
         document = values.members(source.json, "the document")
         graph = document["task_graph"]
         tasks = values.objects(graph.get("tasks"), "task_graph.tasks", {"name", "cost"})
-        ids = [values.name(task.get("name"), "a task's name") for task in tasks]
+        ids = values.names([task.get("name") for task in tasks], "a task's name")
         durations = [
             values.number(task.get("cost"), f"the cost of task {excerpt(task['name'])}")
             for task in tasks
@@ -46,14 +46,13 @@ class SagaReader(Reader):
 
 
 def _links(listed: object, where: str, amount: str) -> list[tuple[str, str, float]]:
-    return [
-        (
-            values.name(link.get("source"), f"a source in {where}"),
-            values.name(link.get("target"), f"a target in {where}"),
-            values.number(link.get(amount), f"a {amount} in {where}", most=math.inf),
-        )
-        for link in values.objects(listed, where, {"source", "target", amount})
-    ]
+    links = values.objects(listed, where, {"source", "target", amount})
+    sources = values.names([link.get("source") for link in links], f"a source in {where}")
+    targets = values.names([link.get("target") for link in links], f"a target in {where}")
+    amounts = values.numbers(
+        [link.get(amount) for link in links], f"a {amount} in {where}", most=math.inf
+    )
+    return list(zip(sources, targets, amounts, strict=True))
 
 
 def _bandwidths(nodes: list[dict[str, Any]], links: list[tuple[str, str, float]]) -> FloatArray:

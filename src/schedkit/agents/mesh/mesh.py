@@ -125,8 +125,9 @@ class Route(Task):
     destination: int
 
     def __attrs_post_init__(self) -> None:
+        nodes = self.mesh.nodes
         for node in self.source, self.destination:
-            if not (isinstance(node, int | np.integer) and 0 <= node < self.mesh.nodes):
+            if not (isinstance(node, (int, np.integer)) and 0 <= node < nodes):
                 raise InputError(f"route {self.id!r}: {node!r} is no node of the mesh")
 
     def accepts(self, result: Any) -> bool:
