@@ -55,18 +55,19 @@ def _solve(state: State) -> None:
     # shares[m, s] is what machine m takes in the best split of s over machines 0 to m.
     shares = np.empty((machines, everything + 1), np.int64)
     shares[0] = np.arange(everything + 1)
-    timed = state.context.time_limit is not None
+    timed, alike = state.context.time_limit is not None, problem.interchangeable_machines
     kernel = _add_machine.sized(
         np.inf if timed else max(machines - 2, 0) * 3 ** len(problem) + everything
     )
     for machine in range(1, machines):
-        if not problem.interchangeable_machines:
+        if not alike:
             ends = _ends(problem, members, machine)
         before, least = least, np.full(everything + 1, makespan)
         for first in range(everything if machine == machines - 1 else 0, everything + 1, 512):
             if state.context.should_stop():
                 return
-            kernel(before, ends, least, shares[machine], first, min(first + 512, everything + 1))
+            stop = min(first + 512, everything + 1)
+            kernel(before, ends, least, shares[machine], first, stop, alike)
     if least[everything] < makespan:
         machine_of, left = ints(len(problem)), everything
         for machine in reversed(range(machines)):
@@ -96,14 +97,22 @@ def _ends(problem: Problem, members: NDArray[np.bool_], machine: int) -> FloatAr
 
 @Kernel
 def _add_machine(
-    before: FloatArray, ends: FloatArray, least: FloatArray, share: IntArray, first: int, stop: int
+    before: FloatArray,
+    ends: FloatArray,
+    least: FloatArray,
+    share: IntArray,
+    first: int,
+    stop: int,
+    alike: bool,
 ) -> None:
     for jobs in range(first, stop):
         best, part = least[jobs], jobs
+        # Of machines that are alike, the new one may as well be the one that has the last job.
+        smallest = jobs // 2 if alike else 0
         while True:
             if ends[part] < best and before[jobs ^ part] < best:
                 best, share[jobs] = max(ends[part], before[jobs ^ part]), part
-            if part == 0:
+            if part <= smallest:
                 break
             part = (part - 1) & jobs  # The next smaller subset of `jobs`.
         least[jobs] = best
