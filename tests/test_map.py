@@ -11,9 +11,11 @@ from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import schedkit as sk
 from processes import is_gone, note, notes, wait_for
@@ -257,6 +259,24 @@ def test_a_family_is_loaded_about_once():
     loads, families = itertools.count(), [n % 20 for n in range(400)]
     stamps = sk.map(lambda f: (os.getpid(), load(f)[1]), families, workers=2, family=families)
     assert len(set(stamps)) < 30
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_forks_start_no_library_threads_and_the_caller_gets_its_own_back():
+    def limits():
+        return {library["num_threads"] for library in threadpool_info()}
+
+    def look(_):
+        return limits(), psutil.Process().num_threads()
+
+    cores = sk.Context().threads
+    with threadpool_limits(2):
+        before = limits()
+        # A worker's two threads are its main one and the one that watches its parent.
+        assert sk.map(look, range(cores)) == [({1}, 2)] * cores
+        assert limits() == before
+        failure_of(int, ["x"] * cores)
+        assert limits() == before
 
 
 def test_maps_nest_and_share_the_cores():

@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 from schedkit.running.journal import FailureRecord
 from schedkit.running.pickling import PICKLING_ERRORS, Parcel, pack
-from schedkit.running.serving import Inheritance, Limits, Start, free_cores
+from schedkit.running.serving import Inheritance, Limits, Start, free_cores, limit_libraries
 from schedkit.running.worker import Report, Worker
 from schedkit.support.errors import InputError, RunError
 from schedkit.support.limits import number, whole
@@ -119,9 +119,14 @@ class LocalPool:
         self._busy: dict[Any, int] = {}
         self._unsent: list[tuple[int, Report]] = []
         self._next_round = 0.0
+        self._library_limits = ExitStack()
 
     def start(self) -> None:
         job, libraries = self._job, ThreadpoolController()
+        if self._forks:
+            # Setting the limit after a fork restarts OpenBLAS's threads, which then spin for some
+            # 60 ms. So the workers inherit it, and this process keeps it until they are done.
+            self._library_limits = limit_libraries(self.limits.threads, libraries)
         for machine in range(self.machines):
             function = (
                 Inheritance(job.start_for(machine), job.items, libraries)
@@ -158,7 +163,8 @@ class LocalPool:
                 yield machine, count
 
     def close(self) -> None:
-        with ExitStack() as closing:  # A second Ctrl-C does not spare the remaining workers.
+        # A second Ctrl-C does not spare the remaining workers.
+        with self._library_limits, ExitStack() as closing:
             for worker in self._workers:
                 closing.callback(worker.close)
                 worker.dismiss()

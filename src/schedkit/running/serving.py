@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
@@ -107,9 +107,17 @@ def _keep_to(threads: int, libraries: ThreadpoolController) -> None:
     _own_cores = threads
     for name in _THREAD_VARIABLES:
         os.environ.setdefault(name, str(threads))
+    limit_libraries(threads, libraries)
+
+
+def limit_libraries(threads: int, libraries: ThreadpoolController) -> ExitStack:
+    """Let no loaded numerical library use more threads than this, until the result is closed."""
+    undo = ExitStack()
     for library in libraries.lib_controllers:
-        if library.num_threads > threads:
+        if (before := library.num_threads) > threads:
             library.set_num_threads(threads)
+            undo.callback(library.set_num_threads, before)
+    return undo
 
 
 def kill_descendants(pid: int) -> None:
