@@ -270,10 +270,11 @@ def test_forks_start_no_library_threads_and_the_caller_gets_its_own_back():
         return limits(), psutil.Process().num_threads()
 
     cores = sk.Context().threads
+    with threadpool_limits(1):  # Nothing is then left to limit, and so to start.
+        _, threads = sk.map(look, range(cores))[0]
     with threadpool_limits(2):
         before = limits()
-        # A worker's two threads are its main one and the one that watches its parent.
-        assert sk.map(look, range(cores)) == [({1}, 2)] * cores
+        assert sk.map(look, range(cores)) == [({1}, threads)] * cores
         assert limits() == before
         failure_of(int, ["x"] * cores)
         assert limits() == before
