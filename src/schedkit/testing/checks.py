@@ -16,7 +16,6 @@ from schedkit.model.parts import Part
 from schedkit.model.problem import Problem
 from schedkit.registry.registry import Registry, default_registry
 from schedkit.running.agent_calls import is_third_party
-from schedkit.search.portfolio import Search
 from schedkit.support.errors import SchedkitError, UnsupportedError
 from schedkit.testing.agent_checks import agent_faults
 from schedkit.testing.problems import edge_cases
@@ -124,7 +123,10 @@ def _check_dispatcher(dispatcher: Dispatcher, name: str, parts: Part) -> Iterato
             ]
             if any(schedule.plan != schedules[0].plan for schedule in schedules):
                 faults.append("the same seed gave different plans; draw only from context.rng")
-            if (claimed := schedules[0].proved_bound) > lower_bound(original):
+            claimed = schedules[0].proved_bound
+            if claimed > -np.inf and claimed > lower_bound(original):
+                from schedkit.search.portfolio import Search
+
                 found = run_dispatcher(Search(effort=0.01), "", original, Context(original))
                 if claimed > found.value + found.tolerance:
                     faults.append(
