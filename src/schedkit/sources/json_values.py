@@ -79,6 +79,26 @@ def names(listed: list[Any], where: str) -> list[str]:
     return listed if set(map(type, listed)) <= {str} else [name(item, where) for item in listed]
 
 
+def links(
+    value: object,
+    where: str,
+    labels: dict[str, str],
+    default: float | None = None,
+    most: float = MAX_VALUE,
+) -> list[tuple[str, str, float]]:
+    """A list of objects that each have two names and a number, for which `default` may stand.
+
+    `labels` has their three keys in that order, each with what an error calls it.
+    """
+    source, target, amount = labels
+    listed = objects(value, where, set(labels))
+    sources, targets = (
+        names([link.get(end) for link in listed], labels[end]) for end in (source, target)
+    )
+    amounts = numbers([link.get(amount, default) for link in listed], labels[amount], most=most)
+    return list(zip(sources, targets, amounts, strict=True))
+
+
 def name(value: object, where: str) -> str:
     """A string, or a whole number as one."""
     if isinstance(value, bool) or not isinstance(value, str | int):

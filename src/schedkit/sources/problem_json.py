@@ -104,11 +104,8 @@ def _amount(value: object, where: str) -> float:
 
 
 def _edges(document: dict[str, Any]) -> list[tuple[str, str, float]]:
-    edges = values.objects(document.get("edges", []), "edges", {"from", "to", "data"})
-    earlier = values.names([edge.get("from") for edge in edges], "an edge's 'from'")
-    later = values.names([edge.get("to") for edge in edges], "an edge's 'to'")
-    data = values.numbers([edge.get("data", 0) for edge in edges], "an edge's data")
-    return list(zip(earlier, later, data, strict=True))
+    labels = {"from": "an edge's 'from'", "to": "an edge's 'to'", "data": "an edge's data"}
+    return values.links(document.get("edges", []), "edges", labels, default=0)
 
 
 def _setting(

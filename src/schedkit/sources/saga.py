@@ -46,13 +46,8 @@ class SagaReader(Reader):
 
 
 def _links(listed: object, where: str, amount: str) -> list[tuple[str, str, float]]:
-    links = values.objects(listed, where, {"source", "target", amount})
-    sources = values.names([link.get("source") for link in links], f"a source in {where}")
-    targets = values.names([link.get("target") for link in links], f"a target in {where}")
-    amounts = values.numbers(
-        [link.get(amount) for link in links], f"a {amount} in {where}", most=math.inf
-    )
-    return list(zip(sources, targets, amounts, strict=True))
+    labels = {key: f"a {key} in {where}" for key in ("source", "target", amount)}
+    return values.links(listed, where, labels, most=math.inf)
 
 
 def _bandwidths(nodes: list[dict[str, Any]], links: list[tuple[str, str, float]]) -> FloatArray:
