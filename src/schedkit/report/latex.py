@@ -10,8 +10,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from schedkit.report.grid import Grid
-from schedkit.report.latex_text import escaped, folded, header_width, prose, widest, width_of
-from schedkit.report.text import all_plain, plain
+from schedkit.report.latex_text import (
+    LONGEST_NOTE,
+    definitions,
+    escaped,
+    folded,
+    header_width,
+    printable,
+    prose,
+    widest,
+    width_of,
+)
 from schedkit.support.errors import InputError, excerpt
 
 # An article's text is 345 by 550 points. The rest is a margin for the estimate's error.
@@ -75,10 +84,9 @@ def _table(
     caption = r"\addtocounter{table}{-1}\caption[]{Continued.}"
     if first:
         label = rf"\label{{{grid.reference}}}" if grid.reference else ""
-        caption = rf"\caption{{{prose(grid.title)}}}{label}"
+        caption = rf"\caption{{{prose(printable(grid.title))}}}{label}"
     sides = "".join("l" if column < grid.labels else "r" for column in columns)
     table = [
-        r"\begin{table}[htbp]",
         r"\centering\sloppy",
         caption,
         rf"\smallskip\fontsize{{{layout.size}}}{{{layout.size + 2}}}\selectfont",
@@ -87,17 +95,19 @@ def _table(
         *[r"\hline", *lines, r"\hline", r"\end{tabular}"],
     ]
     if grid.notes and last:
-        table += [r"\par\smallskip\raggedright", r"\par ".join(map(prose, grid.notes))]
-    return "\n".join([*table, r"\end{table}"])
+        notes = (prose(printable(note, LONGEST_NOTE)) for note in grid.notes)
+        table += [r"\par\smallskip\raggedright", "\n\\par ".join(notes)]
+    body = "\n".join(table)
+    return "\n".join([r"\begin{table}[htbp]", *definitions(body), body, r"\end{table}"])
 
 
 def _as_printed(grid: Grid, at: int) -> _Column:
-    cells = all_plain([row.cells[at] for row in grid.rows])
+    cells = [printable(row.cells[at]) for row in grid.rows]
     if at >= grid.labels:
         cells = [_MINUS.sub("−", cell) if "-" in cell else cell for cell in cells]
     bold = {line for line, row in enumerate(grid.rows) if row.is_bold(at)}
     width = max(widest(cells), widest((cells[line] for line in bold), bold=True))
-    return _Column(plain(grid.header[at]), cells, bold, width)
+    return _Column(printable(grid.header[at]), cells, bold, width)
 
 
 def _layout(grid: Grid, printed: Sequence[_Column]) -> _Layout:

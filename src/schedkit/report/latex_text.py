@@ -25,11 +25,37 @@ _EMS = {
     for character in characters
 }
 _WIDEST, _BOLD = 1.03, 1.16
+# TeX stops at a box of over 16,383 points, and at a line of over 200,000 bytes.
+_LONGEST_CELL, LONGEST_NOTE = 500, 5000
 _DIGITS_AS_ZEROS = str.maketrans("123456789", "0" * 9)
 
+# LaTeX's default font encoding lacks these. T1 has them, and needs no package.
+_ONLY_IN_T1 = {
+    **{
+        unicodedata.normalize("NFC", f"{c}\N{COMBINING OGONEK}"): rf"\k{{{c}}}"
+        for c in "AEIOUaeiou"
+    },
+    "Ð": r"\DH",
+    "ð": r"\dh",
+    "Đ": r"\DJ",
+    "đ": r"\dj",
+    "Ŋ": r"\NG",
+    "ŋ": r"\ng",
+    "Þ": r"\TH",
+    "þ": r"\th",
+    "«": r"\guillemotleft",
+    "»": r"\guillemotright",
+    "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}": r"\guilsinglleft",
+    "\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}": r"\guilsinglright",
+    "\N{SINGLE LOW-9 QUOTATION MARK}": r"\quotesinglbase",
+    "„": r"\quotedblbase",
+    "\N{OGONEK}": r"\k{}",
+}
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
-    | {c: f"$\\{unicodedata.name(c).split()[-1].lower()}$" for c in "αβγδεηθκμπρστφχψω"}
+    | {c: f"$\\{unicodedata.name(c).split()[-1].lower()}$" for c in "αβγδεζηθικμνξπρστυφχψω"}
+    | {c: f"$\\{unicodedata.name(c).split()[-1].title()}$" for c in "ΓΔΘΞΠΣΦΨΩ"}
+    | {c: rf"{{\fontencoding{{T1}}\selectfont{command}}}" for c, command in _ONLY_IN_T1.items()}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -43,7 +69,9 @@ _ESCAPES = str.maketrans(
         "]": "{]}",
         "*": "{*}",
         "λ": r"$\lambda$",
-        "Σ": r"$\Sigma$",
+        "Λ": r"$\Lambda$",
+        "≤": r"$\leq$",
+        "≥": r"$\geq$",
         "²": "$^2$",
         "−": "$-$",
         "×": r"$\times$",
@@ -51,6 +79,14 @@ _ESCAPES = str.maketrans(
         "†": r"\dag{}",
         "…": r"\dots{}",
     }
+)
+# All but the Latin letters and the punctuation that every LaTeX knows.
+_RARE = re.compile("[^\x00-\u017e\u2013\u2014\u2018\u2019\u201c\u201d€]|[ĦħĸĿŀŉŦŧ]")
+_RARE_COMMAND = r"\charorcode"
+_RARE_DEFINITION = (
+    "% pdfLaTeX prints the code point of a character that the document has not set up.\n"
+    rf"\providecommand{{{_RARE_COMMAND}}}[3]{{\ifdefined\Umathchar#1\else"
+    r"\ifcsname u8:\detokenize{#1}\endcsname#1\else$^{\mathtt{#2}}_{\mathtt{#3}}$\fi\fi}"
 )
 _PIECE = re.compile(r"[^ ,:/=_]*[ ,:/=_]?")
 
@@ -86,8 +122,28 @@ def folded(text: str, width: float, bold: bool) -> list[str]:
 
 
 def escaped(text: str) -> str:
-    """The source that prints exactly this text."""
-    return text.translate(_ESCAPES).replace("--", "-{}-{}")
+    """The source that prints this text. Its table needs the `definitions` of it."""
+    return _RARE.sub(_guarded, text.translate(_ESCAPES).replace("--", "-{}-{}"))
+
+
+def _guarded(found: re.Match[str]) -> str:
+    """The code point's halves are set one above the other, so they are as wide as a letter."""
+    code = f"{ord(found[0]):04X}"
+    half = len(code) // 2
+    return f"{_RARE_COMMAND}{{{found[0]}}}{{{code[:half]}}}{{{code[half:]}}}"
+
+
+def definitions(source: str) -> list[str]:
+    """The lines that define what this source uses beyond LaTeX's own commands."""
+    return [_RARE_DEFINITION] if _RARE_COMMAND in source else []
+
+
+def printable(text: str, longest: int = _LONGEST_CELL) -> str:
+    """With accents joined to their letters, and cut to a length that TeX can hold."""
+    text = unicodedata.normalize("NFC", plain(text))
+    if len(text) <= longest:
+        return text
+    return f"{text[:longest]}… ({len(text) - longest:,} more characters)"
 
 
 def prose(text: str) -> str:
@@ -96,6 +152,6 @@ def prose(text: str) -> str:
         r"\allowbreak{}".join(map(escaped, folded(word, 10, False)))
         if len(word) > 24
         else escaped(word)
-        for word in plain(text).split(" ")
+        for word in text.split(" ")
     )
     return " ".join(words)

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from schedkit.support.arrays import FloatArray
 
-# Controls, line breaks, marks that reverse the direction of text, and halves of characters.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Controls, line breaks, marks that reverse the direction of text, halves of characters, and the
+# two non-characters that XML forbids.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _DAYS = "Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed"  # From 1 January 1970.
 
 
 def plain(text: str) -> str:
-    """With control characters spelled out, so that they cannot act on a terminal."""
+    """With control characters spelled out, so that they cannot act on a terminal or break XML."""
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 

@@ -6,20 +6,26 @@ import math
 import re
 import tempfile
 import textwrap
-from collections.abc import Sequence
+import traceback
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from schedkit.registry.registry import SchedkitWarning
 from schedkit.report.slots import headline, machine_names, slot_columns
 from schedkit.report.text import plain
-from schedkit.support.errors import import_extra
+from schedkit.support.errors import InputError, excerpt, import_extra
 from schedkit.support.limits import check_limit
 from schedkit.timing.schedule import Schedule
 
 MAX_ROWS, _MAX_COLUMNS = 1_048_575, 16_384
+_MAX_CELL_LENGTH = 32_767  # In UTF-16 units, of which an emoji takes two.
+_CUT_CELLS_NAMED = 3
 # Text from a CSV file that is a number, and would be the same text again: not 007, nor 1.50.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{0,5}[1-9])?")
 _MOMENT, _DAY = "ddd yyyy-mm-dd hh:mm", "yyyy-mm-dd"
@@ -38,22 +44,61 @@ def write_workbook(schedule: Schedule, path: Path) -> None:
     slots = slot_columns(schedule)
     planned, own = _planned_columns(schedule, slots), _own_columns(schedule)
     check_limit(len(planned) + len(own), _MAX_COLUMNS, "columns for a workbook")
-    taken = {header.strip().casefold() for header in own}
+    # When the plan is handed back, a title that starts with "Planned" is the one that is read.
+    taken = {header.strip().casefold().removeprefix("planned ") for header in own}
     planned = {
         f"Planned {header.lower()}" if header.casefold() in taken else header: cells
         for header, cells in planned.items()
     }
-    xlsxwriter = import_extra("xlsxwriter", "xlsx")
+    own = _titled_apart(own, planned)
     notes = headline(schedule), schedule.problem.reading or str(schedule.problem.calendar or "")
-    with tempfile.TemporaryDirectory() as folder:
-        content = io.BytesIO()
-        with xlsxwriter.Workbook(content, {"constant_memory": True, "tmpdir": folder}) as book:
-            _add_sheet(book, "Plan", planned, own, schedule.machine_indices, slots.get("late"))
-            summary = _add_sheet(book, "Summary", _machine_columns(schedule, slots), {})
-            lines = [line for note in notes for line in ("", *textwrap.wrap(note, 100))]
-            for row, line in enumerate(lines, schedule.problem.machines + 1):
-                _write(summary, row, 0, line, None)
+    with _workbook(path) as book:
+        cut = _add_sheet(book, "Plan", planned, own, schedule.machine_indices, slots.get("late"))
+        cut += _add_sheet(book, "Summary", _machine_columns(schedule, slots), {})
+        lines = [line for note in notes for line in ("", *textwrap.wrap(note, 100))]
+        for row, line in enumerate(lines, schedule.problem.machines + 1):
+            _write(book.get_worksheet_by_name("Summary"), row, 0, line, None)
+    if cut:
+        named = ", ".join(cut[:_CUT_CELLS_NAMED])
+        if len(cut) > _CUT_CELLS_NAMED:
+            named += f" and {len(cut) - _CUT_CELLS_NAMED:,} more"
+        message = f"a workbook's cell holds {_MAX_CELL_LENGTH:,} characters, so text was cut in "
+        warnings.warn(message + named, SchedkitWarning, stacklevel=3)
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
+    """A workbook to fill, whose rows wait in the temporary folder rather than in memory."""
+    xlsxwriter = import_extra("xlsxwriter", "xlsx")
+    content = io.BytesIO()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        book = xlsxwriter.Workbook(content, {"constant_memory": True, "tmpdir": folder})
+        try:
+            yield book
+            book.close()
+        except (OSError, xlsxwriter.exceptions.FileCreateError) as error:
+            cause = error if isinstance(error, OSError) else error.args[0]
+            # Its half-written archive must close now, while `content` is still open.
+            traceback.clear_frames(cause.__traceback__)
+            raise InputError(f"{cause.strerror}, in {tempfile.gettempdir()}") from None
+        except xlsxwriter.exceptions.FileSizeError:
+            raise InputError("this is too large for a workbook; write CSV instead") from None
+        finally:
+            for sheet in book.worksheets():
+                with suppress(OSError):
+                    sheet.row_data_fh.close()
     path.write_bytes(content.getvalue())
+
+
+def _titled_apart(own: dict[str, list[Any]], planned: Iterable[str]) -> dict[str, list[Any]]:
+    """A column of the user's, such as "Planned start", must not take the place of the plan's."""
+    ours, columns = {header.casefold() for header in planned}, {}
+    for header, cells in own.items():
+        title = header
+        while title.strip().casefold() in ours or (title != header and title in own):
+            title = f"Input: {title}"
+        columns[title] = cells
+    return columns
 
 
 def _planned_columns(schedule: Schedule, slots: dict[str, Any]) -> dict[str, list[Any]]:
@@ -115,8 +160,11 @@ def _add_sheet(
     own: dict[str, list[Any]],
     groups: Any = None,
     late: Any = None,
-) -> Any:
-    """A table with a rule above each group and its late rows in red, a landscape page wide."""
+) -> list[str]:
+    """A table with a rule above each group and its late rows in red, a landscape page wide.
+
+    Returns the places of the cells whose text was cut.
+    """
     sheet = book.add_worksheet(title)
     sheet.set_landscape()
     sheet.set_margins(0.4, 0.4)
@@ -128,10 +176,16 @@ def _add_sheet(
     sheet.set_row(0, 32)
     heading = book.add_format({"bold": 1, "align": "center", "valign": "vcenter", "text_wrap": 1})
     columns, looks = planned | own, []
+    headers, cut = list(columns), []
+
+    def write(row: int, at: int, value: Any, style: Any) -> None:
+        if not _write(sheet, row, at, value, style):
+            cut.append(f"row {row + 1} of {excerpt(headers[at])} on the sheet {title}")
+
     for at, (header, cells) in enumerate(columns.items()):
         number_format = _format(cells, computed=header in planned)
         sheet.set_column(at, at, _width(header, cells, number_format))
-        _write(sheet, 0, at, header, heading)
+        write(0, at, header, heading)
         # The indent keeps words clear of a number on their left.
         words = {"align": "left", "indent": 1} if str in map(type, cells) else {}
         looks.append(words | {"num_format": number_format or "General"})
@@ -149,23 +203,36 @@ def _add_sheet(
     for row, (mark, *values) in enumerate(zip(marks, *columns.values(), strict=True), 1):
         for at, value in enumerate(values):
             own_format = _format_of_type(value) if mixed[at] else None
-            _write(sheet, row, at, value, style(at, *mark, own_format))
-    return sheet
+            write(row, at, value, style(at, *mark, own_format))
+    return cut
 
 
-def _write(sheet: Any, row: int, column: int, value: Any, style: Any) -> None:
-    """Text stays text, even if it starts with =."""
+def _write(sheet: Any, row: int, column: int, value: Any, style: Any) -> bool:
+    """Write a cell, and say whether it is whole."""
     if value is None or value == "" or (isinstance(value, float) and not math.isfinite(value)):
         sheet.write_blank(row, column, None, style)
     elif isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
         sheet.write(row, column, value, style)
     elif isinstance(value, _TEMPORAL) and getattr(value, "tzinfo", None) is None:
         sheet.write_datetime(row, column, value, style)
-    elif (text := "\n".join(map(plain, str(value).split("\n")))).startswith("<r>"):
+    else:
+        return _write_text(sheet, row, column, str(value), style)
+    return True
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> bool:
+    """Text stays text, even if it starts with =. What is too long ends in an ellipsis."""
+    text = "\n".join(map(plain, text.split("\n")))
+    units = text.encode("utf-16-le")
+    whole = len(units) <= 2 * _MAX_CELL_LENGTH
+    if not whole:
+        text = units[: 2 * (_MAX_CELL_LENGTH - 1)].decode("utf-16-le", "ignore") + "…"
+    if text.startswith("<r>"):
         # XlsxWriter would take this for markup of its own, unless it comes in pieces.
         sheet.write_rich_string(row, column, "<", "r", text[2:], *filter(None, [style]))
     else:
         sheet.write_string(row, column, text, style)
+    return whole
 
 
 def _format_of_type(value: object) -> str | None:
