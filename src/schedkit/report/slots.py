@@ -8,6 +8,8 @@ import numpy as np
 from schedkit.report.text import amount, moments, percent
 from schedkit.timing.schedule import Schedule
 
+_LEAST_GAP = 1e-4  # A smaller one would be printed as 0.00%, which claims an optimum.
+
 
 def slot_columns(schedule: Schedule) -> dict[str, Any]:
     """An array for each column, with an entry for each slot.
@@ -66,4 +68,4 @@ def _verdict(schedule: Schedule) -> str:
     # A share of a value that can be negative, or of next to nothing, would say nothing.
     if schedule.objective == "lateness" or gap > 10:
         return f"not proved optimal (bound {amount(bound)})"
-    return f"at most {percent(gap)} above the optimum (bound {amount(bound)})"
+    return f"at most {percent(max(gap, _LEAST_GAP))} above the optimum (bound {amount(bound)})"
