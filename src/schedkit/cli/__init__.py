@@ -1,7 +1,6 @@
 """The command line: parse, call the library, print."""
 
 import inspect
-import os
 import pkgutil
 import re
 import sys
@@ -85,6 +84,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         terminal.say("interrupted")
         return 130
     except BrokenPipeError:
-        # Python would try to flush the closed pipe again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        terminal.abandon_output()
         return 0

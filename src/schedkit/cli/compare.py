@@ -7,19 +7,27 @@ import attrs
 from cyclopts import Parameter
 
 from schedkit.cli import terminal
-from schedkit.cli.options import Output, Plugins, Seed, TimeLimit, check_targets, load_plugins
+from schedkit.cli.options import (
+    Output,
+    Plugins,
+    Seed,
+    TimeLimit,
+    check_targets,
+    load_plugins,
+    save_charts,
+)
 from schedkit.cli.reading import Sources
 from schedkit.curves.power import PowerCurve
 from schedkit.experiments import compare as experiments
 from schedkit.experiments.comparison import Comparison
 from schedkit.experiments.factors import swept
 from schedkit.model.problem import Problem
-from schedkit.report.canvas import save_chart
 from schedkit.report.captions import reading_lines
 from schedkit.report.comparison_tables import Layout, Show, check_layout, render_comparison
 from schedkit.report.rank_chart import plot_ranks
 from schedkit.report.result_charts import plot_comparison, plot_factor, plot_profile
 from schedkit.support.errors import InputError, excerpt
+from schedkit.support.files import matching
 
 _EXAMPLE = [38, 7, 64, 21, 12, 90, 29, 5, 47, 16, 73, 9]
 _NEXT_STEP = (
@@ -117,15 +125,23 @@ class Showing:
     def draw(self, comparison: Comparison) -> None:
         """Save the charts that were asked for."""
         names = self.layout()["names"]
-        if self.chart is not None and (self.by or self.measure):
+
+        def main_chart() -> Any:
+            if not (self.by or self.measure):
+                return plot_comparison(comparison, names=names)
             factors = comparison.by or ["problem"]
-            ax = plot_factor(comparison, factors, self.measure or "delta", names=names)
-            save_chart(ax, self.chart)
-        elif self.chart is not None:
-            save_chart(plot_comparison(comparison, names=names), self.chart)
-        for path, plot in (self.profile, plot_profile), (self.ranks, plot_ranks):
-            if path is not None:
-                save_chart(plot(comparison, names=names), path)
+            return plot_factor(comparison, factors, self.measure or "delta", names=names)
+
+        save_charts(
+            (self.chart, main_chart),
+            (self.profile, lambda: plot_profile(comparison, names=names)),
+            (self.ranks, lambda: plot_ranks(comparison, names=names)),
+        )
+
+
+def _expanded(names: _Several) -> _Several:
+    """Braces and then wildcards, as in a shell. Those of Windows leave both to the program."""
+    return tuple(path for name in swept(names) for path in matching(name))
 
 
 def compare(
@@ -160,6 +176,8 @@ def compare(
       schedkit compare 'layered:ccr={0.1,1,10}' -m 4 --runs 30 --by ccr
     """
     layout = showing.layout()
+    sources = _expanded(sources)
+    settings = attrs.evolve(settings, machines=_expanded(settings.machines))
     specs = *sources, *settings.machines, *settings.curve, *dispatcher, baseline, measuring.agent
     charts = showing.chart, showing.profile, showing.ranks
     inputs = [*swept(specs), *plugin, measuring.optima, reading.holidays]
@@ -184,7 +202,6 @@ def compare(
     traces = {run.dispatcher: run.traceback for run in comparison.failures if run.traceback}
     for trace in traces.values():
         terminal.say(*trace.splitlines())
-    # The table comes first, so that a chart that cannot be saved does not cost it.
     out.write(render_comparison, comparison, **layout)
     if out.chosen_format() == "csv":
         terminal.say(*reading_lines(comparison.readings))

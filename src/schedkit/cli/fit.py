@@ -6,14 +6,15 @@ from cyclopts import Parameter
 
 from schedkit.api import fitting
 from schedkit.cli import options, terminal
-from schedkit.cli.options import Output, check_targets
+from schedkit.cli.options import Output, check_targets, save_charts
 from schedkit.cli.reading import Tables
-from schedkit.report.canvas import save_chart
 from schedkit.report.fits import advice, plot_fit, render_fits
 
 
 def fit(
-    file: Annotated[str, Parameter(help="A log of timings, or - for standard input.")],
+    file: Annotated[
+        str, options.ONE_FILE, Parameter(help="A log of timings, or - for standard input.")
+    ],
     /,
     *,
     position: Annotated[
@@ -35,9 +36,8 @@ def fit(
     """
     check_targets([file, tables.holidays], [out.output], [chart])
     fits = fitting.fit(file, position=position, **tables.keywords())
-    if chart is not None:
-        save_chart(plot_fit(fits), chart)
     out.write(render_fits, fits)
     if out.output is not None and out.output.suffix.lower() == ".csv" and fits.crew is not None:
         terminal.say(f"read {fits.reading}")
         terminal.say(f"plan with {advice(fits, str(out.output))}")
+    save_charts((chart, lambda: plot_fit(fits)))

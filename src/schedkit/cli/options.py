@@ -2,19 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, cast, get_args
 
 import attrs
-from cyclopts import Group, Parameter
+from cyclopts import Group, Parameter, Token
 
 from schedkit.cli import terminal
 from schedkit.registry.registry import Registry
 from schedkit.registry.specs import split_spec
-from schedkit.report.canvas import check_chart_path
+from schedkit.report.canvas import check_chart_path, save_chart
 from schedkit.report.formats import Format, Screen
 from schedkit.support.errors import InputError
-from schedkit.support.files import files_in, format_for, replacing
+from schedkit.support.files import files_in, format_for, matching, replacing
 
 # These come first in --help. An option that names one by its title joins it.
 _PROBLEM, _PLANNING = Group("Problem", sort_key=1), Group("Planning", sort_key=2)
@@ -24,10 +25,23 @@ def _option(help: str, group: Group | str, alias: str | None = None) -> Paramete
     return Parameter(help=help, group=group, alias=alias)
 
 
-Source = Annotated[str, Parameter(help="A file, - for standard input, or a generator spec.")]
+def _one_match(_: type, tokens: Sequence[Token]) -> str:
+    given = tokens[0].value
+    first, *others = matching(given)
+    if others:
+        raise InputError(f"{given} matches {1 + len(others):,} files, and only one can be taken")
+    return first
+
+
+# The shells of Windows leave wildcards to the program.
+ONE_FILE = Parameter(converter=_one_match)
+Source = Annotated[
+    str, ONE_FILE, Parameter(help="A file, - for standard input, or a generator spec.")
+]
 Dispatcher = Annotated[str, _option("Who plans: see `schedkit list`.", _PLANNING, "-d")]
 Machines = Annotated[
     str | None,
+    ONE_FILE,
     _option("A count, or a table of machines, unless the file states them.", _PROBLEM, "-m"),
 ]
 Curve = Annotated[str | None, _option("Learning curve, such as power:rate=0.8.", _PROBLEM)]
@@ -71,8 +85,24 @@ def write_text(text: str, path: Path | None) -> None:
     if path is None:
         terminal.show(text)
     else:
-        with replacing(path) as scratch:
+        with suppress(BrokenPipeError), replacing(path) as scratch:
             scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def save_charts(*charts: tuple[Path | None, Callable[[], Any]]) -> None:
+    """Draw and save each chart that has a path. One that fails does not cost the others.
+
+    Call it once the results are written, so that it cannot cost those either.
+    """
+    failures = []
+    for path, plot in charts:
+        try:
+            if path is not None:
+                save_chart(plot(), path)
+        except InputError as error:
+            failures.append(str(error))
+    if failures:
+        raise InputError("; ".join(failures))
 
 
 def load_plugins(files: Sequence[str]) -> Registry:

@@ -1,5 +1,6 @@
 """The commands on a single input: solve and generate."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,9 +9,8 @@ from cyclopts import Parameter
 from schedkit.api import saving, solving
 from schedkit.api.reading import read
 from schedkit.cli import options, terminal
-from schedkit.cli.options import check_targets, load_plugins, write_text
+from schedkit.cli.options import check_targets, load_plugins, save_charts, write_text
 from schedkit.cli.reading import Reading
-from schedkit.report.canvas import save_chart
 from schedkit.report.formats import Format
 from schedkit.report.gantt import plot_gantt
 from schedkit.report.schedule_charts import plot_convergence, plot_graph
@@ -70,22 +70,25 @@ def solve(
         )
     if schedule.interrupted:
         terminal.say("interrupted: this is the best schedule so far")
-    for path, plot in (gantt, plot_gantt), (convergence, plot_convergence):
-        if path is not None:
-            save_chart(plot(schedule), path)
-    if graph is not None:
-        save_chart(plot_graph(problem), graph)
     if output is None:
         terminal.show(render_schedule(schedule, format or "table", terminal.screen()))
     else:
-        save_schedule(schedule, output, format)
+        with suppress(BrokenPipeError):
+            save_schedule(schedule, output, format)
     if chosen_format in ("csv", "xlsx") and problem.reading:
         terminal.say(problem.reading, headline(schedule))  # Nothing else would show them.
+    save_charts(
+        (gantt, lambda: plot_gantt(schedule)),
+        (convergence, lambda: plot_convergence(schedule)),
+        (graph, lambda: plot_graph(problem)),
+    )
     return 130 if schedule.interrupted else 0
 
 
 def generate(
-    spec: Annotated[str, Parameter(help="A generator spec, or a file to convert.")],
+    spec: Annotated[
+        str, options.ONE_FILE, Parameter(help="A generator spec, or a file to convert.")
+    ],
     /,
     *,
     machines: options.Machines = None,
@@ -123,3 +126,5 @@ def generate(
             if spec == "-" or drawn_dates or problem.crew or not problem.equal_machines:
                 raise
     write_text(saving.dumps(problem, chosen, state_machines=stated, registry=registry), output)
+    if problem.cells is not None:
+        terminal.say(problem.reading, "Only what planning uses is written, with dates as times.")

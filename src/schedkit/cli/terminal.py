@@ -30,14 +30,20 @@ def say(*lines: str) -> None:
 
 
 def show(text: str) -> None:
-    """Write a result to standard output."""
+    """Write a result to standard output. If its reader has left, the other outputs still follow."""
     try:
         sys.stdout.write(text)
         sys.stdout.flush()
-    except BrokenPipeError:
-        raise
     except OSError as error:
-        raise InputError(f"cannot write the output: {error.strerror}") from None
+        abandon_output()
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"cannot write the output: {error.strerror}") from None
+
+
+def abandon_output() -> None:
+    """Discard the rest of standard output, which Python would try to write again at exit."""
+    with open(os.devnull, "wb") as nowhere, suppress(io.UnsupportedOperation):
+        os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
 
 def screen() -> Screen:

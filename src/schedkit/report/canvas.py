@@ -111,5 +111,7 @@ def save_chart(ax: "Axes", path: PathLike) -> None:
     """
     check_chart_path(path)
     figure: Any = ax.figure
+    picture = io.BytesIO()  # Matplotlib does not recover from a write that fails.
+    figure.savefig(picture, dpi=150, format=Path(path).suffix[1:].lower())
     with replacing(path) as scratch:
-        figure.savefig(scratch, dpi=150, format=Path(path).suffix[1:].lower())
+        scratch.write_bytes(picture.getvalue())

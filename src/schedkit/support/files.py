@@ -1,5 +1,6 @@
 """Listing files, reading one within the size limit, and replacing one atomically."""
 
+import glob
 import os
 import secrets
 import shutil
@@ -15,7 +16,8 @@ from schedkit.support.limits import MAX_FILE_BYTES, check_limit
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_NOT_PROBLEMS = ("readme", "license", "licence", "~$")
+_LOCK_FILE = "~$"  # Excel keeps one beside each open workbook.
+_NOT_PROBLEMS = ("readme", "license", "licence", _LOCK_FILE)
 _OUR_FORMATS = {"md": "markdown", "tex": "latex", "gv": "dot"}
 _FORMATS = (
     "json csv markdown latex dot xlsx png svg pdf "
@@ -64,6 +66,14 @@ def files_in(folder: PathLike) -> list[Path]:
             for part in path.relative_to(folder).parts
         )
     ]
+
+
+def matching(name: str) -> list[str]:
+    """The paths that the wildcards * and ? in a name stand for, or else the name itself."""
+    if os.path.exists(name):
+        return [name]
+    paths = glob.glob(name.replace("[", "[[]"))  # Brackets are common in the names of folders.
+    return sorted(path for path in paths if not Path(path).name.startswith(_LOCK_FILE)) or [name]
 
 
 def check_readable_size(size: int) -> None:
@@ -131,6 +141,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
             if target.exists():
                 shutil.copymode(target, scratch)
             yield scratch
+            with open(scratch, "ab") as written:
+                os.fsync(written)  # Some file systems only now find that they are full.
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
