@@ -187,7 +187,7 @@ def test_orders_and_crew_in_one_workbook(write):
         crew.append(row)
     book.save("week.xlsx")
     problem = sk.read("week.xlsx", "week.xlsx", **MONDAY)
-    assert (problem.dues.tolist(), problem.available.tolist()) == ([16, 12], [16])
+    assert (problem.dues.tolist(), problem.available.tolist()) == ([8, 12], [16])
 
 
 def dues(*cells, title="time (h)", **options):
@@ -200,7 +200,6 @@ def dues(*cells, title="time (h)", **options):
     [
         "2027-01-13",
         "2027-01-13 00:00:00",
-        "2027-01-13T16:00+01:00",
         "2027/1/13",
         "20270113",
         "13/01/2027",
@@ -275,7 +274,7 @@ def test_holidays_in_a_file(write):
     [
         ({"shift": None}, "--shift"),
         ({"shift": "9-5"}, "24-hour clock"),
-        ({"shift": "08:00-08:00"}, "shift"),
+        ({"shift": "08:00-12:00,13:00-13:00"}, "shift"),
         ({"shift": "08:00-12:00,11:00-16:00"}, "shift"),
         ({"week": "weekdays"}, "mon-sat"),
         ({"start": "04/01/2027"}, "--start.*ambiguous"),

@@ -134,7 +134,7 @@ def test_a_cell_of_26_hours_that_shows_as_a_time_of_day(epoch):
         sheet["A2"].number_format = sheet["A3"].number_format = "h:mm:ss"
 
     book = workbook(["time"], [26 / 24], [0.5 / 24], change=as_clock)
-    assert sk.read(book, 2).times.tolist() == [26 * 3600, 1800]
+    assert sk.read(book, 2).times.tolist() == [26, 0.5]
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, dict])

@@ -112,6 +112,6 @@ def test_a_workbook(write):
     for row in ["id", "time"], [1, datetime.time(1, 30)], [2, datetime.timedelta(hours=25)]:
         clock.append(row)
     book.save("jobs.xlsx")
-    assert jobs("jobs.xlsx", sheet="Clock") == {"1": 5400, "2": 90_000}
+    assert jobs("jobs.xlsx", sheet="Clock") == {"1": 1.5, "2": 25}
     with pytest.raises(sk.InputError, match="--sheet"):
         jobs("jobs.xlsx")

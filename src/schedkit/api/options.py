@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias, TypedDict
 
+import attrs
 import numpy as np
 
 from schedkit.model.learning import Learning
@@ -14,11 +15,12 @@ from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import PathLike, decode, file_errors
 from schedkit.support.limits import check_limit
 from schedkit.tables.calendar import WorkingWeek
-from schedkit.tables.column import text_of
-from schedkit.tables.dates import Dates, is_date, parse_dates
+from schedkit.tables.column import moments_in, text_of
+from schedkit.tables.dates import is_date
 from schedkit.tables.opening import load
 from schedkit.tables.options import TableOptions
 from schedkit.tables.workbook import is_workbook
+from schedkit.tables.zones import split_zone, zone_from
 
 MAX_HOLIDAYS = 100_000
 DateLike: TypeAlias = str | datetime.date
@@ -32,6 +34,8 @@ class TableKeywords(TypedDict, total=False):
     ignore: Sequence[str]
     decimal: str | None
     dates: str | None
+    century: int | None
+    zone: str | datetime.tzinfo | None
     sheet: str | None
     hidden: str | None
     shift: str | None
@@ -72,30 +76,34 @@ def learning_from(learning: Learning | str) -> Learning:
 
 def table_options(options: SourceOptions) -> TableOptions:
     """These keywords, checked, with the dates and the working hours parsed."""
-    start, order = options.get("start"), options.get("dates")
-    shift, week, holidays = options.get("shift"), options.get("week"), options.get("holidays")
-    working = None
-    if any(value is not None for value in (shift, week, holidays)):
-        working = WorkingWeek.parse(shift, week, [] if holidays is None else _days(holidays, order))
-    return TableOptions(
+    start, zone = options.get("start"), options.get("zone")
+    table = TableOptions(
         column=options.get("column"),
         columns=options.get("columns"),
         ignore=options.get("ignore"),
         features=options.get("features"),
         decimal=options.get("decimal"),
-        dates=order,
+        dates=options.get("dates"),
+        century=options.get("century"),
+        zone=_zone_of(start) if zone is None else zone_from(zone),
         sheet=options.get("sheet"),
         hidden=options.get("hidden"),
-        week=working,
-        start=None if start is None else _dates([text_of(start)], "--start", order)[0],
     )
+    shift, week, holidays = options.get("shift"), options.get("week"), options.get("holidays")
+    if any(value is not None for value in (shift, week, holidays)):
+        days = [] if holidays is None else _days(holidays, table)
+        table = attrs.evolve(table, week=WorkingWeek.parse(shift, week, days))
+    if start is None:
+        return table
+    moment = moments_in([start], lambda _: "--start", table)
+    return attrs.evolve(table, start=(table.week or WorkingWeek()).exact(moment)[0])
 
 
-def _dates(texts: list[str], option: str, order: str | None) -> Dates:
-    return parse_dates(texts, lambda _: option, order)
+def _zone_of(start: DateLike | None) -> datetime.tzinfo | None:
+    return start.tzinfo if isinstance(start, datetime.datetime) else split_zone(text_of(start))[1]
 
 
-def _days(holidays: Iterable[DateLike] | PathLike, order: str | None) -> list[str]:
+def _days(holidays: Iterable[DateLike] | PathLike, options: TableOptions) -> list[str]:
     """Each day of a list, of a text with commas or of a file. "A..B" is all from A to B."""
     if isinstance(holidays, str | os.PathLike) and os.path.exists(holidays):
         texts = _dates_in_file(holidays)
@@ -104,12 +112,14 @@ def _days(holidays: Iterable[DateLike] | PathLike, order: str | None) -> list[st
     else:
         texts = [*map(text_of, holidays if isinstance(holidays, Iterable) else [holidays])]
     ranges = [text.split("..", 1) for text in texts if text.strip()]
-    ends = _dates([ends[at].strip() for ends in ranges for at in (0, -1)], "--holidays", order)
-    firsts, lasts = ends.astype("datetime64[D]").reshape(-1, 2).T
+    ends = [ends[at].strip() for ends in ranges for at in (0, -1)]
+    dates = moments_in(ends, lambda _: "--holidays", options).at
+    firsts, lasts = dates.astype("datetime64[D]").reshape(-1, 2).T
     for at in np.flatnonzero(lasts < firsts)[:1]:
         raise InputError(f"--holidays: {excerpt('..'.join(ranges[at]))} ends before it starts")
-    check_limit(int((lasts - firsts + 1).astype(int).sum()), MAX_HOLIDAYS, "holidays")
-    return [str(day) for a, b in zip(firsts, lasts, strict=True) for day in np.arange(a, b + 1)]
+    stops = lasts + np.timedelta64(1, "D")
+    check_limit(int((stops - firsts).astype(int).sum()), MAX_HOLIDAYS, "holidays")
+    return [str(day) for a, b in zip(firsts, stops, strict=True) for day in np.arange(a, b)]
 
 
 def _dates_in_file(path: PathLike) -> list[str]:

@@ -60,8 +60,8 @@ def read(
         registry: The plugins, by default those that are built in or installed.
         **options: `learning`, `objective`, `bandwidth` and `duplicate` override the source's own.
             For tables: `columns` ({role: title}), `column` (the duration's), `ignore`, `features`,
-            `decimal`, `dates`, `sheet` and `hidden`. For a plan with dates: `start`, `shift`,
-            `week` and `holidays`.
+            `decimal`, `dates`, `century`, `sheet` and `hidden`. For a plan with dates: `start`,
+            `shift`, `week`, `holidays` and `zone`.
 
     Returns:
         The problem. Its `reading` says in one line what was read.

@@ -28,14 +28,20 @@ class Tables:
     columns: Annotated[
         tuple[str, ...], _tables("The column for any role, such as duration=Durata,due=Termine.")
     ] = ()
-    ignore: Annotated[tuple[str, ...], _tables("Columns to leave out, such as Qty,Owner.")] = ()
+    ignore: Annotated[
+        tuple[str, ...],
+        _tables("Columns to keep out of the plan and all outputs, such as Qty,Owner."),
+    ] = ()
     decimal: Annotated[str | None, _tables("The decimal mark: point or comma.")] = None
     dates: Annotated[
-        Literal["dmy", "mdy", "ymd"] | None, _tables("The order of day, month and year.")
+        Literal["dmy", "mdy", "ymd", "excel", "none"] | None,
+        _tables("The order of day, month and year, or whether 46391 is a date (excel) or none."),
     ] = None
+    century: Annotated[int | None, _tables("The century of the year 99: 1900 or 2000.")] = None
     sheet: Annotated[str | None, _tables("The sheet of a workbook.")] = None
     hidden: Annotated[
-        Literal["take", "leave"] | None, _tables("What to do with a sheet's hidden rows.")
+        Literal["take", "leave"] | None,
+        _tables("What to do with a sheet's hidden rows and columns."),
     ] = None
     shift: Annotated[
         str | None, _calendar("Working hours, such as 08:00-16:00 or 08:00-12:00,13:00-17:00.")
@@ -43,6 +49,9 @@ class Tables:
     week: Annotated[str | None, _calendar("Working days. By default mon-fri.")] = None
     holidays: Annotated[
         str | None, _calendar("Days off, such as 2027-01-06,2027-02-01..2027-02-05, or a file.")
+    ] = None
+    zone: Annotated[
+        str | None, _calendar("The time zone, such as Europe/Berlin. By default that of --start.")
     ] = None
 
     def keywords(self) -> TableKeywords:
@@ -53,6 +62,8 @@ class Tables:
             ignore=_titles(*self.ignore),
             decimal=self.decimal,
             dates=self.dates,
+            century=self.century,
+            zone=self.zone,
             sheet=self.sheet,
             hidden=self.hidden,
             shift=self.shift,

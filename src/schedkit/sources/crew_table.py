@@ -86,6 +86,7 @@ def read_crew(
         check_limit(len(table), MAX_MACHINES, "machines")
         check_last_row(table)
         _check_leftovers(table)
+        table.check_hidden()
         fields: dict[str, Sequence[Any]] = {}
         if "name" in table.roles:
             fields["name"] = [

@@ -32,7 +32,7 @@ def place_columns(table: Table, crew: Crew | None, learns: bool) -> None:
     if "duration" not in table.roles and (columns := machine_columns(table, crew)):
         table.roles["duration"] = columns
     if found := date_and_time(table):
-        table.ignored.append(found[1])
+        table.aside.append(found[1])
     place_by_title(table, JOBS)
     if "quantity" not in table.roles and is_per_unit(table):
         _place_quantity(table)

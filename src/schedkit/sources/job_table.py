@@ -49,6 +49,7 @@ def problem_from_table(data: Any, source: Source) -> Problem:
     check_last_row(table)
     place_columns(table, source.crew, source.learns)
     targets = place_ids(table)
+    table.check_hidden()
     times, scale = _durations(table)
     details = _details(table, scale, source)
     if "quantities" in details and not is_per_unit(table):

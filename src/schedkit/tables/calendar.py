@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from schedkit.support.arrays import FloatArray, IntArray, Numbers
 from schedkit.support.errors import InputError, excerpt
-from schedkit.tables.dates import FIRST_YEAR, LAST_YEAR, Dates
+from schedkit.tables.dates import FIRST_YEAR, LAST_YEAR, Dates, Moments, to_the_second
 from schedkit.tables.units import SECONDS, ratio
 
 _DAY = 86_400
@@ -59,6 +59,16 @@ class WorkingWeek:
         """The working days, as NumPy takes them."""
         return np.busdaycalendar(self.weekdays, np.array(self.holidays, "datetime64[D]"))
 
+    @property
+    def works_at_midnight(self) -> bool:
+        """Whether the shift starts or ends at midnight, or spans it."""
+        return any(begin == 0 or begin <= _DAY <= end for begin, end in self.periods)
+
+    def exact(self, dates: Moments, ending: bool = False) -> Dates:
+        """To the second, with a whole day as the start of its shift, or as the end if `ending`."""
+        edge = self.spans[-1, 1] if ending else self.spans[0, 0]
+        return to_the_second(np.where(dates.whole_days, dates.at + edge * _SECOND, dates.at))
+
     def worked(self, moments: Dates) -> FloatArray:
         """The seconds of work from a fixed day long ago until each moment."""
         spans, calendar = self.spans, self.business_days
@@ -98,13 +108,8 @@ class Calendar:
                 "--shift 08:00-16:00, or --shift 00:00-24:00 for work around the clock"
             )
 
-    def times(self, dates: Dates, ending: bool = False) -> FloatArray:
-        """The plain time of each date, which is negative before the start.
-
-        A date without a time of day stands for the start of its shift, or the end if `ending`.
-        """
-        edge = self.week.spans[-1, 1] if ending else self.week.spans[0, 0]
-        moments = np.where(dates == dates.astype("datetime64[D]"), dates + edge * _SECOND, dates)
+    def times(self, moments: Dates) -> FloatArray:
+        """The plain time of each moment, which is negative before the start."""
         return (self.week.worked(moments) - self._worked_at_start) / self._seconds
 
     def dates(self, times: Numbers, ending: bool = False) -> Dates:
@@ -138,9 +143,7 @@ class Calendar:
 
     @property
     def _worked_at_start(self) -> float:
-        start = np.array([self.start], "datetime64[s]")
-        start[start == start.astype("datetime64[D]")] += self.week.spans[0, 0] * _SECOND
-        return float(self.week.worked(start)[0])
+        return float(self.week.worked(np.array([self.start], "datetime64[s]"))[0])
 
 
 def _clock(seconds: int) -> str:
@@ -162,6 +165,8 @@ def _periods(shift: str) -> tuple[tuple[int, int], ...]:
             if (edge := 3600 * int(hours) + 60 * int(minutes or 0)) > _DAY:
                 raise fault
             edges.append(edge + _DAY * (bool(edges) and edge < edges[-1]))
+    if len(edges) == 2 and edges[0] == edges[1]:  # 06:00-06:00 is all day.
+        edges[1] += _DAY
     periods = tuple(zip(edges[::2], edges[1::2], strict=True))
     in_order = all(early <= late for early, late in pairwise(edges))
     if not in_order or edges[-1] - edges[0] > _DAY or any(begin == end for begin, end in periods):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
-from schedkit.tables.dates import Dates, parse_dates
+from schedkit.tables.dates import Dates, Moments, is_serial, parse_dates
 from schedkit.tables.durations import Times, parse_durations
 from schedkit.tables.headers import Header, fold, parse_header
 from schedkit.tables.numbers import Where, parse_numbers
@@ -26,6 +26,7 @@ _Array = TypeVar("_Array", bound=NDArray[Any])
 _NOTHING = {"", "-", "--", "–", "—"} | {"none", "null", "nil"}
 _NOTHING |= {"n/a", "#n/a", "na", "<na>", "nan", "nat"}
 _SAMPLE = 100
+_NO_DATE = np.datetime64("NaT", "us")
 _FILLED_CELL = re.compile(r"[^\0\s][^\0]*")
 
 
@@ -36,13 +37,28 @@ class Unreadable:
     reason: str
 
 
+@attrs.frozen
+class Sheet:
+    """How a workbook shows a table: its hidden columns, and the depth of each row in a group.
+
+    Both go by their numbers, which start at 1.
+    """
+
+    hidden_columns: frozenset[int]
+    row_depths: dict[int, int]
+
+
 @attrs.define
 class Rows:
-    """How messages name a table's rows: by line or row number and, once they are known, by id."""
+    """How messages name a table's rows: by line or row number and, once they are known, by id.
+
+    `sheet` is there if they come from a workbook.
+    """
 
     numbers: Sequence[int]
     noun: str = "line"
     ids: Sequence[str] | None = None
+    sheet: Sheet | None = None
 
     def place(self, row: int) -> str:
         """Such as "line 3"."""
@@ -62,6 +78,7 @@ class Column:
     rows: Rows = attrs.field(repr=False)
     options: TableOptions = attrs.field(repr=False)
     commas_likely: bool = False
+    hidden: bool = False
 
     @property
     def header(self) -> Header:
@@ -93,6 +110,12 @@ class Column:
     def has_blanks(self) -> bool:
         """Whether any cell is empty, or says "nothing"."""
         return any(map(is_nothing, set(map(text_of, self.cells()))))
+
+    @property
+    def could_be_serials(self) -> bool:
+        """Whether its numbers all look like a spreadsheet's dates that have lost their format."""
+        undecided = self.header.unit is None and self.options.dates != "none"
+        return undecided and bool(self.sample) and all(map(is_serial, self.sample))
 
     def mostly(self, test: Callable[[str], object]) -> bool:
         """Whether at least half of the sample passes this test. An empty column does not."""
@@ -154,15 +177,33 @@ class Column:
         """The cells as durations in one unit, which is `target` if they name units of their own."""
         cells, where, spread = self._filled(self.values(), blank)
         numbers = partial(self._parse, least=least)
+        if target is None and self.header.unit not in self.options.seconds and self._has_time_cells:
+            target = "h"
         times = parse_durations(cells, where, numbers, self.header, self.options.seconds, target)
         return times._replace(values=spread(times.values))
 
-    def dates(self, *, required: bool = False, utc: bool = False) -> Dates:
-        """The cells as moments. An empty cell is NaT, and is refused if a date is `required`."""
-        cells, where, spread = self._filled(
-            self.texts(), None if required else np.datetime64("NaT")
-        )
-        return spread(parse_dates(cells, where, self.options.dates, utc=utc))
+    def dates(self, *, required: bool = False, utc: bool = True) -> Dates:
+        """The cells as moments on one clock, which is the shop's unless `utc`.
+
+        An empty cell is NaT, and is refused if a date is `required`.
+        """
+        cells, where, spread = self._filled(self.values(), None if required else _NO_DATE)
+        return spread(moments_in(cells, where, self.options, utc=utc).at)
+
+    def moments(self) -> Moments:
+        """The cells on the shop's clock, and which are whole days. An empty cell is NaT."""
+        cells, where, spread = self._filled(self.values(), _NO_DATE)
+        found = moments_in(cells, where, self.options)
+        dates = spread(found.at)
+        whole_days = np.zeros(len(dates), bool)
+        whole_days[~np.isnat(dates)] = found.whole_days
+        return Moments(dates, whole_days)
+
+    @property
+    def _has_time_cells(self) -> bool:
+        """Whether it has a workbook's cells such as 1:30, which people think of as hours."""
+        kinds = datetime.time, datetime.timedelta
+        return self.rows.sheet is not None and any(isinstance(c, kinds) for c in self.stored)
 
     def _parse(self, cells: Sequence[Any], where: Where, least: float) -> FloatArray:
         decimal, commas_likely = self.options.decimal, self.commas_likely
@@ -185,6 +226,19 @@ class Column:
             return whole
 
         return [cells[row] for row in rows], lambda at: self.where(rows[at]), spread
+
+
+def moments_in(
+    cells: Sequence[object], where: Where, options: TableOptions, *, utc: bool = False
+) -> Moments:
+    """Texts or typed dates as moments.
+
+    Where people work at midnight, a written 00:00 is meant. A typed one may be only a date.
+    """
+    texts = [c.isoformat() if isinstance(c, datetime.date) else text_of(c) for c in cells]
+    written = all(isinstance(cell, str) for cell in cells)
+    meant = written and options.week is not None and options.week.works_at_midnight
+    return parse_dates(texts, where, options.date_style, utc=utc, keep_midnight=meant)
 
 
 def is_nothing(text: str) -> bool:

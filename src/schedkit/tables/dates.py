@@ -1,20 +1,23 @@
-"""A column of dates. Day and month are told apart by the whole column, and never guessed."""
+"""A column of dates. The order of day and month, the century and the zone are never guessed."""
 
 import datetime
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from schedkit.support.errors import InputError, excerpt
 from schedkit.tables.numbers import Where
+from schedkit.tables.zones import split_zone
 
 Dates: TypeAlias = NDArray[np.datetime64]
 FIRST_YEAR, LAST_YEAR = 1900, 2999
 ORDERS = "dmy", "mdy", "ymd"
+FORMS = *ORDERS, "excel", "none"
+"""What --dates takes. The last two say that a number such as 46391 is a date, or is none."""
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
@@ -23,76 +26,174 @@ _MONTH_NUMBERS = {
     for letters in (3, 4, None)
 }
 _ISO = re.compile(r"\d{4}-\d\d-\d\d|(19|20)\d\d[01]\d[0-3]\d($|T)")
+_END_OF_DAY = re.compile(r"[T ]24:")
+_SERIAL = re.compile(r"[4-6]\d{4}([.,]\d*)?")  # The years 2009 to 2091.
+_SERIAL_ORIGIN = datetime.datetime(1899, 12, 30)
+_FIRST_DOUBTFUL_YEAR = 69  # Of two digits. POSIX puts those from here on into the 1900s.
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _TIME = re.compile(r"(?:,? at |,? |(?<=\d)[t:])(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?$")
 _DIGITS = re.compile(r"(\d{4}|\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)\.?")
 _PART = re.compile(r"(\d+)(?:st|nd|rd|th)?|([a-z]+)")
 
 
+class DateStyle(NamedTuple):
+    """What the user said about dates: one of FORMS, the century of "99", and the shop's zone."""
+
+    form: str | None = None
+    century: int | None = None
+    zone: datetime.tzinfo | None = None
+
+
+class Moments(NamedTuple):
+    """Dates in microseconds, and which of them stand for a whole day."""
+
+    at: Dates
+    whole_days: NDArray[np.bool_]
+
+
+class _Reading(NamedTuple):
+    """One meaning of a cell. `clock` is the time since the day's midnight, if one is written."""
+
+    day: datetime.datetime
+    clock: datetime.timedelta | None
+    lacks_century: bool = False
+
+    @property
+    def moment(self) -> datetime.datetime:
+        return self.day + self.clock if self.clock else self.day
+
+
 def is_date(text: str) -> bool:
     """Whether this text can be read as a date, in one way or in several."""
-    return len(text) < 60 and bool(_readings(text, False))
+    return len(text) < 60 and bool(_readings(text, None))
+
+
+def is_serial(text: str) -> bool:
+    """Whether this is a number that a spreadsheet would store for a date of our time."""
+    return _SERIAL.fullmatch(text) is not None
+
+
+def to_the_second(moments: Dates) -> Dates:
+    """Rounded, since sums of fractions of a day fall a few milliseconds short."""
+    return (moments + np.timedelta64(500, "ms")).astype("datetime64[s]")
 
 
 def parse_dates(
-    cells: Sequence[str], where: Where, order: str | None = None, *, utc: bool = False
-) -> Dates:
-    """The cells as moments, in microseconds. A time zone is dropped, after conversion if `utc`.
+    cells: Sequence[str],
+    where: Where,
+    style: DateStyle,
+    *,
+    utc: bool = False,
+    keep_midnight: bool = False,
+) -> Moments:
+    """The cells as moments on the clock of the style's zone, or with `utc` on any one clock.
 
-    `order` is one of ORDERS, and otherwise the only order that suits every cell.
+    A date without a time is a whole day. So are those of a column whose only time is 00:00, as
+    programs write dates, unless `keep_midnight`.
     """
-    orders: tuple[str, ...] = ORDERS if order is None else (order,)
-    readings: dict[str, dict[str, datetime.datetime]] = {}
+    readings = _settled(cells, where, style)
+    timed = keep_midnight or any(reading.clock for reading in readings.values())
+    zone = style.zone
+    if utc and all(reading.day.tzinfo for reading in readings.values()):
+        zone = datetime.UTC
+    moments, whole_days = [], []
+    for cell, reading in readings.items():
+        moment = reading.moment
+        whole_day = reading.clock is None or not timed
+        if moment.tzinfo is not None and not whole_day:
+            if zone is None:
+                raise InputError(
+                    f"{where(cells.index(cell))}: {excerpt(cell)} has a time zone; say in which "
+                    "the work is done, as in --zone Europe/Berlin, --zone +01:00 or --zone UTC"
+                )
+            moment = moment.astimezone(zone)
+        moments.append(moment.replace(tzinfo=None))
+        whole_days.append(whole_day)
+    index = dict(zip(readings, range(len(readings)), strict=True))
+    rows = [index[cell] for cell in cells]
+    return Moments(np.array(moments, "datetime64[us]")[rows], np.array(whole_days, bool)[rows])
+
+
+def _settled(cells: Sequence[str], where: Where, style: DateStyle) -> dict[str, _Reading]:
+    """Each distinct cell's meaning, in the stated order or else the only one that suits all."""
+    stated = style.form if style.form in ORDERS else None
+    orders: tuple[str, ...] = ORDERS if stated is None else (stated,)
+    readings: dict[str, dict[str, _Reading]] = {}
     for row, cell in enumerate(cells):
-        if cell not in readings:
-            found = readings[cell] = _readings(cell[:60], utc)
-            if not found:
-                fault = f"{excerpt(cell)} is not a date" if cell else "the date is missing"
-                raise InputError(
-                    f"{where(row)}: {fault}; write it as 2027-01-04, "
-                    f"with a year from {FIRST_YEAR} to {LAST_YEAR}"
-                )
-            if not (orders := tuple(filter(found.__contains__, orders))):
-                raise InputError(
-                    f"{where(row)}: {excerpt(cell)} has its day and month in another order than "
-                    f"{'--dates says' if order else 'the dates above it'}"
-                )
+        if cell in readings:
+            continue
+        if style.form == "excel" and is_serial(cell):
+            readings[cell] = dict.fromkeys(ORDERS, _serial_reading(cell))
+            continue
+        found = readings[cell] = _readings(cell[:60], style.century)
+        if not found:
+            raise InputError(f"{where(row)}: {_why_no_date(cell)}")
+        if not (orders := tuple(filter(found.__contains__, orders))):
+            raise InputError(
+                f"{where(row)}: {excerpt(cell)} has its day and month in another order than "
+                f"{'--dates says' if stated else 'the dates above it'}"
+            )
     for cell, found in readings.items():
-        if len(meanings := sorted({found[way] for way in orders})) > 1:
+        if len(meanings := sorted({found[way].day for way in orders})) > 1:
             raise InputError(
                 f"{where(cells.index(cell))}: {excerpt(cell)} is ambiguous: {meanings[0]:%d %B %Y} "
                 f"or {meanings[1]:%d %B %Y}? Write it as {meanings[0]:%Y-%m-%d}, or pass "
                 + " or ".join(f"--dates {way}" for way in orders)
             )
-    distinct = np.array([found[orders[0]] for found in readings.values()], "datetime64[us]")
-    index = dict(zip(readings, range(len(readings)), strict=True))
-    return distinct[[index[cell] for cell in cells]]
+        if found[orders[0]].lacks_century:
+            year = meanings[0].year
+            raise InputError(
+                f"{where(cells.index(cell))}: {excerpt(cell)} is ambiguous: {year} or "
+                f"{year + 100}? Write the year in full, or pass --century 1900 or --century 2000"
+            )
+    return {cell: found[orders[0]] for cell, found in readings.items()}
 
 
-def _readings(cell: str, utc: bool) -> dict[str, datetime.datetime]:
-    """The moment that a cell means under each order that suits it."""
-    if _ISO.match(cell):
+def _why_no_date(cell: str) -> str:
+    if is_serial(cell):
+        return (
+            f"{excerpt(cell)} is not a date, but a spreadsheet stores "
+            f"{_serial_reading(cell).day:%Y-%m-%d} so. Pass --dates excel if such numbers are "
+            "dates, or --dates none if they are plain times"
+        )
+    fault = f"{excerpt(cell)} is not a date" if cell else "the date is missing"
+    return f"{fault}; write it as 2027-01-04, with a year from {FIRST_YEAR} to {LAST_YEAR}"
+
+
+def _serial_reading(cell: str) -> _Reading:
+    days, share = divmod(float(cell.replace(",", ".")), 1)
+    clock = datetime.timedelta(days=share) if share else None
+    return _Reading(_SERIAL_ORIGIN + datetime.timedelta(days=days), clock)
+
+
+def _readings(cell: str, century: int | None) -> dict[str, _Reading]:
+    """What a cell means under each order that suits it."""
+    cell, zone = split_zone(cell)
+    if _ISO.match(cell) and not _END_OF_DAY.search(cell):
         with suppress(ValueError, OverflowError):
-            moment = datetime.datetime.fromisoformat(cell.removesuffix(" UTC"))
-            if moment.tzinfo is not None:
-                moment = (moment.astimezone(datetime.UTC) if utc else moment).replace(tzinfo=None)
-            return dict.fromkeys(ORDERS, moment) if FIRST_YEAR <= moment.year <= LAST_YEAR else {}
+            moment = datetime.datetime.fromisoformat(cell)
+            moment = moment.replace(tzinfo=moment.tzinfo or zone)
+            midnight = moment.replace(hour=0, minute=0, second=0, microsecond=0)
+            reading = _Reading(midnight, moment - midnight if len(cell) > 10 else None)
+            return dict.fromkeys(ORDERS, reading) if FIRST_YEAR <= moment.year <= LAST_YEAR else {}
     text = _WEEKDAY.sub("", " ".join(cell.casefold().split()))
-    since_midnight = datetime.timedelta()
+    clock = None
     if time := _TIME.search(text):
         hour = int(time[1]) if time[4] is None else int(time[1]) % 12 + 12 * (time[4] == "pm")
         if int(time[1]) > 24 or int(time[2]) > 59:
             return {}
-        since_midnight = datetime.timedelta(
-            0, 3600 * hour + 60 * int(time[2]) + float(time[3] or 0)
-        )
+        clock = datetime.timedelta(hours=hour, minutes=int(time[2]), seconds=float(time[3] or 0))
         text = text[: time.start()]
     readings = {}
-    for order, (year, month, day) in _days(text).items():
+    for order, (digits, month, day) in _days(text).items():
         with suppress(ValueError):
-            full_year = int(year) if len(year) != 2 else datetime.datetime.strptime(year, "%y").year
-            if FIRST_YEAR <= full_year <= LAST_YEAR:
-                readings[order] = datetime.datetime(full_year, month, int(day[:9])) + since_midnight
+            year = int(digits)
+            doubtful = len(digits) == 2 and year >= _FIRST_DOUBTFUL_YEAR
+            if len(digits) == 2:
+                year += (century or 1900) if doubtful else 2000
+            if FIRST_YEAR <= year <= LAST_YEAR:
+                midnight = datetime.datetime(year, month, int(day[:9]), tzinfo=zone)
+                readings[order] = _Reading(midnight, clock, doubtful and century is None)
     return readings
 
 

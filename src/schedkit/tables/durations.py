@@ -52,7 +52,7 @@ def parse_durations(
     seconds: dict[str, float],
     target: str | None = None,
 ) -> Times:
-    """The cells in one unit: `target`, else the only one they use, else the header's, else seconds.
+    """The cells in one unit: `target`, else the header's, else the only one they use, else seconds.
 
     `numbers` parses plain numbers, and `seconds` has the length of each unit that is known.
     """
@@ -78,8 +78,11 @@ def parse_durations(
             f"{where(row)}: {excerpt(cells[row])} has no unit, as other values have; "
             "give it one, or write them all as h:mm:ss"
         )
-    if len(used) == 1 and target is None:
-        return Times(values, used[0], used != ["s"] or header.unit == "s")
+    if used in ([], [None]):
+        return Times(values, header.unit)
+    titled = header.unit in seconds and used[0] in seconds
+    if len(used) == 1 and target is None and not titled:
+        return Times(values, used[0], used != ["s"])
     common = target or header.unit or ("s" if SECONDS.keys() >= set(used) else "h")
     factors = {}
     for unit in used:

@@ -12,7 +12,7 @@ _BRACKETS = re.compile(r"\(([^()]*)\)|\[([^\[\]]*)\]")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _PER_UNIT = re.compile(r"(per |per 1 )(unit|piece|item|part|pc|pcs|ea|each)\b")
-_CLOCK = re.compile(r"\b(?:(h+):mm?|(m+):ss?)\b(?!:)")
+_CLOCK = re.compile(r"(?<!:)\b(?:(h+):mm?|(m+):ss?)\b(?!:)")
 # In a title, "m" is mostly metres, "w" watts and "std" a standard deviation.
 _NO_HEADER_UNITS = {"m", "w", "mo", "mon", "tag", "std"}
 _TIME_WORDS = {"time", "duration", "runtime", "elapsed", "t"}

@@ -11,7 +11,7 @@ from schedkit.tables.headers import key, parse_header
 from schedkit.tables.numbers import is_number
 from schedkit.tables.options import TableOptions
 from schedkit.tables.roles import Kind
-from schedkit.tables.rows import Split, text_splits
+from schedkit.tables.rows import Split, check_first_cells, text_splits
 from schedkit.tables.table import Table
 from schedkit.tables.workbook import is_workbook, sheet_splits
 
@@ -31,7 +31,17 @@ class _Evidence(NamedTuple):
 
 def find_table(data: bytes, kind: Kind, options: TableOptions) -> Table:
     """The table under the likeliest header, or else a list of durations that has none."""
-    splits = _chosen_sheet(data, kind, options) if is_workbook(data) else text_splits(data)
+    if is_workbook(data):
+        return _table_among(_chosen_sheet(data, kind, options), kind, options)
+    splits = text_splits(data)
+    try:
+        return _table_among(splits, kind, options)
+    except InputError:
+        check_first_cells(data)
+        raise
+
+
+def _table_among(splits: list[Split], kind: Kind, options: TableOptions) -> Table:
     if not (splits := [split for split in splits if split.head]):
         raise InputError("the file has no readable rows")
     # No other row can beat a usual header that names the first role, so most files need one pass.
@@ -59,7 +69,7 @@ def _under_header(split: Split, at: int, options: TableOptions) -> Table:
             raise InputError(f"line {above} looks like data above the header; move or delete it")
     titles = header + [""] * (split.width - len(header))
     body = split.blocks_from(split.head[at + 1][0])
-    return Table.from_blocks(titles, body, split.delimiter, options)
+    return Table.from_blocks(titles, body, split.delimiter, options, split.sheet)
 
 
 def _headers(
@@ -120,7 +130,8 @@ def _without_header(splits: list[Split], kind: Kind, options: TableOptions) -> T
                     f"line {line}: {excerpt(first[0])} could be one number or several "
                     "columns; add a header row, or pass --decimal comma"
                 )
-            return Table.from_blocks(header, split.blocks_from(line), split.delimiter, options)
+            body = split.blocks_from(line)
+            return Table.from_blocks(header, body, split.delimiter, options, split.sheet)
     return None
 
 

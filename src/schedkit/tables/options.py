@@ -1,5 +1,6 @@
 """What a user can say to settle how a table is read."""
 
+import datetime
 from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
@@ -9,7 +10,7 @@ from attrs.validators import optional
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import one_of
 from schedkit.tables.calendar import Calendar, WorkingWeek
-from schedkit.tables.dates import ORDERS
+from schedkit.tables.dates import FORMS, DateStyle
 from schedkit.tables.units import SECONDS
 
 CREW = "crew."
@@ -27,6 +28,11 @@ def _stated(columns: Mapping[str, str | Sequence[str]] | None) -> dict[str, tupl
     return {str(role).strip().lower(): _titles(title) for role, title in (columns or {}).items()}
 
 
+def _check_century(_options: object, _field: object, century: object) -> None:
+    if not isinstance(century, int) or century not in (1900, 2000):
+        raise InputError(f"century must be 1900 or 2000, not {excerpt(century)}")
+
+
 @attrs.frozen(kw_only=True)
 class TableOptions:
     """The reading options. `columns` maps a role to its titles, and `column` is the duration's."""
@@ -36,7 +42,9 @@ class TableOptions:
     ignore: tuple[str, ...] = attrs.field(default=(), converter=_titles)
     features: tuple[str, ...] = attrs.field(default=(), converter=_titles)
     decimal: str | None = attrs.field(default=None, validator=optional(one_of("point", "comma")))
-    dates: str | None = attrs.field(default=None, validator=optional(one_of(*ORDERS)))
+    dates: str | None = attrs.field(default=None, validator=optional(one_of(*FORMS)))
+    century: int | None = attrs.field(default=None, validator=optional(_check_century))
+    zone: datetime.tzinfo | None = None
     sheet: str | None = None
     hidden: str | None = attrs.field(default=None, validator=optional(one_of("take", "leave")))
     week: WorkingWeek | None = None
@@ -55,6 +63,11 @@ class TableOptions:
     def ignored(self) -> list[str]:
         """The titles that the user left out of the main table."""
         return [title for title in self.ignore if not title.startswith(CREW)]
+
+    @property
+    def date_style(self) -> DateStyle:
+        """What the user said about how dates are written."""
+        return DateStyle(self.dates, self.century, self.zone)
 
     @property
     def seconds(self) -> dict[str, float]:

@@ -10,6 +10,7 @@
 Two columns with an equal claim are refused. Any other column is left out.
 """
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import Literal
@@ -29,6 +30,7 @@ _ORDINARY_WORDS = """priority prio rank notes note comment comments status state
 # With one of these, as in "Amount due", a title that mentions a role is about something else.
 _MEASURES = {"amount", "value", "count", "has"}
 _CREW_SHEETS = {"crew", "machines", "workers", "staff", "team", "people"}
+_REPEAT = re.compile(r" \(\d+\)$")  # What makes a repeated title unique.
 _ORDINARY = frozenset(_ORDINARY_WORDS.split())
 
 
@@ -113,6 +115,8 @@ def place_by_title(table: Table, kind: Kind) -> None:
             _place(table, role, _by_words(table, role))
     if table.options.features:
         table.roles["features"] = [table.named(name) for name in table.options.features]
+        if both := [column for column in table.roles["features"] if column in table.ignored]:
+            raise InputError(f"{listed(both)} is both a feature and ignored")
     for role in sorted(kind.roles, key=lambda role: not role.required):
         if role.name not in table.roles:
             _place(table, role, _by_hints(table, role) or _by_weak_words(table, role, kind))
@@ -123,12 +127,14 @@ def place_by_title(table: Table, kind: Kind) -> None:
             )
     order = [role.name for role in kind.roles] + list(table.roles)
     table.roles = {name: table.roles[name] for name in order if name in table.roles}
+    table.check_hidden()
 
 
 def place_stated(table: Table, kind: Kind) -> None:
     """Step 1 of the rule."""
     table.prefix = kind.prefix
-    table.ignored = [table.named(title) for title in table.options.ignored]
+    ignored = {table.named(title).title for title in table.options.ignored}
+    table.ignored = [c for c in table.columns if {c.title, _REPEAT.sub("", c.title)} & ignored]
     known = [role.name for role in kind.roles]
     for name, titles in table.options.stated.items():
         if name not in known:
@@ -138,8 +144,12 @@ def place_stated(table: Table, kind: Kind) -> None:
             columns and name in ("duration", "predecessors", "successors")
         ):
             raise InputError(f"name one column for the role {name}")
-        if both := [column for column in columns if column in table.ignored]:
+        if both := [column for column in columns if column.title in ignored]:
             raise InputError(f"{listed(both)} is both the {name} and ignored")
+        table.ignored = [column for column in table.ignored if column not in columns]
+    if table.options.hidden == "leave":
+        features = [table.named(name) for name in table.options.features]
+        table.aside += [c for c in table.free if c.hidden and c not in features]
 
 
 def _by_words(table: Table, role: Role) -> list[Column]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 from schedkit.support.errors import InputError
 from schedkit.support.files import decode
 from schedkit.support.limits import MAX_TASKS, check_limit
-from schedkit.tables.column import text_of
+from schedkit.tables.column import Sheet, text_of
 
 Row: TypeAlias = tuple[int, list[Any]]
 """A line number and its cells."""
@@ -32,7 +32,7 @@ class Block(NamedTuple):
 
 
 class Split(NamedTuple):
-    """A text split at one delimiter, or a sheet, which has none but has a `width`.
+    """A text split at one delimiter, or a sheet, which has a `width` and a `sheet` instead.
 
     `head` has its first rows as texts, and `blocks_from` reads on from any line.
     """
@@ -41,6 +41,7 @@ class Split(NamedTuple):
     head: list[Row]
     blocks_from: Callable[[int], Iterator[Block]]
     width: int = 0
+    sheet: Sheet | None = None
 
 
 def text_splits(data: bytes) -> list[Split]:
@@ -56,6 +57,22 @@ def text_splits(data: bytes) -> list[Split]:
         head = head_of(row for block in blocks for row in zip(*block, strict=True))
         splits.append(Split(mark, head, partial(_blocks, data, mark)))
     return splits
+
+
+def check_first_cells(data: bytes) -> None:
+    """Refuses a text whose first rows have a cell so long that `text_splits` stopped at it."""
+    text = data[:_HEAD_BYTES].decode(errors="ignore")
+    for mark in [mark for mark in "\t;|," if mark in text] or ",":
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=mark)
+        line = 1
+        try:
+            for _ in islice(reader, _HEAD_ROWS):
+                line = reader.line_num + 1
+        except csv.Error:
+            raise InputError(
+                f"line {line}: a cell is longer than the limit of {csv.field_size_limit():,} "
+                "characters; shorten it, or check its quotes"
+            ) from None
 
 
 def head_of(rows: Iterable[Row]) -> list[Row]:

@@ -44,6 +44,11 @@ def check_last_row(table: Table) -> None:
 
 def check_sums(table: Table, durations: FloatArray) -> None:
     """Refuses a row that the table shows to be the sum of others, and names it."""
+    for row in _group_sums(table, durations):
+        raise InputError(
+            f"{table.rows.place(row)} sums up the group of rows beside it, so their work would "
+            "count twice; delete such rows, or if they are work of their own, ungroup the rows"
+        )
     for column in [*table.roles.get("id", []), *table.roles.get("family", []), *table.free]:
         rows = [*_declared_parents(column)]
         if not rows and (column.header.key == "level" or not is_ordinary(column.header)):
@@ -58,6 +63,18 @@ def check_sums(table: Table, durations: FloatArray) -> None:
                 f"{excerpt(column.title)} shows, so their work would count twice; delete such "
                 f"rows, or if they are work of their own, {table.leave_out(column)}"
             )
+
+
+def _group_sums(table: Table, durations: FloatArray) -> Iterator[int]:
+    """Rows that last as long as the workbook's group of rows right below or above them."""
+    if table.rows.sheet is None or not (grouped := table.rows.sheet.row_depths):
+        return
+    depths = [grouped.get(line, 0) for line in table.rows.numbers]
+    for step in 1, -1:
+        rows, times = range(len(depths))[::step], durations[::step]
+        for parent, parts in _with_several(_by_depth(depths[::step])).items():
+            if times[parent] > 0 and np.isclose(times[parent], times[parts].sum(), _OVERHEAD, 0):
+                yield rows[parent]
 
 
 def _declared_parents(column: Column) -> Iterator[int]:

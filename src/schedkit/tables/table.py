@@ -10,7 +10,7 @@ import numpy as np
 
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import MAX_CELLS, MAX_TASKS, check_limit
-from schedkit.tables.column import Column, Rows, Unreadable, text_of
+from schedkit.tables.column import Column, Rows, Sheet, Unreadable, text_of
 from schedkit.tables.headers import key
 from schedkit.tables.options import TableOptions
 from schedkit.tables.rows import Block, Row
@@ -21,7 +21,10 @@ _MOST_NAMED = 8
 
 @attrs.define(eq=False)
 class Table:
-    """Columns of equal length. `roles` holds those that have a role, and `ignored` the user's."""
+    """Columns of equal length. `roles` holds those that have a role.
+
+    `ignored` holds those that the user left out, and `aside` others that must get no role.
+    """
 
     columns: list[Column]
     rows: Rows
@@ -29,6 +32,7 @@ class Table:
     prefix: str = ""
     roles: dict[str, list[Column]] = attrs.field(factory=dict)
     ignored: list[Column] = attrs.field(factory=list)
+    aside: list[Column] = attrs.field(factory=list)
 
     @classmethod
     def from_columns(
@@ -47,16 +51,21 @@ class Table:
         for number, (title, cells) in enumerate(named, 1):
             seen[title] += 1
             unique = f"{title} ({seen[title]})" if seen[title] > 1 else title
-            column = Column(
-                unique if title else f"column {number}", cells, rows, options, commas_likely
-            )
+            hidden = rows.sheet is not None and number in rows.sheet.hidden_columns
+            name = unique if title else f"column {number}"
+            column = Column(name, cells, rows, options, commas_likely, hidden)
             if title or column.sample:
                 columns.append(column)
         return cls(columns, rows, options)
 
     @classmethod
     def from_blocks(
-        cls, header: list[str], body: Iterable[Block], delimiter: str | None, options: TableOptions
+        cls,
+        header: list[str],
+        body: Iterable[Block],
+        delimiter: str | None,
+        options: TableOptions,
+        sheet: Sheet | None = None,
     ) -> "Table":
         """From the rows of a text with this delimiter, or of a sheet if it is None."""
         check_limit(width := len(header), MAX_COLUMNS, "columns")
@@ -71,7 +80,7 @@ class Table:
         stored = parts if delimiter is None else ["\0".join(part) for part in parts]
         named = list(zip(header, stored, strict=True))
         noun = "row" if delimiter is None else "line"
-        return cls.from_columns(named, Rows(lines, noun), options, delimiter == ";")
+        return cls.from_columns(named, Rows(lines, noun, sheet=sheet), options, delimiter == ";")
 
     def __len__(self) -> int:
         return len(self.rows.numbers)
@@ -90,7 +99,8 @@ class Table:
     @property
     def free(self) -> list[Column]:
         """The columns that have no role yet, and that the user did not leave out."""
-        taken = {column for columns in (*self.roles.values(), self.ignored) for column in columns}
+        groups = *self.roles.values(), self.ignored, self.aside
+        taken = {column for columns in groups for column in columns}
         return [column for column in self.columns if column not in taken]
 
     def named(self, name: str) -> Column:
@@ -115,16 +125,36 @@ class Table:
         titles = ",".join(self.prefix + column.title.replace(",", " ") for column in columns)
         return f'leave {"it" if len(columns) == 1 else "them"} out with --ignore "{titles}"'
 
+    def check_hidden(self) -> None:
+        """Refuses a role that the user did not give to a hidden column, which outputs may show."""
+        if self.options.hidden == "take":
+            return
+        named = *self.options.stated.values(), self.options.features
+        chosen = {self.named(title) for titles in named for title in titles}
+        for role, columns in self.roles.items():
+            for column in columns:
+                if column.hidden and column not in chosen:
+                    raise InputError(
+                        f"the column {excerpt(column.title)} is hidden, and would be the {role}; "
+                        f"pass --hidden take to use it, or {self.leave_out(column)}"
+                    )
+
     def summary(self) -> str:
-        """Which column served as what, and which were left out."""
+        """Which column served as what, and which were left out. Private ones are only counted."""
         parts = [", ".join(f"{role} from {listed(found)}" for role, found in self.roles.items())]
-        if unused := [*self.free, *self.ignored]:
-            parts.append(f"left out {listed(unused)}")
+        unused = [*self.free, *self.aside]
+        if shown := [column for column in unused if not column.hidden]:
+            parts.append(f"left out {listed(shown)}")
+        counts = {"hidden": len(unused) - len(shown), "ignored": len(self.ignored)}
+        for kind, count in counts.items():
+            if count:
+                parts.append(f"left out {count} {kind} {'column' if count == 1 else 'columns'}")
         return "; ".join(parts)
 
     def cells(self) -> "Cells":
-        """The table's own columns, to carry along with a problem."""
-        return Cells({column.title: column.stored for column in self.columns})
+        """The columns to carry along with a problem: all that are neither hidden nor ignored."""
+        ignored = set(self.ignored)
+        return Cells({c.title: c.stored for c in self.columns if not (c.hidden or c in ignored)})
 
 
 @attrs.frozen(eq=False)

@@ -9,7 +9,7 @@ from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import MAX_VALUE
 from schedkit.tables.column import Column
-from schedkit.tables.dates import is_date
+from schedkit.tables.dates import Dates, is_date, is_serial
 from schedkit.tables.durations import Times
 from schedkit.tables.options import TableOptions
 from schedkit.tables.table import Table
@@ -17,7 +17,9 @@ from schedkit.tables.units import UNITS, longest, ratio
 from schedkit.tables.vocabulary import DURATION, holds_dates
 
 _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):\d\d(:\d\d)?( ?[ap]m)?", re.IGNORECASE)
-_LOST_DATE = re.compile(r":|^[4-6]\d{4}([.,]\d*)?$")
+_LOST_DATE = re.compile(r":|^1\d{9}(\d{3})?([.,]\d*)?$")  # A time of day, or Unix time.
+_EPOCHS = np.array(["1900-01-01", "1970-01-01"], "datetime64[us]")
+_LONG_AGO = np.timedelta64(20 * 365, "D")
 
 
 def place_stated_times(table: Table) -> None:
@@ -125,18 +127,45 @@ class TimeScale:
         """
         blank, least = (np.inf, -MAX_VALUE) if ending else (0.0, 0.0)
         calendar = self.options.calendar(self.unit)
-        # In a plan with dates, a bare 46395 or 14:00:00 is a date that lost a part or its format.
-        lost = column.header.unit is None and any(map(_LOST_DATE.search, column.sample))
-        dated = lost or "date" in column.header.words
-        some = any(is_date(text) and not text.isdecimal() for text in column.sample)
-        if not (some or column.mostly(is_date) or (calendar and dated)):
+        if not _is_dated(column, calendar is not None):
             return self.lengths(column, blank, least)
         if calendar is None:
+            if column.could_be_serials:
+                column.moments()  # Asks whether they are dates, unless the user has said so.
             raise InputError(
                 f"the column {excerpt(column.title)} holds dates; say when work starts, as in "
                 f"--start 2027-01-04 --shift 08:00-16:00, or {table.leave_out(column)}"
             )
-        dates = column.dates()
+        dates = calendar.week.exact(found := column.moments(), ending)
+        if ending and self.options.century != 1900:
+            _check_no_placeholders(column, found.at, calendar.start)
         times, stated = np.full(len(dates), blank), ~np.isnat(dates)
-        times[stated] = np.maximum(calendar.times(dates[stated], ending), least)
+        times[stated] = np.maximum(calendar.times(dates[stated]), least)
         return times
+
+
+def _is_dated(column: Column, has_start: bool) -> bool:
+    """Whether a column of moments is meant as dates, and not as times since the start."""
+    some = any(is_date(text) and not text.isdecimal() for text in column.sample)
+    if some or column.could_be_serials:
+        return True
+    if column.options.dates == "none":
+        return False
+    # In a plan with dates, a bare 46395 or 14:00:00 is a date that lost a part or its format.
+    lost = any(is_serial(text) or _LOST_DATE.search(text) for text in column.sample)
+    dated = (lost and column.header.unit is None) or "date" in column.header.words
+    return column.mostly(is_date) or (has_start and dated)
+
+
+def _check_no_placeholders(column: Column, dues: Dates, start: np.datetime64) -> None:
+    """A date that stands for "never" would put its order first.
+
+    Programs write their day zero for it, and a spreadsheet turns a typed 31.12.99 into 1999.
+    """
+    cells = column.cells()
+    for row in np.flatnonzero(dues < min(start - _LONG_AGO, np.datetime64("2000-01-01"))):
+        if not isinstance(cells[row], str) or dues[row] in _EPOCHS:
+            raise InputError(
+                f"{column.where(int(row))}: {dues[row].astype('datetime64[D]')} is decades before "
+                "the start. Empty the cell if nothing is due, or pass --century 1900 if it is meant"
+            )

@@ -25,6 +25,7 @@ _OTHER_TIMES = re.compile(
 _PLAINLY_UNITS = {word for word in UNITS if len(word) > 2} - {"mon", "second", "std", "tag"} | {
     "ms"
 }
+_DATE_WORDS = {"date", "timestamp"}
 _LONGEST_TITLE = 8  # In words. More are a sentence.
 _SPEC = re.compile(r"[a-z][\w-]*:\s*[\w-]+\s*=", re.IGNORECASE)
 _RATE = re.compile(r"(0?[.,][5-9]\d*|1([.,]0*)?|([5-9]\d([.,]\d+)?|100) ?%)")
@@ -39,8 +40,9 @@ def _shares(column: Column) -> bool:
 
 
 def holds_dates(column: Column) -> bool:
-    """Whether a column's cells are mostly dates."""
-    return column.mostly(is_date)
+    """Whether a column's cells are mostly dates, or could be a spreadsheet's numbers for them."""
+    said = column.options.dates == "excel" or not _DATE_WORDS.isdisjoint(column.header.words)
+    return column.mostly(is_date) or (said and column.could_be_serials)
 
 
 def holds_durations(column: Column) -> bool:

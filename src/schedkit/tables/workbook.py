@@ -9,14 +9,25 @@ from typing import Any
 
 from schedkit.support.errors import InputError, SchedkitError, import_extra
 from schedkit.support.limits import MAX_CELLS, MAX_FILE_BYTES, check_limit
-from schedkit.tables.column import Unreadable, text_of
+from schedkit.tables.column import Sheet, Unreadable, text_of
 from schedkit.tables.options import TableOptions
 from schedkit.tables.rows import Block, Split, head_of, holds_data
-from schedkit.tables.sheet_xml import hidden_rows, sheet_xml, size_of, unusable_formulas
+from schedkit.tables.sheet_xml import (
+    clock_cells,
+    hidden_columns,
+    hidden_rows,
+    row_depths,
+    sheet_xml,
+    size_of,
+    unusable_formulas,
+)
 
 _Rows = dict[int, list[Any]]
 """Cells by the number of their row."""
 
+_DRIFT = datetime.timedelta(milliseconds=10)
+"""Sums of fractions of a day, as in a series that is filled down, are off by less than this."""
+_MINUTE = datetime.timedelta(minutes=1)
 _SHARED = Unreadable("it is merged with the number above it; give each row its own")
 
 
@@ -51,11 +62,13 @@ def sheet_splits(data: bytes, options: TableOptions) -> dict[str, Split]:
             check_limit(cells := cells + height * width, MAX_CELLS, "cells")
             sheet = book.get_sheet_by_name(name, load_merged_cells=True)
             rows = _rows_of(sheet, from_1904)
+            _mark_days(rows, archive, xml)
             for line, column, fault in unusable_formulas(xml, stale):
                 _put(rows.setdefault(line, []), column - 1, fault)
             rows = {line: rows[line] for line in sorted(rows) if _holds_data(rows[line])}
             _spread_merged_cells(rows, sheet.merged_cell_ranges)
-            splits[name] = _split(rows, hidden_rows(xml), options.hidden)
+            shown = Sheet(hidden_columns(xml, width), row_depths(xml))
+            splits[name] = _split(rows, hidden_rows(xml), options.hidden)._replace(sheet=shown)
         return {name: split for name, split in splits.items() if split.head}
     except SchedkitError:
         raise
@@ -76,16 +89,41 @@ def _value(cell: Any, from_1904: bool) -> object:
     """A whole number as an integer, a date as a moment, and an error such as #REF! as its text."""
     if isinstance(cell, float):
         return int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell
+    if isinstance(cell, datetime.timedelta):
+        return _without_drift(cell)
+    if isinstance(cell, datetime.time):
+        length = datetime.datetime.combine(datetime.date.min, cell) - datetime.datetime.min
+        length = _without_drift(length)
+        return length if length.days else (datetime.datetime.min + length).time()
     if not isinstance(cell, datetime.date):
         return getattr(cell, "value", cell)
     if not isinstance(cell, datetime.datetime):
         cell = datetime.datetime(cell.year, cell.month, cell.day)
     # A time of 24 hours or more that is formatted h:mm:ss arrives as one of the first dates.
     if from_1904 and cell.year <= 1905:
-        return cell - datetime.datetime(1904, 1, 1)
+        return _without_drift(cell - datetime.datetime(1904, 1, 1))
     if cell.year == 1900:  # Spreadsheets count a 29 February 1900, which never was.
-        return cell - datetime.datetime(1899, 12, 31 if cell.month < 3 else 30)
+        return _without_drift(cell - datetime.datetime(1899, 12, 31 if cell.month < 3 else 30))
     return cell
+
+
+def _without_drift(length: datetime.timedelta) -> datetime.timedelta:
+    """To the second, unless it is a stopwatch's time, whose fractions are meant."""
+    whole = datetime.timedelta(seconds=round(length.total_seconds()))
+    return whole if whole >= _MINUTE and abs(length - whole) < _DRIFT else length
+
+
+def _mark_days(rows: _Rows, archive: zipfile.ZipFile, xml: bytes) -> None:
+    """A midnight in a cell that shows no time of day becomes a plain date."""
+    midnights = {
+        (line, column): (cell + _DRIFT).date()
+        for line, cells in rows.items()
+        for column, cell in enumerate(cells, 1)
+        if type(cell) is datetime.datetime and 1 < cell.year < 9999
+        if (cell - _DRIFT).date() != (cell + _DRIFT).date()
+    }
+    for line, column in midnights.keys() - clock_cells(archive, xml) if midnights else ():
+        rows[line][column - 1] = midnights[line, column]
 
 
 def _holds_data(cells: list[Any]) -> bool:
