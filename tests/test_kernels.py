@@ -3,6 +3,7 @@
 import importlib
 import logging
 import pkgutil
+import re
 import sys
 from collections import namedtuple
 from pathlib import Path
@@ -109,7 +110,7 @@ def test_a_full_disk_leaves_no_draft(run, tmp_path, monkeypatch):
     assert not [*tmp_path.rglob("total*")]
 
 
-def test_warm_reaches_every_kernel(cli, monkeypatch):
+def test_warm_reaches_every_kernel(monkeypatch):
     """If this fails for a new kernel, add a problem that needs it to the samples of `warm`."""
     # The other kernels are quick enough without the compiler.
     reached, quick = set(), ("schedkit.search", "schedkit.agents.mesh")
@@ -124,10 +125,29 @@ def test_warm_reaches_every_kernel(cli, monkeypatch):
 
     real = Kernel.compiled
     monkeypatch.setattr(Kernel, "compiled", compiled)
-    assert cli("warm").status == 0
+    schedkit.warm()
     modules = pkgutil.walk_packages(schedkit.__path__, "schedkit.")
     loaded = [vars(pkgutil.resolve_name(found.name)) for found in modules]
     kernels = {value for names in loaded for value in names.values() if isinstance(value, Kernel)}
     assert len(kernels) > 20
     assert [kernel._function.__name__ for kernel in kernels - reached] == []
     assert not Kernel.always_compiled
+
+
+LARGE_HEFT = "-m", "schedkit", "solve", "layered:tasks=20000", "-m", 8, "-d", "heft", "-o", "p.csv"
+
+
+def test_without_the_compiler_kernels_run_interpreted(python):
+    assert python(*LARGE_HEFT, NUMBA_DISABLE_JIT="1").stderr == ""
+    interpreted = Path("p.csv").read_text()
+    assert python(*LARGE_HEFT).returncode == 0
+    assert Path("p.csv").read_text() == interpreted
+
+
+@pytest.mark.parametrize("source", ["__version__ = '0.99.0'", "raise ImportError('old NumPy')"])
+def test_a_numba_outside_the_pin_is_one_line(python, write, root, source):
+    write("numba.py", source)
+    result = python(*LARGE_HEFT)
+    (pin,) = re.findall(r'"numba>.*"', (root / "pyproject.toml").read_text())
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert f"pip install {pin}" in result.stderr

@@ -7,6 +7,7 @@ from .api.fitting import fit
 from .api.reading import read
 from .api.saving import save
 from .api.solving import solve
+from .api.warming import warm
 from .curves.crew_fit import CrewFit, Estimate
 from .curves.exponential import ExponentialCurve
 from .curves.fitting import Fit, Fits
@@ -25,7 +26,7 @@ from .heuristics.ranks import downward_rank, optimistic_costs, static_level, upw
 from .heuristics.static_heuristics import HEFT
 from .interfaces.agent import Agent, Learner, Outcome
 from .interfaces.context import Context
-from .interfaces.dispatcher import Dispatcher
+from .interfaces.dispatcher import Dispatcher, Interrupted
 from .model.curve import LearningCurve, NoLearning
 from .model.learning import Learning
 from .model.machine import Machine
@@ -78,6 +79,7 @@ __all__ = [
     "Generator",
     "InputError",
     "IntArray",
+    "Interrupted",
     "Learner",
     "Learning",
     "LearningCurve",
@@ -140,4 +142,5 @@ __all__ = [
     "solve",
     "static_level",
     "upward_rank",
+    "warm",
 ]

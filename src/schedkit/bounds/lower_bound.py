@@ -3,6 +3,7 @@
 import math
 from weakref import WeakKeyDictionary
 
+import attrs
 import numpy as np
 
 from schedkit.bounds.assignment import shared_makespan
@@ -27,8 +28,25 @@ def lower_bound(problem: Problem) -> float:
         elif problem.within(Part.CLASSIC):
             _known[problem] = _classic_bound(problem)
         else:
-            _known[problem] = _general_bound(problem)
+            _known[problem] = _bound_from_first_start(problem)
     return _known[problem]
+
+
+def _bound_from_first_start(problem: Problem) -> float:
+    """Counted from when work can begin, so that shifting all dates changes no margin."""
+    origin = max(problem.releases.min(), problem.available.min())
+    if origin == 0:
+        return _general_bound(problem)
+    dues = problem.goal.late_after if problem.objective == "late" else problem.dues
+    crew = problem.crew and tuple(
+        attrs.evolve(machine, available=max(machine.available - origin, 0))
+        for machine in problem.crew
+    )
+    shifted = attrs.evolve(problem, crew=crew).replace(
+        releases=np.maximum(problem.releases - origin, 0), dues=dues - origin
+    )
+    weight = {"makespan": 1, "completion": problem.weights.sum()}.get(problem.objective, 0)
+    return float(_general_bound(shifted) + weight * origin)
 
 
 def _general_bound(problem: Problem) -> float:

@@ -10,10 +10,10 @@ import numpy as np
 from schedkit.bounds.assignment import weighted_work
 from schedkit.bounds.load import least_work
 from schedkit.bounds.paths import task_windows
-from schedkit.model.curve_tables import CurveTables, factor_at, mean_factor
+from schedkit.model.curve_tables import CurveTables, factor_at, mean_factor, never_rising
 from schedkit.model.parts import Part
 from schedkit.model.problem import Problem
-from schedkit.support.arrays import FloatArray, IntArray, ints, read_only
+from schedkit.support.arrays import FloatArray, IntArray, ints
 from schedkit.support.kernels import Kernel
 
 # With more curves than this, comparing them all at every task would cost more than it gains.
@@ -73,10 +73,9 @@ def least_total_work(problem: Problem, relaxation: Relaxation) -> float:
 
 def _least_factors(problem: Problem) -> FloatArray:
     curves = problem.curves_in_use
-    last_unit = curves.reaches - (0 if Part.WORK in problem.parts else 1)
     of_machines = np.unique(curves.of_machine)
     return _least_over_curves(
-        problem, curves.of_task, of_machines, last_unit, ints(len(problem), 1)
+        problem, curves.of_task, of_machines, curves.reaches - 1, ints(len(problem), 1)
     )
 
 
@@ -100,14 +99,10 @@ def _work_in_best_order(problem: Problem, work: FloatArray) -> float:
 def _least_over_curves(
     problem: Problem, own: IntArray, choices: IntArray, experience: FloatArray, units: IntArray
 ) -> FloatArray:
-    tables = problem.curves_in_use.tables
-    rows = tables.rows.copy()
-    for first, stop in zip(tables.first[:-1] + 1, tables.first[1:], strict=True):
-        np.minimum.accumulate(rows[first:stop, 0], out=rows[first:stop, 0])
-        np.cumsum(rows[first:stop, 0], out=rows[first:stop, 1])
+    falling = never_rising(problem.curves_in_use.tables)
     factors = np.ones(len(own))
     kernel = _lower_factors.sized(20 * len(own) * len(choices))
-    kernel(tables._replace(rows=read_only(rows)), own.copy(), choices, experience, units, factors)
+    kernel(falling, own.copy(), choices, experience, units, factors)
     return factors
 
 

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from schedkit.model.curve import LearningCurve
-from schedkit.model.formulas import EXPONENTIAL, Formula
+from schedkit.model.formulas import EXPONENTIAL, ClosedForm
 from schedkit.support.arrays import FloatArray
 from schedkit.support.limits import number
 
@@ -24,8 +24,8 @@ class ExponentialCurve(LearningCurve):
     rate: float = attrs.field(validator=number(0, 2))
     floor: float = attrs.field(default=0.0, validator=number(0, 1))
 
-    def formula(self) -> Formula:
-        return Formula(EXPONENTIAL, self.rate, self.floor)
+    def _closed_form(self) -> ClosedForm:
+        return ClosedForm(EXPONENTIAL, self.rate, self.floor)
 
     def factors(self, n: int) -> FloatArray:
         return self.floor + (1 - self.floor) * self.rate ** np.arange(float(n))

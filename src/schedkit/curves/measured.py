@@ -5,7 +5,8 @@ import numpy as np
 
 from schedkit.curves.log import read_log
 from schedkit.curves.timings import Timings, timings_from
-from schedkit.model.curve import LearningCurve, NoLearning, checked_factors
+from schedkit.model.curve import LearningCurve, NoLearning
+from schedkit.model.curve_tables import sampled
 from schedkit.support.arrays import FloatArray, Numbers
 from schedkit.support.errors import InputError
 from schedkit.support.files import PathLike, file_errors, read_bytes
@@ -76,17 +77,22 @@ class MeasuredCurve(LearningCurve):
         return ("times", "positions") if self.file else ()
 
     def factors(self, n: int) -> FloatArray:
-        positions = self.positions or range(1, len(self.times) + 1)
-        factors: FloatArray = np.interp(np.arange(1, n + 1), positions, self.times) / self.times[0]
+        return self.formula(np.arange(1.0, n + 1))
+
+    def formula(self, positions: FloatArray) -> FloatArray:
+        factors: FloatArray = np.interp(positions, self.knots(1), self.times) / self.times[0]
         return factors
 
+    def knots(self, last: float) -> FloatArray:
+        return np.array(self.positions or range(1, len(self.times) + 1), np.float64)
 
-def as_values(curve: LearningCurve, positions: int) -> LearningCurve:
-    """A curve that needs no file and no plugin, and equals this one at so many positions."""
+
+def as_values(curve: LearningCurve, last: int) -> LearningCurve:
+    """A curve that needs no file and no plugin, and equals this one up to a position."""
     if isinstance(curve, MeasuredCurve):
         return MeasuredCurve(curve.times, curve.positions)
-    factors = checked_factors(curve, positions)
-    return NoLearning() if (factors == 1).all() else MeasuredCurve(factors)
+    positions, factors = sampled(curve, last)
+    return NoLearning() if (factors == 1).all() else MeasuredCurve(factors, positions)
 
 
 def _read(file: PathLike, options: TableOptions) -> Timings:

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from schedkit.model.curve import LearningCurve
-from schedkit.model.formulas import CUMULATIVE, POWER, Formula
+from schedkit.model.formulas import CUMULATIVE, POWER, ClosedForm
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError
 from schedkit.support.limits import number, one_of
@@ -42,8 +42,8 @@ class PowerCurve(LearningCurve):
     def _power(self) -> float:
         return math.log2(self.rate or 1) if self.exponent is None else self.exponent
 
-    def formula(self) -> Formula:
-        return Formula(CUMULATIVE if self.theory == "cumavg" else POWER, self._power, self.floor)
+    def _closed_form(self) -> ClosedForm:
+        return ClosedForm(CUMULATIVE if self.theory == "cumavg" else POWER, self._power, self.floor)
 
     def factors(self, n: int) -> FloatArray:
         positions = np.arange(1.0, n + 1)

@@ -25,9 +25,6 @@ from schedkit.timing.clock import append, earliest_end
 from schedkit.timing.partial import Partial, new_partial, partial_plan
 from schedkit.timing.simulator import simulate
 
-# A sum that passes a due date by this share of it does so by rounding alone.
-_ROUNDING = 5e-13
-
 
 class _Selection(NamedTuple):
     """The tasks that are to be on time, by an estimate of their times."""
@@ -58,7 +55,7 @@ class Moore(Dispatcher):
         dues = latest_ends(problem, problem.dues, times)
         order = stable_order(dues)
         selection = _Selection(
-            dues=dues + _ROUNDING * np.abs(dues),
+            dues=dues + problem.rounding(dues) / 2,
             weights=problem.weights,
             extra=_extra_times(problem, context),
             machine=ints(len(problem), -1),

@@ -2,13 +2,14 @@
 
 import math
 import os
+import threading
 from enum import IntEnum
 
 import numpy as np
 
 from schedkit.model.problem import Problem
 from schedkit.support.arrays import Plan
-from schedkit.support.errors import RunError
+from schedkit.support.errors import InputError, RunError, excerpt
 from schedkit.support.kernels import work_clock
 from schedkit.support.limits import check_number, check_whole
 from schedkit.timing.schedule import Schedule
@@ -40,6 +41,7 @@ class Context:
         problem: The problem that offered plans are for.
         seed: The seed of `rng`.
         time_limit: The seconds after which `should_stop` is true.
+        stop: An event that ends the run as the time limit does, once it is set.
         threads: How many threads the run may use, by default one for each core.
         stream: Which of the seed's independent streams `rng` draws from.
 
@@ -54,6 +56,7 @@ class Context:
         *,
         seed: int = 0,
         time_limit: float | None = None,
+        stop: threading.Event | None = None,
         threads: int | None = None,
         stream: Stream = Stream.DISPATCHER,
     ) -> None:
@@ -61,6 +64,9 @@ class Context:
         self.threads = (
             usable_cores() if threads is None else check_whole(threads, "threads", 1, 1024)
         )
+        if stop is not None and not hasattr(stop, "is_set"):
+            raise InputError(f"stop must be a threading.Event, not {excerpt(stop)}")
+        self.stop = stop
         self.history: list[float] = []
         self.best: Schedule | None = None
         self.proved_bound = -math.inf
@@ -82,15 +88,17 @@ class Context:
         return work_clock() - self._began
 
     def time_left(self) -> float | None:
-        """The seconds until the time limit, or None if there is none."""
+        """The seconds until the time limit, or None if there is none. It is 0 once stopped."""
+        if self.stop is not None and self.stop.is_set():
+            return 0.0
         return None if self.time_limit is None else max(self.time_limit - self.elapsed(), 0.0)
 
     def should_stop(self) -> bool:
-        """Whether the time limit has passed."""
+        """Whether the time limit has passed, or the caller has asked to stop."""
         return self.time_left() == 0
 
     def offer(self, plan: Plan) -> float:
-        """Record a plan found on the way, and return its value. Ctrl-C returns the best."""
+        """Record a plan found on the way, and return its value. Ctrl-C keeps the best."""
         if self.problem is None:
             raise RunError("a plan was offered to a context that has no problem")
         schedule = simulate(self.problem, plan)

@@ -15,6 +15,18 @@ from schedkit.timing.schedule import Schedule
 from schedkit.timing.simulator import simulate
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during `solve`.
+
+    Args:
+        schedule: The best schedule so far, or None if the dispatcher had offered no plan yet.
+    """
+
+    def __init__(self, schedule: Schedule | None = None) -> None:
+        super().__init__()
+        self.schedule = schedule
+
+
 class Dispatcher(ABC):
     """A rule or a search that decides which machine runs each task, and in what order.
 
@@ -37,7 +49,7 @@ class Dispatcher(ABC):
 def run_dispatcher(
     dispatcher: Dispatcher, name: str, problem: Problem, context: Context
 ) -> Schedule:
-    """Dispatch and simulate. After Ctrl-C, the best plan offered so far is the result."""
+    """Dispatch and simulate. Ctrl-C raises Interrupted, with the best plan offered so far."""
     _ = problem.factors, problem.parts  # A faulty curve is not the dispatcher's fault.
     with plugin_errors(name):
         if reason := dispatcher.declines(problem):
@@ -46,7 +58,7 @@ def run_dispatcher(
             schedule = simulate(problem, dispatcher.dispatch(problem, context))
         except KeyboardInterrupt:
             if context.best is None:
-                raise
+                raise Interrupted from None
             schedule = attrs.evolve(context.best, interrupted=True)
     proved = context.proved_bound if problem.within(dispatcher.knows) else -math.inf
     # Made before its value is asked for, since a copy would have to work that out again.
@@ -57,10 +69,12 @@ def run_dispatcher(
         history=tuple(context.history),
         proved_bound=proved,
     )
-    least = min([schedule.value, *context.history])
-    if proved > least + schedule.tolerance:
-        raise RunError(
-            f"{name} claimed a lower bound of {proved:g}, "
-            f"above its own {problem.objective} of {least:g}"
-        )
+    for own in filter(None, (schedule, context.best)):
+        if proved > -math.inf and own.refutes(proved):
+            raise RunError(
+                f"{name} claimed a lower bound of {proved:g}, "
+                f"above its own {problem.objective} of {own.value:g}"
+            )
+    if schedule.interrupted:
+        raise Interrupted(schedule)
     return schedule

@@ -1,9 +1,12 @@
 """The three conveniences for which the model calls a layer above it, and only when asked."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from schedkit.model.curve import LearningCurve
 
 
-def curve_from_spec(spec: str) -> Any:
+def curve_from_spec(spec: str) -> "LearningCurve":
     """The built-in or installed curve that a spec names."""
     from schedkit.registry.registry import default_registry
 

@@ -1,15 +1,20 @@
 """The interface of learning curves."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import attrs
 import numpy as np
 
 from schedkit.model.conveniences import curve_from_spec
-from schedkit.model.formulas import POWER, Formula
+from schedkit.model.formulas import POWER, ClosedForm
 from schedkit.support.arrays import FloatArray, as_floats, first_invalid, read_only
-from schedkit.support.errors import InputError, excerpt, plugin_errors
+from schedkit.support.errors import InputError, UnknownNameError, excerpt, plugin_errors
 from schedkit.support.limits import MAX_VALUE
+
+# With knots this share apart, a power law is within a relative 1e-9 of the lines between them.
+_KNOT_SPACING = 1e-4
 
 
 class LearningCurve(ABC):
@@ -22,8 +27,19 @@ class LearningCurve(ABC):
     def factors(self, n: int) -> FloatArray:
         """f(1) to f(n): finite, not negative, and with f(1) = 1."""
 
-    def formula(self) -> Formula | None:
-        """The closed form of f, if kernels know it. Other curves are tabulated and interpolated."""
+    def formula(self, positions: FloatArray) -> FloatArray | None:
+        """f at any positions from 1, whole or not, if the curve can say so.
+
+        Without this, `factors` is asked for every position that a problem can reach.
+        """
+        return None
+
+    def knots(self, last: float) -> FloatArray:
+        """Positions between which `formula` counts as straight. None beyond `last` is needed."""
+        return np.exp(_KNOT_SPACING * np.arange(math.log(last) / _KNOT_SPACING + 2))
+
+    def _closed_form(self) -> ClosedForm | None:
+        """One of the shapes that kernels evaluate exactly."""
         return None
 
 
@@ -34,14 +50,28 @@ class NoLearning(LearningCurve):
     def factors(self, n: int) -> FloatArray:
         return np.ones(n)
 
-    def formula(self) -> Formula:
-        return Formula(POWER, 0.0, 0.0)
+    def _closed_form(self) -> ClosedForm:
+        return ClosedForm(POWER, 0.0, 0.0)
+
+
+@attrs.frozen
+class NamedCurve(LearningCurve):
+    """A spec that no installed plugin knows. It waits for the registry of a later call."""
+
+    spec: str
+    refusal: str = attrs.field(repr=False)
+
+    def factors(self, n: int) -> FloatArray:
+        raise InputError(self.refusal)
 
 
 def optional_curve(curve: LearningCurve | str | None) -> LearningCurve | None:
     """The curve that a user gave, as an instance or as a spec."""
     if isinstance(curve, str):
-        curve = curve_from_spec(curve)
+        try:
+            return curve_from_spec(curve)
+        except UnknownNameError as error:
+            return NamedCurve(curve, str(error))
     if curve is not None and not isinstance(curve, LearningCurve):
         raise InputError(
             f"curve must be a LearningCurve or a spec such as power:rate=0.8, not {excerpt(curve)}"
@@ -58,25 +88,49 @@ def identity_of(value: object) -> object:
     return value
 
 
-def formula_of(curve: LearningCurve) -> Formula | None:
-    """The curve's formula, unless a subclass has changed the factors that it stood for."""
-    author = next(kind for kind in type(curve).__mro__ if "factors" in vars(kind))
-    return curve.formula() if "formula" in vars(author) else None
+def closed_form_of(curve: LearningCurve) -> ClosedForm | None:
+    """The curve's closed form, if it has one that agrees with its factors."""
+    return curve._closed_form() if _still_holds(curve, "_closed_form") else None
+
+
+def has_formula(curve: LearningCurve) -> bool:
+    """Whether the curve has a `formula` that agrees with its factors."""
+    return _still_holds(curve, "formula")
+
+
+def _still_holds(curve: LearningCurve, method: str) -> bool:
+    """A subclass that changes the factors outdates what its parents said of them."""
+    for kind in type(curve).__mro__:
+        if method in vars(kind) or "factors" in vars(kind):
+            return method in vars(kind) and kind is not LearningCurve
+    return False
 
 
 def checked_factors(curve: LearningCurve, n: int) -> FloatArray:
     """f(1) to f(n), or an error that names the curve if they are not valid."""
     if type(curve) is NoLearning:
         return read_only(curve.factors(n))
+    return _checked(curve, lambda: curve.factors(n), range(1, n + 1))
+
+
+def checked_formula(curve: LearningCurve, positions: FloatArray) -> FloatArray:
+    """f at these positions, or an error that names the curve if it is not valid."""
+    return _checked(curve, lambda: curve.formula(positions.copy()), positions)
+
+
+def _checked(
+    curve: LearningCurve, ask: Callable[[], object], positions: range | FloatArray
+) -> FloatArray:
     name = f"the curve {type(curve).__name__}"
     with plugin_errors(name), np.errstate(over="ignore"):
-        factors = as_floats(curve.factors(n), f"the factors of {name}")
-    if factors.shape != (n,):
-        raise InputError(f"{name} gave {factors.size} factors when asked for {n}")
+        factors = as_floats(ask(), f"the factors of {name}")
+    if factors.shape != (len(positions),):
+        raise InputError(f"{name} gave {factors.size} factors when asked for {len(positions)}")
     if (bad := first_invalid(factors)) is not None:
         raise InputError(
-            f"{name} gave f({bad + 1}) = {factors[bad]:g}; factors lie between 0 and {MAX_VALUE:g}"
+            f"{name} gave f({positions[bad]:.10g}) = {factors[bad]:g}; "
+            f"factors lie between 0 and {MAX_VALUE:g}"
         )
-    if n and abs(factors[0] - 1) > 1e-9:
+    if len(positions) and positions[0] == 1 and abs(factors[0] - 1) > 1e-9:
         raise InputError(f"{name} gave f(1) = {factors[0]:g}, which must be 1")
     return factors

@@ -13,7 +13,7 @@ POWER, CUMULATIVE, EXPONENTIAL = range(3)
 _SMOOTH = 256
 
 
-class Formula(NamedTuple):
+class ClosedForm(NamedTuple):
     """f(v) = floor + (1 − floor) × g(v), where the shape and its parameter a give g.
 
     POWER is v^a, CUMULATIVE is v^(a+1) − (v−1)^(a+1), and EXPONENTIAL is a^(v−1).

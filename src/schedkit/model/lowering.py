@@ -28,7 +28,7 @@ class Curves(NamedTuple):
     listed: list[LearningCurve]
     of_task: IntArray
     of_machine: IntArray
-    # For each task, the most experience that a machine can have for it once it is done.
+    # For each task, the furthest position on its curve that any plan can bring it to.
     reaches: FloatArray
     tables: CurveTables
 
@@ -40,7 +40,7 @@ def parts_of(problem: "Problem") -> Part:
     used = []
     if learning.counts == "work":
         used.append(Part.WORK)
-    if has_own_curves(problem):
+    if _has_own_curves(problem):
         used.append(Part.CURVES)
     if any(machine.overall_experience for machine in crew):
         used.append(Part.EXPERIENCE)
@@ -75,13 +75,12 @@ def parts_of(problem: "Problem") -> Part:
     return functools.reduce(operator.or_, used, Part.NONE)
 
 
-def has_own_curves(problem: "Problem") -> bool:
-    """Whether any task or machine has a curve of its own."""
+def _has_own_curves(problem: "Problem") -> bool:
     return problem.details.curves is not None or any(m.curve for m in problem.crew or ())
 
 
 def _flat(problem: "Problem") -> bool:
-    return type(problem.curve) is NoLearning or bool((problem.factors == 1).all())
+    return type(problem.curve) is NoLearning or bool((problem.curve_factors == 1).all())
 
 
 def curves_of(problem: "Problem") -> Curves:
@@ -104,7 +103,7 @@ def curves_of(problem: "Problem") -> Curves:
     needed = np.zeros(len(listed))
     np.maximum.at(needed, of_task[of_task >= 0], reaches[of_task >= 0])
     needed[of_tasks:] = reaches.max(where=of_task < 0, initial=0)
-    tables = tabulate(listed, needed + 1, problem.learning.counts == "work")
+    tables = tabulate(listed, needed, problem.learning.counts == "work")
     return Curves(listed, read_only(of_task), read_only(of_machine), reaches, tables)
 
 
@@ -118,7 +117,8 @@ def _reaches(problem: "Problem") -> FloatArray:
     in_family = np.bincount(problem.family_indices, gains)[problem.family_indices]
     stated = max((machine.overall_experience for machine in problem.crew or ()), default=0)
     reaches: FloatArray = stated + in_family + problem.learning.transfer * (gains.sum() - in_family)
-    return reaches
+    # Work counts only once its task is done, while each unit counts for the next.
+    return np.maximum(reaches - gains, 0) + 1 if problem.learning.counts == "work" else reaches
 
 
 def model_of(problem: "Problem") -> Model:

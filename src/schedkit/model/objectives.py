@@ -3,18 +3,18 @@
 Kernel rules apply.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from schedkit.support.arrays import FloatArray
 from schedkit.support.kernels import inline
 
 OBJECTIVES = ("makespan", "completion", "lateness", "tardiness", "late")
 MAKESPAN, COMPLETION, LATENESS, TARDINESS, LATE = range(len(OBJECTIVES))
-# A task that passes its due date by less than this share of its end does so by rounding alone.
-_ROUNDING = 1e-12
+# What rounding can add to a sum of times, and to one date, as a share of it.
+_ROUNDING_OF_SUMS = 1e-12
+ROUNDING_OF_DATES = 5e-16
 
 
 class Goal(NamedTuple):
@@ -23,11 +23,17 @@ class Goal(NamedTuple):
     kind: int
     dues: FloatArray
     weights: FloatArray
+    # An end up to this passes the due date by rounding alone.
+    late_after: FloatArray
 
 
-def are_late(ends: FloatArray, dues: FloatArray) -> NDArray[np.bool_]:
-    """Which of these ends pass their due dates."""
-    return ends - dues > _ROUNDING * ends
+def rounding_of(times: Any, work: float) -> Any:
+    """What rounding can add to these times, in a problem that has this much work.
+
+    No sum is longer than the work, so distant dates, such as Unix times, widen it very little.
+    """
+    sizes = np.abs(times)
+    return _ROUNDING_OF_SUMS * np.minimum(sizes, work) + ROUNDING_OF_DATES * sizes
 
 
 def value_of(goal: Goal, ends: FloatArray) -> float:
@@ -38,7 +44,7 @@ def value_of(goal: Goal, ends: FloatArray) -> float:
         return float((goal.weights * ends).sum())
     if goal.kind == LATENESS:
         return float(np.max(ends - goal.dues)) if np.isfinite(goal.dues).any() else 0.0
-    late = are_late(ends, goal.dues)
+    late = ends > goal.late_after
     amounts = (ends - goal.dues)[late] if goal.kind == TARDINESS else 1.0
     return float(np.sum(goal.weights[late] * amounts))
 
@@ -67,7 +73,7 @@ def with_task(goal: Goal, value: float, task: int, end: float) -> float:
     if goal.kind == LATENESS:
         return lateness if lateness > value else value
     cost = weight * lateness if goal.kind == TARDINESS else weight
-    return value + (cost if lateness > _ROUNDING * end else 0.0)
+    return value + (cost if end > goal.late_after[task] else 0.0)
 
 
 @inline

@@ -13,14 +13,20 @@ from schedkit.model.building import Keywords
 from schedkit.model.building import Setting as Setting
 from schedkit.model.calendar import Calendar
 from schedkit.model.conveniences import as_html, problem_from_frame
-from schedkit.model.curve import LearningCurve, NoLearning, checked_factors, optional_curve
+from schedkit.model.curve import (
+    LearningCurve,
+    NamedCurve,
+    NoLearning,
+    checked_factors,
+    optional_curve,
+)
 from schedkit.model.details import Details, columns_of
 from schedkit.model.graph import Graph, Neighbours
 from schedkit.model.ids import Edge, checked_ids, graph_from
 from schedkit.model.kernel_model import Model
 from schedkit.model.learning import Learning
 from schedkit.model.machine import Machine
-from schedkit.model.objectives import OBJECTIVES, Goal
+from schedkit.model.objectives import OBJECTIVES, Goal, rounding_of
 from schedkit.model.parts import Part
 from schedkit.model.task import Task
 from schedkit.support import limits
@@ -60,7 +66,10 @@ def _bandwidth(values: float | Matrix) -> float | FloatArray:
 
 
 def _curve(curve: LearningCurve | str | None) -> LearningCurve:
-    return optional_curve(curve) or NoLearning()
+    chosen = optional_curve(curve) or NoLearning()
+    if isinstance(chosen, NamedCurve):
+        raise InputError(chosen.refusal)
+    return chosen
 
 
 def _learning(learning: Learning | None) -> Learning:
@@ -383,9 +392,13 @@ class Problem:
 
     @cached_property
     def factors(self) -> FloatArray:
-        """f(1) to f(n) of `curve`, or ones if flat curves of tasks or machines overrule it."""
-        overruled = lowering.has_own_curves(self) and not self.learns
-        return checked_factors(NoLearning() if overruled else self.curve, max(len(self), 1))
+        """f(1) to f(n) of `curve`, or ones if no task can meet any other factor."""
+        return self.curve_factors if self.learns else read_only(np.ones(max(len(self), 1)))
+
+    @cached_property
+    def curve_factors(self) -> FloatArray:
+        """f(1) to f(n) of `curve`, whether or not any task gets that far."""
+        return checked_factors(self.curve, max(len(self), 1))
 
     @cached_property
     def curves_in_use(self) -> lowering.Curves:
@@ -438,4 +451,11 @@ class Problem:
     @cached_property
     def goal(self) -> Goal:
         """The arrays by which kernels value a schedule."""
-        return Goal(OBJECTIVES.index(self.objective), self.dues, self.weights)
+        late_after = self.dues + self.rounding(self.dues) if self.has_due_dates else self.dues
+        return Goal(
+            OBJECTIVES.index(self.objective), self.dues, self.weights, read_only(late_after)
+        )
+
+    def rounding(self, times: float | FloatArray) -> Any:
+        """What rounding alone can add to each of these times."""
+        return rounding_of(times, self.durations.sum() + self.setups.sum())

@@ -17,14 +17,21 @@ import pluggy
 
 from schedkit.interfaces.agent import Agent, AgentDispatcher, unwrapped
 from schedkit.interfaces.dispatcher import Dispatcher
-from schedkit.model.curve import LearningCurve
+from schedkit.model.curve import LearningCurve, NamedCurve
+from schedkit.model.machine import Machine
 from schedkit.model.problem import Problem
 from schedkit.registry import builtins
 from schedkit.registry.hooks import BASES, Hooks
 from schedkit.registry.loose_files import MODULE_PREFIX, LooseFile
 from schedkit.registry.specs import build, spec_of, split_spec
 from schedkit.sources.base import Generator, Reader
-from schedkit.support.errors import InputError, SchedkitError, excerpt, plugin_errors
+from schedkit.support.errors import (
+    InputError,
+    SchedkitError,
+    UnknownNameError,
+    excerpt,
+    plugin_errors,
+)
 from schedkit.support.files import file_errors, read_bytes
 
 BUILT_IN = "built in"
@@ -151,8 +158,23 @@ class Registry:
 
     def curve(self, spec: str | LearningCurve) -> LearningCurve:
         """The curve that a spec names. An instance is returned as it is."""
-        curve: LearningCurve = self._resolve(spec, "curve", ("curve",))
+        named = spec.spec if isinstance(spec, NamedCurve) else spec
+        curve: LearningCurve = self._resolve(named, "curve", ("curve",))
         return curve
+
+    def with_curves(self, problem: Problem) -> Problem:
+        """The problem with the curves that its machines and tasks name, but only this one knows."""
+        if any(isinstance(machine.curve, NamedCurve) for machine in problem.crew or ()):
+            problem = attrs.evolve(problem, crew=self.crew_with_curves(problem.crew or ()))
+        own = problem.details.curves
+        if own is not None and any(isinstance(curve, NamedCurve) for curve in own.values):
+            curves = [curve and self.curve(curve) for curve in own.values]
+            problem = problem.replace(curves=[curves[index] for index in own.indices])
+        return problem
+
+    def crew_with_curves(self, crew: Iterable[Machine]) -> tuple[Machine, ...]:
+        """The machines with the curves that they name."""
+        return tuple(attrs.evolve(one, curve=one.curve and self.curve(one.curve)) for one in crew)
 
     def generator(self, spec: str | Generator) -> Generator:
         """The generator that a spec names. An instance is returned as it is."""
@@ -181,7 +203,7 @@ class Registry:
                 return build(entry.cls, name, settings)
         fitting = (entry for entry in self._entries.values() if entry.kind in kinds)
         valid = ", ".join(entry.name for entry in fitting if what != "dispatcher" or entry.plans)
-        raise InputError(f"unknown {what} {excerpt(name)}; valid names: {valid}")
+        raise UnknownNameError(f"unknown {what} {excerpt(name)}; valid names: {valid}")
 
     def label(self, instance: object) -> str:
         """The spec string of an instance, under its class's name if it is not registered."""

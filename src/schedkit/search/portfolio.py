@@ -59,7 +59,7 @@ def search(
         if (
             close_will_do
             and not state.proved
-            and state.value - state.bound <= _CLOSE * abs(state.bound)
+            and state.value - state.bound <= _CLOSE * state.best.scale
         ):
             state.stop()
         elif state.has_time_for_a_heuristic and (heuristic := next(heuristics, None)):
@@ -71,7 +71,7 @@ def search(
         suited = [m for m in methods if state.problem.within(m.knows) and m.suits(state.problem)]
         _run_threads(state, suited)
     best = state.best
-    context.prove(min(state.bound, best.value))
+    context.prove(state.bound)
     # Unless times are fixed, a copy may be there for the practice or to spare a set-up.
     tidy = problem.fixed_times and len(problem.graph) <= _MAX_EDGES_TO_TIDY
     if tidy and len(problem) < len(best.ends):

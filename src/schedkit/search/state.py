@@ -13,7 +13,7 @@ from schedkit.interfaces.dispatcher import Dispatcher
 from schedkit.model.problem import Problem
 from schedkit.support.arrays import Plan
 from schedkit.support.rng import new_rng
-from schedkit.timing.schedule import TOLERANCE, Schedule
+from schedkit.timing.schedule import Schedule
 from schedkit.timing.simulator import simulate
 
 # Work is counted in rough nanoseconds. A slice of it is short enough for any deadline.
@@ -114,8 +114,7 @@ class State:
     @property
     def good_enough(self) -> float:
         """A value up to this meets the bound."""
-        scale = self.makespan if self.problem.objective == "lateness" else 0.0
-        return self.bound + TOLERANCE / 2 * max(abs(self.bound), scale)
+        return self.bound + self.best.tolerance / 2
 
     @property
     def proved(self) -> bool:
@@ -170,8 +169,8 @@ class State:
 
     @property
     def finished(self) -> bool:
-        """Whether the search is settled or out of effort."""
-        return self.settled or self.used >= 1
+        """Whether the search is settled, out of effort, or asked to stop."""
+        return self.settled or self.used >= 1 or self.context.should_stop()
 
     @property
     def has_time_for_a_heuristic(self) -> bool:
@@ -201,7 +200,7 @@ class State:
             and self.proved
         ):
             least = lower_bound(self.problem.replace(objective="makespan"))
-            found.least_makespan = least * (1 + TOLERANCE / 2)
+            found.least_makespan = least + float(self.problem.rounding(least))
             share = min(_TIE_SHARE, _TIE_WORK / max(self.expected_work, 1))
             found.share_allowed = min(self.used + share, 1.0)
 

@@ -18,6 +18,10 @@ class InputError(SchedkitError):
     """The error for a file, option or argument that is wrong."""
 
 
+class UnknownNameError(InputError):
+    """The error for a spec whose name is not registered."""
+
+
 class UnsupportedError(SchedkitError):
     """The error for a problem that the dispatcher declines. Its message gives the reason."""
 

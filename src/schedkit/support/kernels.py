@@ -14,6 +14,8 @@ from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
+from schedkit.support.errors import SchedkitError
+
 P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -24,6 +26,8 @@ WORK_BEFORE_IMPORT = 2_000_000
 WORK_BEFORE_LOAD = 100_000
 # The work in one call of a long kernel, so that Ctrl-C and deadlines are noticed in time.
 SLICE = 2_000_000
+# The oldest and the newest minor version, as pyproject.toml pins them.
+NUMBA_VERSIONS = 62, 68
 
 
 class Helper(NamedTuple):
@@ -129,18 +133,37 @@ class Kernel(Generic[P, R]):
         variant = tuple([arg[-1] is None for arg in args if isinstance(arg, tuple)])
         if variant not in self._machine_code:
             with work_clock.paused():
-                from schedkit.support.compiler import machine_code
-
                 if variant not in self._machine_code:  # Another thread may have been first.
-                    self._machine_code[variant] = machine_code(self._function, args)
+                    self._machine_code[variant] = self._compile(args)
                 Kernel.numba_loaded = True
         return self._machine_code[variant](*args, **kwargs)
+
+    def _compile(self, args: tuple[Any, ...]) -> Callable[P, R]:
+        if _import_numba().config.DISABLE_JIT:
+            return self.interpreted
+        from schedkit.support.compiler import machine_code
+
+        code: Callable[P, R] = machine_code(self._function, args)
+        return code
 
     def bound(self, work: float, *leading: Any) -> Callable[..., R]:
         """As `sized`, for many small calls that share their leading arguments."""
         if self.sized(work) == self.compiled:
             return functools.partial(self.compiled, *leading)
         return functools.partial(self._function, *map(as_views, leading))
+
+
+def _import_numba() -> Any:
+    """The compiler uses private interfaces of numba, so only the tested versions will do."""
+    oldest, newest = NUMBA_VERSIONS
+    remedy = f'run  pip install "numba>=0.{oldest},<0.{newest + 1}"'
+    try:
+        import numba
+    except ImportError as error:
+        raise SchedkitError(f"numba cannot be imported ({error}); {remedy}") from None
+    if not numba.__version__.startswith(tuple(f"0.{n}." for n in range(oldest, newest + 1))):
+        raise SchedkitError(f"schedkit does not work with numba {numba.__version__}; {remedy}")
+    return numba
 
 
 def as_views(value: Any) -> Any:

@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from schedkit.bounds.lower_bound import lower_bound
 from schedkit.model.conveniences import as_html
-from schedkit.model.objectives import OBJECTIVES, Goal, are_late, value_of
+from schedkit.model.objectives import OBJECTIVES, ROUNDING_OF_DATES, value_of
 from schedkit.model.problem import Problem
 from schedkit.support.arrays import FloatArray, IntArray, plan_from, read_only
-from schedkit.support.errors import InputError
+from schedkit.support.errors import InputError, RunError
 
 TOLERANCE = 1e-9
+# A bound can be a small difference of long sums. It errs by less than this share of them.
+_ERROR_OF_BOUNDS = 1e-10
 
 
 class Slot(NamedTuple):
@@ -76,7 +78,7 @@ class Schedule:
             raise InputError(
                 f"unknown objective {objective!r}; valid names: {', '.join(OBJECTIVES)}"
             )
-        goal = Goal(OBJECTIVES.index(objective), self.problem.dues, self.problem.weights)
+        goal = self.problem.goal._replace(kind=OBJECTIVES.index(objective))
         return value_of(goal, self.completions)
 
     @cached_property
@@ -89,7 +91,7 @@ class Schedule:
     @property
     def late(self) -> NDArray[np.bool_]:
         """For each task, whether it ends after its due date."""
-        return are_late(self.completions, self.problem.dues)
+        return self.completions > self.problem.goal.late_after
 
     @cached_property
     def setups(self) -> FloatArray:
@@ -106,18 +108,47 @@ class Schedule:
         """The machines' summed busy time."""
         return float((self.ends - self.starts).sum())
 
-    @property
+    @cached_property
+    def scale(self) -> float:
+        """The size of the value, without what distant dates add to it."""
+        if self.objective == "late":
+            return self.value
+        size = max(abs(self.value), self.makespan if self.objective == "lateness" else 0.0)
+        return min(size, self._weight * self.total)
+
+    @cached_property
+    def _weight(self) -> float:
+        """How much the value grows if every task ends a unit of time later."""
+        if self.objective in ("makespan", "lateness"):
+            return 1.0
+        counted = {"completion": True, "tardiness": self.late, "late": False}[self.objective]
+        return float(self.problem.weights.sum(where=counted))
+
+    @cached_property
     def tolerance(self) -> float:
         """The difference from `value` that rounding alone can explain."""
-        scale = self.makespan if self.objective == "lateness" else 0.0
-        return TOLERANCE * max(abs(self.value), scale)
+        return TOLERANCE * self.scale + ROUNDING_OF_DATES * self._weight * self.makespan
+
+    def refutes(self, bound: float) -> bool:
+        """Whether its value is further below a lower bound than rounding can explain."""
+        excess = bound - self.value - self.tolerance
+        if excess <= 0 or self.objective == "late":
+            return excess > 0
+        summed = self.objective in ("completion", "tardiness")
+        weight = float(self.problem.weights.sum()) if summed else 1.0
+        error = _ERROR_OF_BOUNDS * self.total + ROUNDING_OF_DATES * len(self.ends) * self.makespan
+        return excess > weight * error
 
     @cached_property
     def lower_bound(self) -> float:
         """A value that no schedule of this problem can beat."""
         bound = max(lower_bound(self.problem), self.proved_bound)
-        # The bound and the value are rounded differently; a larger excess must stay visible.
-        return self.value if self.value < bound <= self.value + self.tolerance else bound
+        if self.refutes(bound):
+            raise RunError(
+                f"internal error: a {self.objective} of {self.value:.12g} is below its own lower "
+                f"bound of {bound:.12g}. Please report this, with the problem"
+            )
+        return min(bound, self.value)
 
     @property
     def optimal(self) -> bool:

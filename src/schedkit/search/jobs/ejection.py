@@ -26,7 +26,6 @@ from schedkit.support.arrays import FloatArray, IntArray, ints
 from schedkit.support.kernels import Kernel, helper, inline
 from schedkit.support.limits import MAX_CELLS
 from schedkit.support.rng import randint, uniform
-from schedkit.timing.schedule import TOLERANCE
 
 # The limits of a penalty: a share of its machine's weight, and a multiple of the largest weight.
 _LEAST_PENALTY = 0.01
@@ -149,7 +148,7 @@ class EjectionChains(Method):
                 * min((makespan - relaxed) * float(walk.weights.mean()), mean_work)
             )
             step = between(self.first_step, self.last_step, progress) * (makespan - relaxed)
-            step = max(step, state.unit, TOLERANCE * makespan)
+            step = max(step, state.unit, state.best.tolerance)
             tuning = _Tuning(temperature, 1.0 + growth, fading, step, self.scan)
             if kernel(options, walk, tuning, makespan - step, work, state.rng):
                 state.consider(best_order(problem, options.machine[walk.best]))

@@ -76,7 +76,9 @@ class Enumeration(Method):
             for _ in state.round(0.5 if small and not problem.allows_copies else self.share):
                 best, margin = state.best, state.best.tolerance / 1000
                 incumbent = _Incumbent(
-                    best.value - margin, best.value + margin, best.makespan * (1 - 1e-12)
+                    best.value - margin,
+                    best.value + margin,
+                    best.makespan - float(problem.rounding(best.makespan)),
                 )
                 kernel = _branch.sized(WORK_SLICE // 20 if small else WORK_SLICE)
                 verdict, work = kernel(

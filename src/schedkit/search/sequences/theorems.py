@@ -3,9 +3,8 @@
 import attrs
 import numpy as np
 
-from schedkit.model.curve import formula_of
+from schedkit.model.curve import closed_form_of
 from schedkit.model.formulas import EXPONENTIAL
-from schedkit.model.objectives import are_late
 from schedkit.model.parts import Part
 from schedkit.model.problem import Problem
 from schedkit.search.method import Method, Turns
@@ -34,7 +33,7 @@ class ShortestFirst(Method):
         if problem.machines > 1 or problem.within(Part.CLASSIC):
             return False
         if Part.WORK in problem.parts:
-            formula = formula_of(problem.curve)
+            formula = closed_form_of(problem.curve)
             falls = formula is not None and formula.parameter <= (formula.shape == EXPONENTIAL)
         else:
             falls = bool((np.diff(problem.factors) <= 0).all())
@@ -125,7 +124,7 @@ class OnTimeJobs(Method):
         for job in order:
             reached = np.flatnonzero(ends < np.inf)
             with_it, weight = ends[reached] + problem.durations[job], reached + weights[job]
-            better = ~are_late(with_it, problem.dues[job]) & (with_it < ends[weight])
+            better = (with_it <= problem.goal.late_after[job]) & (with_it < ends[weight])
             ends[weight[better]], taken[job, weight[better]] = with_it[better], True
             if state.context.should_stop():
                 return
