@@ -107,7 +107,7 @@ def parse_dates(
                     "the work is done, as in --zone Europe/Berlin, --zone +01:00 or --zone UTC"
                 )
             moment = moment.astimezone(zone)
-        moments.append(moment.replace(tzinfo=None))
+        moments.append(moment.replace(tzinfo=None) if moment.tzinfo else moment)
         whole_days.append(whole_day)
     index = dict(zip(readings, range(len(readings)), strict=True))
     rows = [index[cell] for cell in cells]
@@ -172,9 +172,9 @@ def _readings(cell: str, century: int | None) -> dict[str, _Reading]:
     if _ISO.match(cell) and not _END_OF_DAY.search(cell):
         with suppress(ValueError, OverflowError):
             moment = datetime.datetime.fromisoformat(cell)
-            moment = moment.replace(tzinfo=moment.tzinfo or zone)
-            midnight = moment.replace(hour=0, minute=0, second=0, microsecond=0)
-            reading = _Reading(midnight, moment - midnight if len(cell) > 10 else None)
+            midnight = datetime.datetime.combine(moment, datetime.time.min, moment.tzinfo or zone)
+            since = datetime.datetime.combine(moment, moment.time(), midnight.tzinfo) - midnight
+            reading = _Reading(midnight, since if len(cell) > 10 else None)
             return dict.fromkeys(ORDERS, reading) if FIRST_YEAR <= moment.year <= LAST_YEAR else {}
     text = _WEEKDAY.sub("", " ".join(cell.casefold().split()))
     clock = None

@@ -28,7 +28,7 @@ def _stated(columns: Mapping[str, str | Sequence[str]] | None) -> dict[str, tupl
     return {str(role).strip().lower(): _titles(title) for role, title in (columns or {}).items()}
 
 
-def _check_century(_options: object, _field: object, century: object) -> None:
+def _check_century(_options: object, _field: object, century: int) -> None:
     if not isinstance(century, int) or century not in (1900, 2000):
         raise InputError(f"century must be 1900 or 2000, not {excerpt(century)}")
 

@@ -163,9 +163,10 @@ def _check_no_placeholders(column: Column, dues: Dates, start: np.datetime64) ->
     Programs write their day zero for it, and a spreadsheet turns a typed 31.12.99 into 1999.
     """
     cells = column.cells()
-    for row in np.flatnonzero(dues < min(start - _LONG_AGO, np.datetime64("2000-01-01"))):
+    long_ago = dues < min(start - _LONG_AGO, np.datetime64("2000-01-01"))
+    for row in np.flatnonzero(long_ago).tolist():
         if not isinstance(cells[row], str) or dues[row] in _EPOCHS:
             raise InputError(
-                f"{column.where(int(row))}: {dues[row].astype('datetime64[D]')} is decades before "
+                f"{column.where(row)}: {dues[row].astype('datetime64[D]')} is decades before "
                 "the start. Empty the cell if nothing is due, or pass --century 1900 if it is meant"
             )
