@@ -182,7 +182,7 @@ def machines_from(
         return check_whole(given, "the machine count", 1, MAX_MACHINES)
     if not given or not all(isinstance(machine, Machine) for machine in given):
         raise InputError("machines must be a count, a table or a list of schedkit.Machine")
-    return Crew(tuple(given))
+    return Crew(registry.crew_with_curves(given))
 
 
 def setting_from(
