@@ -1,6 +1,6 @@
 """An exact dispatcher for schedkit, on OR-Tools' CP-SAT."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import ClassVar
 
 import attrs
@@ -8,6 +8,9 @@ import attrs
 import schedkit as sk
 
 _MAX_CHOICES = 200_000
+# The presolve of OR-Tools 9.15 loses optimal solutions of models with numbers of about 1e10.
+_MOST_FOR_PRESOLVE = 10**8
+_POLL_SECONDS = 0.05
 
 
 @attrs.frozen
@@ -54,6 +57,9 @@ class CpSat(sk.Dispatcher):
         solver = cp_model.CpSolver()
         solver.parameters.random_seed = int(context.rng.integers(2**31))
         solver.parameters.catch_sigint_signal = False
+        if formulation.magnitude > _MOST_FOR_PRESOLVE:
+            solver.parameters.cp_model_presolve = False
+            solver.parameters.use_lns = False  # It presolves neighbourhoods, up to the whole model.
         if (left := context.time_left()) is None:
             # One thread is repeatable, whatever the machine.
             solver.parameters.num_workers = 1
@@ -65,12 +71,19 @@ class CpSat(sk.Dispatcher):
         with ThreadPoolExecutor(1) as pool:
             solving = pool.submit(solver.solve, formulation.model)
             try:
-                solving.result()
+                while not wait([solving], _POLL_SECONDS).done:
+                    if context.should_stop():
+                        solver.stop_search()
             finally:
                 solver.stop_search()
                 if solving.result() in (cp_model.OPTIMAL, cp_model.FEASIBLE):
                     context.offer(formulation.plan(solver))
                     context.prove(formulation.value_of(solver.best_objective_bound))
+        if (status := solving.result()) in (cp_model.INFEASIBLE, cp_model.MODEL_INVALID):
+            raise sk.RunError(
+                f"CP-SAT answered {solver.status_name(status)} for a problem that has a plan, "
+                "which is a fault in the solver or its model; use search"
+            )
         return (context.best or start).plan
 
 

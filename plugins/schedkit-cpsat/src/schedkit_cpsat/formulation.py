@@ -33,10 +33,17 @@ class Formulation:
         self._add_hints(known)
         model.minimize(self._objective())
 
+    @property
+    def magnitude(self) -> int:
+        """About the largest number that the model's times and its objective can reach."""
+        if self._problem.objective in ("makespan", "lateness"):
+            return self._horizon
+        return self._horizon * self._scales.weight.in_span
+
     def value_of(self, ticks: float) -> float:
         """A value of the model's objective, in the problem's own units."""
         objective, time, weight = self._problem.objective, self._ticks, self._scales.weight
-        return ticks / (
+        return self._scales.offset + ticks / (
             (1 if objective == "late" else time.per_one)
             * (1 if objective in ("makespan", "lateness") else weight.per_one)
         )
@@ -62,7 +69,7 @@ class Formulation:
             (model.add_bool_or if self._copied[task] else model.add_exactly_one)(self._runs[task])
         for task, machine in np.argwhere(np.isinf(problem.duration_table)).tolist():
             model.add(self._runs[task][machine] == 0)
-        for machine, available in enumerate(problem.available.tolist()):
+        for machine, available in enumerate(self._scales.available.tolist()):
             runs = [self._runs[task][machine] for task in self._tasks]
             load = cp_model.LinearExpr.weighted_sum(runs, [row[machine] for row in self._times])
             if available:
@@ -73,8 +80,8 @@ class Formulation:
 
     def _add_timing(self) -> None:
         model, problem, ticks = self.model, self._problem, self._ticks
-        available = [*map(ticks.down, problem.available.tolist())]
-        for task, release in enumerate(map(ticks.down, problem.releases.tolist())):
+        available = [*map(ticks.down, self._scales.available.tolist())]
+        for task, release in enumerate(map(ticks.down, self._scales.releases.tolist())):
             copies = problem.machines if self._copied[task] else 1
             starts = [model.new_int_var(release, self._horizon, "") for _ in range(copies)]
             self._starts.append(starts * (problem.machines // copies))
@@ -141,7 +148,8 @@ class Formulation:
             for machine in self._machines:
                 self.model.add_hint(self._runs[task][machine], bool(machine == used))
             if self._problem.objective != "makespan":
-                self.model.add_hint(self._starts[task][used], self._ticks.down(start))
+                ticks = self._ticks.down(start - self._scales.origin)
+                self.model.add_hint(self._starts[task][used], ticks)
 
     def _objective(self) -> cp_model.LinearExprT:
         model, problem = self.model, self._problem
@@ -150,24 +158,34 @@ class Formulation:
         weights = [*map(self._scales.weight.down, problem.weights.tolist())]
         if problem.objective == "completion":
             return sum(weights[task] * self._completion(task) for task in self._tasks)
-        pressing = np.flatnonzero(self._scales.pressing).tolist()
-        dues = {task: self._ticks.due(problem.dues[task]) for task in pressing}
+        dues = self._scales.dues
         if problem.objective == "lateness":
-            earliest = min(dues.values())
-            lateness = model.new_int_var(-earliest, self._horizon - earliest, "lateness")
+            lateness = model.new_int_var(0, self._horizon, "lateness")
             for task, due in dues.items():
-                model.add(lateness >= self._completion(task) - due)
+                model.add(lateness >= self._completion(task) - self._ticks.up(due))
             return lateness
-        costs = []
-        for task, due in dues.items():
-            if problem.objective == "tardiness":
-                cost = model.new_int_var(0, max(self._horizon - due, 0), "")
-                model.add(cost >= self._completion(task) - due)
-            else:
-                cost = model.new_bool_var("")
-                model.add(self._completion(task) <= due).only_enforce_if(~cost)
-            costs.append(weights[task] * cost)
-        return sum(costs)
+        cost = self._tardiness if problem.objective == "tardiness" else self._is_late
+        return sum(weights[task] * cost(self._completion(task), due) for task, due in dues.items())
+
+    def _last_on_time(self, due: float) -> int:
+        """The last tick at which a task with this due date is on time, or -1 if there is none."""
+        latest = due + self._scales.grace
+        return self._ticks.down(latest) if latest >= 0 else -1
+
+    def _is_late(self, completion: cp_model.LinearExprT, due: float) -> cp_model.IntVar:
+        late = self.model.new_bool_var("")
+        self.model.add(completion <= self._last_on_time(due)).only_enforce_if(~late)
+        return late
+
+    def _tardiness(self, completion: cp_model.LinearExprT, due: float) -> cp_model.IntVar:
+        due_tick = self._ticks.up(due)
+        free_until = max(self._last_on_time(due), due_tick)
+        tardiness = self.model.new_int_var(0, max(self._horizon - due_tick, 0), "")
+        self.model.add(tardiness >= completion - free_until)
+        if free_until > due_tick:  # A task that is really late pays for its grace too.
+            late = self._is_late(completion, due)
+            self.model.add(tardiness >= completion - due_tick).only_enforce_if(late)
+        return tardiness
 
     def _completion(self, task: int) -> cp_model.LinearExprT:
         """When the task's first copy ends, or any later time: the objective presses it down."""

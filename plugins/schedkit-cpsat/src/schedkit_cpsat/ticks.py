@@ -14,16 +14,17 @@ import schedkit as sk
 
 # A decimal such as 0.29 times 100 lands a little below 29. Far smaller than schedkit's tolerance.
 _SLACK = 1e-14
-# schedkit calls a task on time if it passes its due date by half of this share or less.
-_DUE_SLACK = 2e-12
 
 
 class Ticks(NamedTuple):
-    """A unit of which there are `per_one` in 1. If `exact`, it divides every amount."""
+    """A unit of which there are `per_one` in 1, and `in_span` in the span that it was made for.
+
+    If `exact`, it divides every amount.
+    """
 
     per_one: float
     exact: bool
-    most: int
+    in_span: int
 
     @classmethod
     def dividing(cls, amounts: sk.FloatArray, span: float, most: float) -> Self:
@@ -40,14 +41,15 @@ class Ticks(NamedTuple):
             denominator = math.lcm(denominator, fraction.denominator)
             inexact = abs(fraction - amount) > _SLACK / 10 * amount
             if inexact or span * denominator > most * (numerator or math.inf):
-                return cls(most / span, False, int(most))
-        return cls(denominator / numerator if numerator else 1 / span, True, int(most))
+                return cls(most / span, False, math.ceil(most))
+        per_one = denominator / numerator if numerator else 1 / span
+        return cls(per_one, True, math.ceil(span * per_one))
 
     def down(self, amount: float) -> int:
         """The ticks in an amount that is not negative. Far beyond the span, all are alike."""
-        return math.floor(min(amount * self.per_one * (1 + _SLACK), 2 * self.most))
+        return math.floor(min(amount * self.per_one * (1 + _SLACK), 2 * self.in_span + 2))
 
-    def due(self, date: float) -> int:
-        """The ticks until a due date, rounded up."""
-        ticks = date * self.per_one
-        return round(ticks) if self.exact else math.ceil(ticks + _DUE_SLACK * abs(ticks))
+    def up(self, amount: float) -> int:
+        """The ticks in an amount within the span, rounded up."""
+        ticks = amount * self.per_one
+        return round(ticks) if self.exact else math.ceil(ticks)
