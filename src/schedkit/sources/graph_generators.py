@@ -14,6 +14,8 @@ from schedkit.sources.variety import VariedGenerator
 from schedkit.support.errors import InputError
 from schedkit.support.limits import MAX_CELLS, MAX_EDGES, MAX_TASKS, check_limit, number, whole
 
+_WIDTH_SPREAD = 0.25
+
 Structure: TypeAlias = Iterator[tuple[str, list[str]]]
 """Each task's id, after those that it needs. A needed id that no task has is ignored."""
 
@@ -89,10 +91,11 @@ class Layered(_OfTasks):
 class Topcuoglu(_OfTasks):
     """The random graphs of the HEFT paper: wide for a high `shape`, and deep for a low one.
 
-    The number of levels is uniform with the mean √tasks / shape. The levels' widths are uniform
-    too, and are then scaled to hold exactly `tasks`. Each task has `out_degree` successors, drawn
-    from the next level, or that whole level if it is narrower. A task that nobody drew gets one
-    predecessor from the level above, so that only the first level has entry tasks.
+    There are √tasks / shape levels, rounded up or down at random, and at least two. Their widths
+    are uniform within a quarter of their mean, and are then scaled to hold exactly `tasks`. Each
+    task has `out_degree` successors, drawn from the next level, or that whole level if it is
+    narrower. A task that nobody drew gets one predecessor from the level above, so that only the
+    first level has entry tasks.
     """
 
     shape: float = attrs.field(default=1.0, validator=number(1e-3, 1e3))
@@ -100,8 +103,8 @@ class Topcuoglu(_OfTasks):
 
     def structure(self, rng: "np.random.Generator") -> Structure:
         mean = math.sqrt(self.tasks) / self.shape
-        height = min(round(rng.uniform(1, max(2 * mean - 1, 1))), self.tasks)
-        shares = np.cumsum(1 - rng.random(height))
+        height = min(max(math.floor(mean + rng.random()), 2), self.tasks)
+        shares = np.cumsum(rng.uniform(1 - _WIDTH_SPREAD, 1 + _WIDTH_SPREAD, height))
         spare = np.rint((self.tasks - height) * shares / shares[-1]).astype(int)
         widths = np.diff(spare, prepend=0) + 1
         degrees = np.minimum(widths[1:], min(self.out_degree, self.tasks))
