@@ -9,6 +9,7 @@ from schedkit.api.reading import CurveLike, MachinesLike, ReadOptions, setting_f
 from schedkit.api.solving import DispatcherLike, solve
 from schedkit.experiments.drafts import Draft, Space
 from schedkit.experiments.runs import zero_if_tiny
+from schedkit.experiments.ties import merge_ties
 from schedkit.experiments.trials import ratios_to_best
 from schedkit.interfaces.context import Context, Stream
 from schedkit.interfaces.dispatcher import Dispatcher
@@ -43,7 +44,8 @@ class Counterexample:
     def ratio(self) -> float:
         """The first value over the second. If either is 0 or less, they are shifted as for δ."""
         values = [zero_if_tiny(schedule.value, schedule) for schedule in (self.worse, self.better)]
-        worse, better = ratios_to_best(values)
+        errors = [self.worse.tolerance, self.better.tolerance]
+        worse, better = ratios_to_best(merge_ties(values, errors))
         return worse / better
 
 

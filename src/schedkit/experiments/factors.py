@@ -28,8 +28,8 @@ def _expanded(spec: Any) -> list[Any]:
     import bracex
 
     try:
-        # Backslashes stay, since they are part of paths on Windows.
-        return bracex.expand(spec, keep_escapes=True, limit=MAX_SWEEP) or [spec]
+        # A backslash is part of a path on Windows, so it is doubled and escapes nothing.
+        return bracex.expand(spec.replace("\\", "\\\\"), limit=MAX_SWEEP) or [spec]
     except (bracex.ExpansionLimitException, RecursionError, OverflowError, ValueError):
         raise InputError(
             f"the braces in {excerpt(spec)} give too many values: the limit is {MAX_SWEEP:,}"

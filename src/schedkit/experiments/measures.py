@@ -1,13 +1,12 @@
 """The measures by which dispatchers are compared, and their means over problems."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from schedkit.experiments.significance import Term, by_draw, interval, mean_of
-from schedkit.experiments.trials import Trial, same
+from schedkit.experiments.significance import Term, by_draw, interval, mean_of, signed_rank_test
+from schedkit.experiments.trials import Trial
 from schedkit.support.errors import InputError, excerpt
-from schedkit.timing.schedule import TOLERANCE
 
 
 class Measure(NamedTuple):
@@ -59,8 +58,9 @@ def measure_named(name: str) -> str:
     return key
 
 
-def _difference(value: float, reference: float) -> float:
-    return 0.0 if same(value, reference) else value - reference
+def _excess(trial: Trial, dispatcher: str, reference: float) -> float:
+    excess = trial.values[dispatcher] - reference
+    return excess if abs(excess) > trial.rounding(dispatcher) else 0.0
 
 
 def terms_of(trials: Sequence[Trial], dispatcher: str, measure: str) -> list[Term]:
@@ -72,7 +72,7 @@ def terms_of(trials: Sequence[Trial], dispatcher: str, measure: str) -> list[Ter
         figures = ((trial.draw, trial.mean(dispatcher, measure)) for trial in tried)
         return [Term(draw, figure) for draw, figure in figures if figure is not None]
     gaps = [
-        (trial.draw, _difference(trial.values[dispatcher], reference), reference)
+        (trial.draw, _excess(trial, dispatcher, reference), reference)
         for trial in tried
         if (reference := reference_of(trial, dispatcher, measure)) is not None
     ]
@@ -89,17 +89,55 @@ def reference_of(trial: Trial, dispatcher: str, gap: str) -> float | None:
     return trial.best if gap == "gap_to_best" else trial.optimum
 
 
+class _Contest(NamedTuple):
+    """A dispatcher against the baseline on one draw. Swapping the two changes only the signs.
+
+    `log_ratio` is the mean log of the baseline's value over the dispatcher's, where both have one.
+    `lead` is how many more problems the baseline failed on.
+    """
+
+    log_ratio: float | None
+    rounding: float
+    lead: int
+
+
+def _contests(trials: Sequence[Trial], dispatcher: str) -> dict[Hashable, _Contest]:
+    logs: list[Term] = []
+    errors: list[Term] = []
+    leads: dict[Hashable, int] = {}
+    for trial in trials:
+        own, other = trial.ratios.get(dispatcher), trial.ratios.get(trial.baseline)
+        if own is None or other is None:
+            continue
+        leads[trial.draw] = leads.get(trial.draw, 0) + (other == math.inf) - (own == math.inf)
+        if max(own, other) < math.inf:
+            logs.append(Term(trial.draw, math.log(other) - math.log(own)))
+            error = max(trial.log_rounding(dispatcher), trial.log_rounding(trial.baseline))
+            errors.append(Term(trial.draw, error))
+    contests = {draw: _Contest(None, 0.0, lead) for draw, lead in leads.items()}
+    for (draw, total, count), (_, error, _) in zip(by_draw(logs), by_draw(errors), strict=True):
+        mean = total / count if abs(total) > error else 0.0
+        contests[draw] = _Contest(mean, error / count, leads[draw])
+    return contests
+
+
 def log_ratios(trials: Sequence[Trial], dispatcher: str) -> list[Term]:
-    """For each draw, the mean log of the baseline's value over the dispatcher's."""
-    ratios = ((trial.draw, trial.speed_up(dispatcher, trial.baseline)) for trial in trials)
-    sums = by_draw(
-        Term(draw, math.log(ratio) if ratio else -math.inf)
-        for draw, ratio in ratios
-        if ratio is not None
-    )
-    return [
-        Term(draw, total / count if abs(total) > TOLERANCE else 0.0) for draw, total, count in sums
+    """For each draw, the mean log of the baseline's value over the dispatcher's.
+
+    It is −∞ for a draw on which the dispatcher failed.
+    """
+    logs = {draw: contest.log_ratio for draw, contest in _contests(trials, dispatcher).items()}
+    logs |= {trial.draw: -math.inf for trial in trials if trial.values.get(dispatcher) == math.inf}
+    return [Term(draw, log) for draw, log in logs.items() if log is not None]
+
+
+def p_against_baseline(trials: Sequence[Trial], dispatcher: str) -> float | None:
+    """Wilcoxon's p over the draws. The one that failed more often loses a draw outright."""
+    contests = _contests(trials, dispatcher).values()
+    differences = [
+        math.copysign(math.inf, lead) if lead else log or 0.0 for log, _, lead in contests
     ]
+    return signed_rank_test(differences, [contest.rounding for contest in contests])
 
 
 def estimate(terms: Sequence[Term]) -> Mean:

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 
 from schedkit.api.options import learning_from
 from schedkit.experiments.runs import Case
-from schedkit.experiments.trials import same
 from schedkit.registry.registry import Registry
 from schedkit.registry.specs import spec_of, value_text
 from schedkit.support.errors import InputError, excerpt
@@ -74,7 +73,7 @@ def read_optima(
                     place = table.rows.place(row)
                     if served.setdefault(row, key) != key:
                         raise InputError(f"{place} {_too_general(key, served[row])}")
-                    if not same(optima.setdefault(key, values[row]), values[row]):
+                    if not math.isclose(optima.setdefault(key, values[row]), values[row]):
                         raise InputError(f"{place} gives {excerpt(case.name)} a second optimum")
         if not optima:
             raise InputError("no row matches a problem's file name and setting")

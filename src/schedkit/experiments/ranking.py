@@ -7,10 +7,10 @@ import attrs
 import numpy as np
 
 from schedkit.experiments.factors import Factors
-from schedkit.experiments.significance import critical_difference, friedman_test
+from schedkit.experiments.friedman import critical_difference, friedman_test
+from schedkit.experiments.ties import shared_ranks
 from schedkit.experiments.trials import Trial
 from schedkit.support.arrays import FloatArray
-from schedkit.timing.schedule import TOLERANCE
 
 
 @attrs.frozen
@@ -45,6 +45,8 @@ class Ranking:
             not all alike. Both are None below two draws, or if all are tied.
         p_holm: The p-value, corrected by Holm's method for the number of levels.
         factors: The level, if the comparison is split `by` factors.
+        chance_gap: The widest gap between mean ranks that chance explains at 5%, where the draws
+            are few enough for the test to be exact. Otherwise it is None.
     """
 
     ranks: dict[str, float] = attrs.field(hash=False)
@@ -53,11 +55,14 @@ class Ranking:
     p_value: float | None = None
     p_holm: float | None = None
     factors: Factors = attrs.field(factory=dict, hash=False)
+    chance_gap: float | None = None
 
     @property
     def critical_difference(self) -> float | None:
         """The least difference of two mean ranks that Nemenyi's test finds significant at 5%."""
-        return None if len(self.ranks) < 2 else critical_difference(len(self.ranks), self.draws)
+        if len(self.ranks) < 2:
+            return None
+        return critical_difference(len(self.ranks), self.draws, self.chance_gap)
 
 
 def pairs_of(trials: Sequence[Trial], level: Factors) -> list[Pair]:
@@ -66,8 +71,7 @@ def pairs_of(trials: Sequence[Trial], level: Factors) -> list[Pair]:
     values = np.array([[trial.values.get(name, np.nan) for trial in trials] for name in names])
     pairs = []
     for (name, own), (rival, other) in permutations(zip(names, values, strict=True), 2):
-        equal = np.isclose(own, other, TOLERANCE, 0) | np.isclose(other, own, TOLERANCE, 0)
-        counts = (own < other) & ~equal, equal, (own > other) & ~equal
+        counts = own < other, own == other, own > other
         better, same, worse = (int(count.sum()) for count in counts)
         pairs.append(Pair(name, rival, better, same, worse, level))
     return pairs
@@ -83,16 +87,14 @@ def ranks_by_draw(trials: Sequence[Trial]) -> tuple[list[str], FloatArray]:
     row_of = [rows.setdefault(trial.draw, len(rows)) for trial in trials]
     scores = np.zeros((len(rows), len(names)))
     np.add.at(scores, row_of, np.log([[trial.ratios[name] for name in names] for trial in trials]))
-    ranks = np.empty_like(scores)
-    for at, own in enumerate(scores.T[:, :, None]):
-        ahead, not_behind = scores < own - TOLERANCE, scores <= own + TOLERANCE
-        ranks[:, at] = (1 + ahead.sum(axis=1) + not_behind.sum(axis=1)) / 2
-    return names, ranks
+    errors = np.zeros_like(scores)
+    np.add.at(errors, row_of, [[trial.log_rounding(name) for name in names] for trial in trials])
+    return names, np.array([*map(shared_ranks, scores.tolist(), errors.tolist())])
 
 
 def ranking_of(trials: Sequence[Trial], level: Factors) -> Ranking:
     """The mean ranks and Friedman's test over these problems."""
     names, ranks = ranks_by_draw(trials)
     means = dict(zip(names, ranks.mean(axis=0).tolist(), strict=True))
-    statistic, p_value = friedman_test(ranks) or (None, None)
-    return Ranking(means, len(ranks), statistic, p_value, p_value, level)
+    statistic, p_value, chance_gap = friedman_test(ranks)
+    return Ranking(means, len(ranks), statistic, p_value, p_value, level, chance_gap)

@@ -18,7 +18,7 @@ from schedkit.running.learners import Learners
 from schedkit.sources.base import Generator
 from schedkit.support.errors import SchedkitError, UnsupportedError, plugin_errors
 from schedkit.support.kernels import work_clock
-from schedkit.timing.schedule import Schedule
+from schedkit.timing.schedule import TOLERANCE, Schedule
 from schedkit.timing.simulator import simulate
 
 _WITHOUT_DUE_DATES = "makespan", "completion"
@@ -100,6 +100,7 @@ class Run:
         lower_bound, optimal: The best bound known for the problem, and whether the value meets it.
         slr, speedup, efficiency: The schedule length ratio, speed-up and efficiency of Topcuoglu
             et al., which set the makespan against normal times.
+        rounding: The difference from `value` that rounding alone can explain.
         wrong: How many of an agent's results their tasks did not accept.
         seconds: The time that the run took, without compiling.
         skipped: Whether the dispatcher declined the problem.
@@ -131,6 +132,7 @@ class Run:
     slr: float | None = None
     speedup: float | None = None
     efficiency: float | None = None
+    rounding: float = attrs.field(default=0.0, kw_only=True, repr=False)
     factors: Factors = attrs.field(factory=dict, hash=False, repr=False)
     plan: list[list[int]] | None = attrs.field(default=None, hash=False, repr=False)
 
@@ -189,7 +191,7 @@ class Runner:
         cost = self._learners[name].measure(sequences, spec.seed, spec.conditions.cpu_time)
         makespan, seconds = float(cost.costs.max(initial=0)), planned.seconds + work_clock() - began
         figures = {"makespan": makespan, "value": makespan, "total": float(cost.costs.sum())}
-        return figures | {"wrong": cost.wrong, "seconds": seconds}
+        return figures | {"wrong": cost.wrong, "seconds": seconds, "rounding": TOLERANCE * makespan}
 
 
 def _figures(schedule: Schedule) -> dict[str, Any]:
@@ -197,6 +199,7 @@ def _figures(schedule: Schedule) -> dict[str, Any]:
         "value": zero_if_tiny(schedule.value, schedule),
         "lower_bound": zero_if_tiny(schedule.lower_bound, schedule),
         "optimal": schedule.optimal,
+        "rounding": schedule.tolerance,
         "total": schedule.total,
     }
     if _completion_is_sum_of_ends(schedule):

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from schedkit.support.arrays import FloatArray
+from schedkit.experiments.ties import shared_ranks
 
 LEVEL = 0.05
 _FEWEST_DIFFERENCES = 5
-_MOST_EXACT, _MOST_EXACT_WITH_TIES = 50, 13
+_MOST_EXACT = 50
 
 
 class Term(NamedTuple):
@@ -57,18 +57,20 @@ def interval(terms: Sequence[Term]) -> tuple[float, float] | None:
     return mean - half, mean + half
 
 
-def signed_rank_test(differences: Sequence[float]) -> float | None:
+def signed_rank_test(differences: Sequence[float], errors: Sequence[float]) -> float | None:
     """The two-sided p-value of Wilcoxon's test. Below five differences it can show nothing.
 
-    It is that of `scipy.stats.wilcoxon`, which takes over a second for a few tied differences.
+    Differences tie, with each other or with 0, if their rounding `errors` can explain the rest.
+    Unlike `scipy.stats.wilcoxon`, it is exact for up to 50 differences even if some tie.
     """
-    differing = np.array([difference for difference in differences if difference])
-    if (count := len(differing)) < _FEWEST_DIFFERENCES:
+    kept = np.abs(differences) > np.array(errors)
+    differing = np.array(differences)[kept]
+    if len(differing) < _FEWEST_DIFFERENCES:
         return None
-    _, size_of, ties = np.unique(np.abs(differing), return_inverse=True, return_counts=True)
-    ranks = (2 * np.cumsum(ties) - ties + 1)[size_of]  # Doubled, so that shared ones are whole.
+    halves = shared_ranks(np.abs(differing).tolist(), np.array(errors)[kept].tolist())
+    ranks = (2 * halves).astype(np.int64)
     smaller = min(ranks[differing > 0].sum(), ranks[differing < 0].sum())
-    if count > (_MOST_EXACT if len(ties) == count else _MOST_EXACT_WITH_TIES):
+    if len(differing) > _MOST_EXACT:
         spread = math.sqrt(np.sum(ranks.astype(float) ** 2) / 4)
         return math.erfc((ranks.sum() / 2 - smaller) / spread / math.sqrt(2))
     ways = np.zeros(ranks.sum() + 1)  # In how many ways the signs can give each sum of ranks.
@@ -89,26 +91,3 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     for place, (p, at) in enumerate(tests):
         adjusted[at] = highest = max(highest, min((len(tests) - place) * p, 1.0))
     return adjusted
-
-
-def friedman_test(ranks: FloatArray) -> tuple[float, float] | None:
-    """Friedman's χ², corrected for ties, and its p-value, from a draw × dispatcher table of ranks.
-
-    It is None below two draws, and if every draw is a tie of all.
-    """
-    draws, count = ranks.shape
-    centred = ranks - (count + 1) / 2
-    if draws < 2 or not centred.any():
-        return None
-    from scipy.special import chdtrc
-
-    statistic = float((count - 1) * np.sum(centred.sum(axis=0) ** 2) / np.sum(centred**2))
-    return statistic, float(chdtrc(count - 1, statistic))
-
-
-def critical_difference(dispatchers: int, draws: int) -> float:
-    """Nemenyi's least difference between two mean ranks that is significant at 5%."""
-    from scipy.stats import studentized_range
-
-    q = float(studentized_range.ppf(1 - LEVEL, dispatchers, np.inf)) / math.sqrt(2)
-    return q * math.sqrt(dispatchers * (dispatchers + 1) / (6 * draws))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
 import attrs
@@ -13,12 +14,14 @@ from schedkit.experiments.measures import (
     estimate,
     estimate_delta,
     log_ratios,
+    p_against_baseline,
     terms_of,
 )
 from schedkit.experiments.ranking import ranks_by_draw
 from schedkit.experiments.runs import Run
-from schedkit.experiments.significance import Term, mean_of, signed_rank_test
-from schedkit.experiments.trials import Trial, same
+from schedkit.experiments.significance import Term, mean_of
+from schedkit.experiments.ties import merge_ties
+from schedkit.experiments.trials import Trial
 
 _GAPS = [name for name in MEASURES if name.startswith("gap_to_")]
 _FIGURES = [name for name in MEASURES if name in attrs.fields_dict(Run)]
@@ -103,7 +106,7 @@ def summarise_setting(trials: Sequence[Trial]) -> list[Summary]:
     case = trials[0].case
     setting: dict[str, Any] = {"problem": case.name, "machines": case.machines, "curve": case.curve}
     rows = [_figures(trials, name) for name in trials[0].runs]
-    return _with_best([Summary(**setting | row, factors=case.factors) for row in rows])
+    return _with_best([Summary(**setting | row, factors=case.factors) for row in rows], trials)
 
 
 def summarise_level(trials: Sequence[Trial], level: Factors) -> list[Summary]:
@@ -115,9 +118,9 @@ def summarise_level(trials: Sequence[Trial], level: Factors) -> list[Summary]:
         logs, row = log_ratios(trials, name), _figures(trials, name)
         row["delta"], row["delta_low"], row["delta_high"] = estimate_delta(logs)
         if name != trials[0].baseline:
-            row["p_value"] = signed_rank_test([term.amount for term in logs])
+            row["p_value"] = p_against_baseline(trials, name)
         rows.append(Summary(**row, rank=mean_ranks.get(name), factors=level))
-    return _with_best(rows)
+    return _with_best(rows, trials)
 
 
 def estimates(trials: Sequence[Trial], measure: str, intervals: bool = True) -> dict[str, Mean]:
@@ -143,6 +146,7 @@ def _figures(trials: Sequence[Trial], name: str) -> dict[str, Any]:
     ratios = (trial.speed_up(name, trial.baseline) for trial in tried)
     deltas = [ratio - 1 for ratio in ratios if ratio is not None]
     failed = sum(trial.values[name] == math.inf for trial in tried)
+    walkovers = sum(t.values[name] < t.values.get(t.baseline, 0) == math.inf for t in tried)
     means = {gap: mean_of(terms_of(tried, name, gap)) for gap in _GAPS}
     for figure in () if failed else _FIGURES:
         known = [mean for trial in tried if (mean := trial.mean(name, figure)) is not None]
@@ -160,21 +164,23 @@ def _figures(trials: Sequence[Trial], name: str) -> dict[str, Any]:
         "delta": math.fsum(deltas) / len(deltas) if deltas else None,
         "delta_min": min(deltas, default=None),
         "delta_max": max(deltas, default=None),
-        "wins": sum(delta > 0 for delta in deltas),
+        "wins": sum(delta > 0 for delta in deltas) + walkovers,
         "ties": deltas.count(0),
         "losses": sum(delta < 0 for delta in deltas),
         "error": min(errors, key=lambda run: run.skipped).error if errors else None,
     }
 
 
-def _with_best(rows: list[Summary]) -> list[Summary]:
+def _with_best(rows: list[Summary], trials: Sequence[Trial]) -> list[Summary]:
     """Only a dispatcher that solved every problem can be the best."""
     complete = [row for row in rows if row.value is not None and not row.skipped]
-    # Where the best value is always 0 there are no gaps, and the values themselves decide.
-    by_gap = all(row.gap_to_best is not None for row in complete)
-    scores = {
-        row.dispatcher: 1 + (row.gap_to_best or 0) if by_gap else row.value or 0 for row in complete
-    }
-    least = min(scores.values(), default=0)
-    best = {name for name, score in scores.items() if same(score, least)}
+    names = [row.dispatcher for row in complete]
+    if all(row.gap_to_best is not None for row in complete):
+        scores = [row.gap_to_best or 0.0 for row in complete]
+        errors = [fmean(t.log_rounding(name) * t.ratios[name] for t in trials) for name in names]
+    else:  # Where the best value is always 0 there are no gaps, and the values themselves decide.
+        scores = [row.value or 0.0 for row in complete]
+        errors = [fmean(trial.rounding(name) for trial in trials) for name in names]
+    merged = merge_ties(scores, errors)
+    best = {name for name, score in zip(names, merged, strict=True) if score == min(merged)}
     return [attrs.evolve(row, best=True) if row.dispatcher in best else row for row in rows]

@@ -7,29 +7,28 @@ from functools import cached_property
 import attrs
 
 from schedkit.experiments.runs import Case, Run, RunSpec
-from schedkit.timing.schedule import TOLERANCE
-
-
-def same(one: float, other: float) -> bool:
-    """Whether two values differ by no more than rounding errors."""
-    return math.isclose(one, other, rel_tol=TOLERANCE)
+from schedkit.experiments.ties import merge_ties
 
 
 def ratios_to_best(values: Collection[float]) -> list[float]:
     """Each value over the least: 1 for the best, and infinite for a failure, whose value is.
 
     A ratio needs a best above 0. Otherwise it is 1 + (value − best) / the largest magnitude among
-    the values, so that 0, 5 and 20 give 1, 1.25 and 2.
+    the values, so that 0, 5 and 20 give 1, 1.25 and 2. Ties must have been merged.
     """
     best = min(values, default=math.inf)
-    scale = max((abs(value) for value in values if value < math.inf), default=0)
+    scale = _largest_magnitude(values)
 
     def ratio(value: float) -> float:
-        if same(value, best):
+        if value == best:
             return 1.0
         return min(value / best if best > 0 else 1 + (value - best) / scale, 1e100)
 
     return [ratio(value) if value < math.inf else value for value in values]
+
+
+def _largest_magnitude(values: Collection[float]) -> float:
+    return max((abs(value) for value in values if value < math.inf), default=0)
 
 
 @attrs.frozen(eq=False)
@@ -56,13 +55,24 @@ class Trial:
 
     @cached_property
     def values(self) -> dict[str, float]:
-        """The value of each dispatcher that did not decline. A failure is infinite."""
+        """The value of each dispatcher that did not decline, ties merged. A failure is infinite."""
         means = {
             name: self.mean(name, "value")
             for name, runs in self.runs.items()
             if not all(run.skipped for run in runs)
         }
-        return {name: math.inf if mean is None else mean for name, mean in means.items()}
+        values = [math.inf if mean is None else mean for mean in means.values()]
+        return dict(zip(means, merge_ties(values, [*map(self.rounding, means)]), strict=True))
+
+    def rounding(self, dispatcher: str) -> float:
+        """The difference from a dispatcher's value that rounding alone can explain."""
+        return self.mean(dispatcher, "rounding") or 0.0
+
+    def log_rounding(self, dispatcher: str) -> float:
+        """The same for the logarithm of its entry in `ratios`."""
+        own = self.values[dispatcher]
+        scale = own if self.best > 0 else _largest_magnitude(self.values.values())
+        return self.rounding(dispatcher) / scale if scale else 0.0
 
     @cached_property
     def best(self) -> float:
@@ -82,7 +92,7 @@ class Trial:
             return 0.0
         if own is None or other == math.inf:
             return None
-        return 1.0 if same(own, other) else self.ratios[rival] / self.ratios[dispatcher]
+        return self.ratios[rival] / self.ratios[dispatcher]
 
 
 def trials_of(
@@ -119,7 +129,7 @@ def share_bounds(specs: Sequence[RunSpec], runs: Sequence[Run]) -> tuple[list[Ru
     for members in problems.values():
         least = min(runs[at].value or 0.0 for at in members)
         for run in map(runs.__getitem__, members):
-            if (run.lower_bound or 0.0) > least + _rounding(run):
+            if (run.lower_bound or 0.0) > least + run.rounding:
                 contradicted[run.dispatcher] = None
     shared = list(runs)
     for members in problems.values():
@@ -128,13 +138,7 @@ def share_bounds(specs: Sequence[RunSpec], runs: Sequence[Run]) -> tuple[list[Ru
         for at in members:
             run = runs[at]
             if bound != run.lower_bound or run.dispatcher in contradicted:
-                optimal = bound is not None and (run.value or 0.0) <= bound + _rounding(run)
+                optimal = bound is not None and (run.value or 0.0) <= bound + run.rounding
                 own = run.value if optimal else bound
                 shared[at] = attrs.evolve(run, lower_bound=own, optimal=optimal)
     return shared, list(contradicted)
-
-
-def _rounding(run: Run) -> float:
-    """As `Schedule.tolerance`: a lateness is a difference of times, and carries their errors."""
-    scale = run.makespan if run.objective == "lateness" else 0.0
-    return TOLERANCE * max(abs(run.value or 0.0), scale or 0.0)
