@@ -1,5 +1,6 @@
 import math
 import random
+import threading
 
 import attrs
 import pytest
@@ -76,3 +77,17 @@ def test_a_solver_that_denies_the_known_plan_is_an_error(monkeypatch, status):
     monkeypatch.setattr(cp_model.CpSolver, "solve", lambda *_: getattr(cp_model, status))
     with pytest.raises(sk.RunError, match=status):
         sk.solve(sk.read("layered:tasks=6,heterogeneity=1", 2, seed=14), "cpsat")
+
+
+def test_stop_ends_a_solver_that_has_no_other_limit(monkeypatch):
+    stop, solve = threading.Event(), cp_model.CpSolver.solve
+
+    def solve_once_stopped(solver, model):
+        stop.set()
+        return solve(solver, model)
+
+    monkeypatch.setattr(cp_model.CpSolver, "solve", solve_once_stopped)
+    problem = sk.read("layered:tasks=150,heterogeneity=1", 4)
+    schedule = sk.solve(problem, "cpsat:effort=1e6", stop=stop)
+    assert schedule.makespan <= sk.solve(problem, "heft").makespan
+    assert not schedule.optimal

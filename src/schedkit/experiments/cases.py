@@ -116,6 +116,7 @@ class CaseMaker:
                 problem = draw(source, name, setting, self.seed)
             else:
                 problem = source.replace(**setting) if setting else source
+            problem = self.registry.with_curves(problem)
             _ = problem.factors, problem.parts  # Checks the curves.
         return problem
 

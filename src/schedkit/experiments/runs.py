@@ -170,8 +170,6 @@ class Runner:
             expected, seed=spec.seed, time_limit=conditions.time_limit, threads=self._threads
         )
         schedule = run_dispatcher(spec.dispatcher, spec.name, expected, context)
-        if schedule.interrupted:
-            raise KeyboardInterrupt
         figures: dict[str, Any] = {"seconds": schedule.seconds}
         if conditions.agent is not None:
             figures = self._performed(conditions.agent, spec, schedule)

@@ -71,11 +71,12 @@ class CpSat(sk.Dispatcher):
         with ThreadPoolExecutor(1) as pool:
             solving = pool.submit(solver.solve, formulation.model)
             try:
-                while not wait([solving], _POLL_SECONDS).done:
-                    if context.should_stop():
-                        solver.stop_search()
+                while not (solving.done() or context.should_stop()):
+                    wait([solving], _POLL_SECONDS)
             finally:
-                solver.stop_search()
+                while not solving.done():  # A solver that has yet to begin does not hear it.
+                    solver.stop_search()
+                    wait([solving], _POLL_SECONDS)
                 if solving.result() in (cp_model.OPTIMAL, cp_model.FEASIBLE):
                     context.offer(formulation.plan(solver))
                     context.prove(formulation.value_of(solver.best_objective_bound))

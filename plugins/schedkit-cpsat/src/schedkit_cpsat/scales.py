@@ -13,10 +13,6 @@ _MOST_VALUE = 2e15
 _MOST_WEIGHT = 1e6
 # With this many ticks for each task, all their rounding stays within schedkit's tolerance.
 _TICKS_A_TASK = 1e10
-# schedkit calls a task on time if it passes its due date by half of this share or less.
-_DUE_SHARE = 2e-12
-# Or by this many steps between floats of the date's size, besides one for each sum on its way.
-_DUE_STEPS = 16
 
 
 class Scales(NamedTuple):
@@ -56,7 +52,8 @@ def scales_for(problem: sk.Problem, known: sk.Schedule) -> Scales:
         horizon = known.makespan - origin
     else:
         horizon = float(max(releases.max(), available.max())) + _serial_time(problem)
-    grace = _DUE_SHARE * horizon + (_DUE_STEPS + tasks) * math.ulp(origin + horizon)
+    # What schedkit forgives, and what adding each task and delay to a distant date can lose.
+    grace = float(problem.rounding(origin + horizon)) + (tasks + 1) * math.ulp(origin + horizon)
     horizon += grace
     every_due, offset = _dues_and_offset(problem, origin)
     dues = {task: due for task, due in enumerate(every_due.tolist()) if due < horizon}
