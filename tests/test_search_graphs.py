@@ -186,7 +186,7 @@ def test_copies_are_added_before_a_step_and_dropped_only_if_one_is_left():
     [
         (Sweeps, "layered:tasks=1000", 16, {}, 0.02),
         (Sweeps, "layered:tasks=1000,due=0.5", 16, {"objective": "lateness"}, 0.02),
-        (ForwardBackward, "topcuoglu:tasks=500,ccr=0", 12, {}, 0.002),
+        (ForwardBackward, "topcuoglu:tasks=500,ccr=0", 15, {}, 0.002),
         (GraphAnnealing, "layered:tasks=30,ccr=2", 4, {"duplicate": True}, 0.01),
     ],
 )
