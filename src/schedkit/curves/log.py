@@ -77,7 +77,7 @@ def read_log(data: Any, options: TableOptions) -> Log:
     if clock is None and positions is not None and done is None:
         order = np.argsort(positions, kind="stable")
 
-    times, quantities = (times / _normal(table))[order], quantities[order]
+    times, quantities = (times / _normal(table, unit))[order], quantities[order]
     workers, families = (Groups(names, of[order]) for names, of in (workers, families))
     done = earlier_sum(quantities, _series(workers, families)) if done is None else done[order]
     return Log(table, times, workers, families, quantities, done, clock)
@@ -118,10 +118,10 @@ def _restart(positions: FloatArray, workers: Groups, families: Groups) -> bool:
     return len(workers.names) == 1 or repeat()
 
 
-def _normal(table: Table) -> FloatArray | float:
+def _normal(table: Table, unit: str | None) -> FloatArray | float:
     """Each task's planned time, if those differ: a larger task is not a slower worker."""
     if "normal" in table.roles:
-        normal = table["normal"].durations().values
+        normal = table["normal"].durations(target=unit).values
         if normal.min() > 0 and normal.max() > normal.min():
             return normal
         table.release("normal")

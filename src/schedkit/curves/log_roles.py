@@ -36,6 +36,7 @@ def place_columns(table: Table) -> None:
     if table.roles.keys().isdisjoint((*MOMENT_ROLES, "position")):
         _place_dates(table)
     _check_counts(table)
+    table.check_hidden()
 
 
 def _join(table: Table, date: Column, time: Column) -> None:

@@ -121,7 +121,7 @@ class Schedule:
         """How much the value grows if every task ends a unit of time later."""
         if self.objective in ("makespan", "lateness"):
             return 1.0
-        counted = {"completion": True, "tardiness": self.late, "late": False}[self.objective]
+        counted = self.late if self.objective == "tardiness" else self.objective == "completion"
         return float(self.problem.weights.sum(where=counted))
 
     @cached_property
