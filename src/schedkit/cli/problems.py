@@ -11,6 +11,7 @@ from schedkit.api.reading import read
 from schedkit.cli import options, terminal
 from schedkit.cli.options import check_targets, load_plugins, save_charts, write_text
 from schedkit.cli.reading import Reading
+from schedkit.interfaces.dispatcher import Interrupted
 from schedkit.report.formats import Format
 from schedkit.report.gantt import plot_gantt
 from schedkit.report.schedule_charts import plot_convergence, plot_graph
@@ -65,9 +66,14 @@ def solve(
     with terminal.working():
         chosen = registry.dispatcher(dispatcher)
         problem = read(source, machines, curve, seed=seed, registry=registry, **reading.options())
-        schedule = solving.solve(
-            problem, chosen, seed=seed, time_limit=time_limit, registry=registry
-        )
+        try:
+            schedule = solving.solve(
+                problem, chosen, seed=seed, time_limit=time_limit, registry=registry
+            )
+        except Interrupted as stop:
+            if stop.schedule is None:
+                raise
+            schedule = stop.schedule
     if schedule.interrupted:
         terminal.say("interrupted: this is the best schedule so far")
     if output is None:
