@@ -57,3 +57,10 @@ def test_a_match_is_an_input_and_is_not_overwritten(cli):
 def test_a_file_with_a_wildcard_in_its_name_is_itself(cli, write):
     name = write("data [new]/?.csv", "job,hours\nx,7\n")
     assert values(cli("compare", name, "-m", 1, "-d", "lpt", "--format", "json")) == [7]
+
+
+def test_a_backslash_before_a_brace_is_part_of_the_path(cli, write):
+    write(r"weeks\1.csv", "job,hours\nx,1\n")
+    write(r"weeks\2.csv", "job,hours\nx,2\n")
+    words = r"weeks\{1,2}.csv", "-m", 1, "-d", "lpt", "--format", "json"
+    assert values(cli("compare", *words)) == [1, 2]
