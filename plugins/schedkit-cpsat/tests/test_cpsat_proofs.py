@@ -1,6 +1,7 @@
 import math
 import random
 import threading
+from pathlib import Path
 
 import attrs
 import pytest
@@ -91,3 +92,12 @@ def test_stop_ends_a_solver_that_has_no_other_limit(monkeypatch):
     schedule = sk.solve(problem, "cpsat:effort=1e6", stop=stop)
     assert schedule.makespan <= sk.solve(problem, "heft").makespan
     assert not schedule.optimal
+
+
+@pytest.mark.parametrize(
+    ("graph", "optimum"), [*enumerate([300, 400, 250, 330, 438, 760, 1030], 1)]
+)
+def test_the_optima_of_table_ii_are_proved(graph, optimum):
+    path = Path(__file__).parents[3] / f"examples/graphs/P{graph}.json"
+    schedule = sk.solve(sk.read(path, 4, duplicate=True), "cpsat")
+    assert (schedule.makespan, schedule.optimal) == (optimum, True)

@@ -135,7 +135,7 @@ def compare(
     split = factors_named(by, factors)
     known = {} if optima is None else read_optima(optima, [*cases], seeds, survey.copies, registry)
     isolate = workers is None and any(map(is_third_party, [*named.values(), *axes.agents]))
-    where = ExecutionOptions(workers, cluster, timeout, isolate)
+    where = ExecutionOptions(workers, cluster, timeout, isolate, watch=results is not None)
     finished, error = _run_all(specs, where, results, progress or (lambda done, total: None))
     notes = survey.notes(seeds)
     if error is not None:
@@ -241,11 +241,12 @@ def _run_all(
         if key in stored
     }
     progress(len(finished), len(specs))
+    waiting = {at: spec for at, spec in enumerate(specs) if at not in finished}
     try:
-        for at, run in execute({at: s for at, s in enumerate(specs) if at not in finished}, where):
+        for at, run, inputs in execute(waiting, where):
             finished[at] = run
             if store is not None:
-                store.append(keys[at], run)
+                store.append(keys[at], run, inputs)
             progress(len(finished), len(specs))
     except ClusterLostError as error:
         if not finished:

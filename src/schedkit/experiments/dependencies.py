@@ -41,6 +41,12 @@ def code_files(package: str) -> list[Path]:
     return sorted({file for files in found.values() for file in files})
 
 
+def loaded_files(module: str) -> list[Path]:
+    """The data files that a loose plugin file read while it was loaded."""
+    paths = getattr(sys.modules.get(module), "__files_read__", ())
+    return [Path(path) for path in sorted(paths) if os.path.isfile(path)]
+
+
 def named_files(value: object) -> Iterator[Path]:
     """The files that the parameters of a plugin name, one by one or by their folder."""
     if isinstance(value, str | os.PathLike):

@@ -3,10 +3,12 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 
 import attrs
 
+from schedkit.experiments.inputs import Inputs, Watched
 from schedkit.experiments.runs import Run, Runner, RunSpec
 from schedkit.running.driver import drive, open_pool
 from schedkit.running.pools import MAX_WORKERS, Job, PoolOptions
@@ -26,46 +28,51 @@ class ExecutionOptions:
     """Where runs execute. With `workers` None, all cores join in once the work looks long enough.
 
     `isolate` keeps even the first runs out of this process, for plugins that might crash it.
+    `watch` notes the files that plugins read.
     """
 
     workers: int | None = attrs.field(validator=whole(1, MAX_WORKERS))
     cluster: str | None
     timeout: float | None = attrs.field(validator=number(1e-3, 1e9))
     isolate: bool
+    watch: bool
 
 
-def execute(specs: dict[int, RunSpec], options: ExecutionOptions) -> Iterator[tuple[int, Run]]:
+def execute(
+    specs: dict[int, RunSpec], options: ExecutionOptions
+) -> Iterator[tuple[int, Run, Inputs]]:
     """Each run as it finishes, under its spec's key. Raises ClusterLostError if Dask goes away."""
     waiting = deque(specs)
     here = options.cluster is None and options.timeout is None and not options.isolate
     if here and options.workers in (None, 1):
-        yield from _in_this_process(specs, waiting, options.workers)
+        yield from _in_this_process(specs, waiting, options)
     if not waiting:
         return
     keys = list(waiting)
-    job = Job(lambda machine: _start_runner, [specs[key] for key in keys])
+    job = Job(lambda machine: partial(_start_runner, options.watch), [specs[key] for key in keys])
     workers = options.workers if options.cluster is None else None
     retries = 0 if options.cluster is None else _CLUSTER_RETRIES
     pooled = PoolOptions(workers=workers, cluster=options.cluster, timeout=options.timeout)
     with open_pool(job, pooled) as pool:
         for done in drive(pool, SharedQueue(len(keys), pool.machines), retries):
-            for position, run in zip(done.positions, done.results, strict=True):
+            for position, result in zip(done.positions, done.results, strict=True):
                 spec, failure = specs[keys[position]], done.failures.get(position)
                 if failure is not None:
                     error = f"{spec.name} {failure.reason}"
-                    run = spec.result(error=error, traceback=failure.trace or None)
-                yield keys[position], run
+                    result = spec.result(error=error, traceback=failure.trace or None), {}
+                yield keys[position], *result
 
 
 def _in_this_process(
-    specs: dict[int, RunSpec], waiting: deque[int], workers: int | None
-) -> Iterator[tuple[int, Run]]:
+    specs: dict[int, RunSpec], waiting: deque[int], options: ExecutionOptions
+) -> Iterator[tuple[int, Run, Inputs]]:
     """The runs from the front of `waiting`, until the rest looks long enough for a pool."""
-    runner, began = Runner(threads=workers), work_clock()
-    may_share = workers is None and free_cores() > 1
+    runner = Watched(Runner(threads=options.workers), options.watch)
+    began = work_clock()
+    may_share = options.workers is None and free_cores() > 1
     while waiting:
         key = waiting.popleft()
-        yield key, runner(specs[key])
+        yield key, *runner(specs[key])
         elapsed = work_clock() - began
         remaining = elapsed / (len(specs) - len(waiting)) * len(waiting)
         is_long = elapsed > _TRIAL_SECONDS and remaining > _WORTH_A_POOL_SECONDS
@@ -73,8 +80,8 @@ def _in_this_process(
             return
 
 
-def _start_runner() -> Callable[[RunSpec], Run]:
+def _start_runner(watch: bool) -> Watched:
     """In a worker. Standard output holds the results, so plugins and their children leave it."""
     os.dup2(2, 1)
     sys.stdout = sys.stderr
-    return Runner(threads=1)
+    return Watched(Runner(threads=1), watch)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cloudpickle
 
-from schedkit.experiments.dependencies import code_files, named_files
+from schedkit.experiments.dependencies import code_files, loaded_files, named_files
 from schedkit.experiments.runs import Case, RunSpec
 from schedkit.interfaces.agent import unwrapped
 from schedkit.model.problem import Problem
@@ -28,7 +28,7 @@ class Fingerprints:
     def __call__(self, spec: RunSpec) -> str:
         planner = unwrapped(spec.dispatcher)
         parts = [
-            self._object(spec.case, _plugins_in(spec.case)),
+            self._object(spec.case, plugins_in(spec.case)),
             self._object(spec.conditions, [spec.conditions.agent]),
             self._object(planner, [planner]),
             f"{spec.name} {spec.seed}".encode(),
@@ -48,7 +48,7 @@ class Fingerprints:
 
     def _package(self, name: str) -> bytes:
         if name not in self._of_packages:
-            digests = b"".join(map(self._file, code_files(name)))
+            digests = b"".join(map(self._file, [*code_files(name), *loaded_files(name)]))
             self._of_packages[name] = hashlib.sha256(digests).digest()
         return self._of_packages[name]
 
@@ -61,7 +61,7 @@ class Fingerprints:
         return self._of_files[path]
 
 
-def _plugins_in(case: Case) -> Iterable[object]:
+def plugins_in(case: Case) -> Iterable[object]:
     """The generator, the curves and one task of each class."""
     source, machines = case.source, case.setting.get("machines")
     if isinstance(source, Problem):

@@ -5,10 +5,12 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any, BinaryIO
 
 import attrs
 
+from schedkit.experiments.inputs import Inputs, digest_of
 from schedkit.experiments.runs import Run
 from schedkit.support.errors import InputError
 from schedkit.support.files import PathLike, file_errors
@@ -26,7 +28,7 @@ def read_runs(path: PathLike) -> list[Run]:
     that was done again appears twice. Lines that a kill or a full disk cut short are left out.
     """
     with file_errors(path), open(path, "rb") as file:
-        return [run for _, run in _entries(file)[0]]
+        return [run for _, run, _ in _entries(file)[0]]
 
 
 class ResultsFile:
@@ -46,10 +48,17 @@ class ResultsFile:
                 ) from None
             if torn_tail:
                 file.truncate(file.tell() - torn_tail)
-        self.finished = {key: run for key, run in entries if not run.failed}
+        current = cache(digest_of)
+        self.finished = {
+            key: run
+            for key, run, inputs in entries
+            if not run.failed and all(current(path) == then for path, then in inputs.items())
+        }
 
-    def append(self, key: str, run: Run) -> None:
+    def append(self, key: str, run: Run, inputs: Inputs | None = None) -> None:
         head = {"format": _FORMAT, "version": VERSION, "key": key}
+        if inputs:
+            head["inputs"] = inputs
         line = json.dumps(head | attrs.asdict(run, recurse=False)).encode() + b"\n"
         with self._locked() as file:
             # Another writer may have been cut off in the middle of its line.
@@ -69,10 +78,10 @@ class ResultsFile:
                 yield file
 
 
-def _entries(file: BinaryIO) -> tuple[list[tuple[str, Run]], int]:
-    """Each whole record's key and run, and the length of a torn piece that ends the file."""
+def _entries(file: BinaryIO) -> tuple[list[tuple[str, Run, Inputs]], int]:
+    """Each whole record's key, run and inputs, and the length of a torn piece at the end."""
     file.seek(0)
-    entries: list[tuple[str, Run]] = []
+    entries: list[tuple[str, Run, Inputs]] = []
     torn_tail, ours, blank = 0, False, True
     for number, line in enumerate(file, 1):
         try:
@@ -104,7 +113,7 @@ def _records(line: bytes) -> list[Any]:
     return records
 
 
-def _entry(record: dict[str, Any], number: int) -> tuple[str, Run]:
+def _entry(record: dict[str, Any], number: int) -> tuple[str, Run, Inputs]:
     if record.pop("format") != _FORMAT:
         raise ValueError
     version, key = record.pop("version"), str(record.pop("key", ""))
@@ -113,4 +122,5 @@ def _entry(record: dict[str, Any], number: int) -> tuple[str, Run]:
         record["factors"] = {"machines": record["machines"], "curve": record["curve"]}
     elif version != VERSION:
         raise InputError(f"line {number} has version {version}, and this schedkit reads 1 and 2")
-    return key, Run(**record)
+    inputs = dict(record.pop("inputs", {}))
+    return key, Run(**record), inputs
