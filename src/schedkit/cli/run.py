@@ -12,6 +12,7 @@ from schedkit.api.reading import read
 from schedkit.cli import options, terminal
 from schedkit.cli.options import Output, check_targets, load_plugins, write_text
 from schedkit.cli.reading import Reading
+from schedkit.registry.registry import SchedkitWarning
 from schedkit.report.canvas import save_chart
 from schedkit.report.data import to_csv
 from schedkit.report.executions import render_execution
@@ -81,7 +82,8 @@ def run(
         plan = solving.solve(problem, planner, seed=seed, time_limit=time_limit, registry=registry)
         if plan.interrupted:
             raise KeyboardInterrupt
-        with warnings.catch_warnings(action="ignore"):  # The failures are told below.
+        # The failures are told below.
+        with warnings.catch_warnings(action="ignore", category=SchedkitWarning):
             execution = performing.run(
                 plan,
                 performer,

@@ -17,6 +17,7 @@ from typing import Any
 
 import attrs
 
+from schedkit.running.briefing import Briefing
 from schedkit.running.faults import ClusterLostError
 from schedkit.running.journal import FailureRecord
 from schedkit.running.pickling import Parcel
@@ -33,7 +34,7 @@ _WORKER_SECONDS = 30
 class _Relay:
     """On a Dask worker: a machine's process, and the number of calls that it has answered."""
 
-    def __init__(self, function: Parcel, limits: Limits) -> None:
+    def __init__(self, function: Briefing, limits: Limits) -> None:
         self._worker, self._calls = Worker(function, limits), 0
 
     def call(self, number: int, batch: Parcel | None) -> Report | None:
@@ -120,7 +121,7 @@ class DaskPool:
             raise ClusterLostError(f"{self._name} lost all its workers")
         held = Counter(seat.address for seat in self._seats.values())
         address = min(threads, key=lambda address: held[address] / threads[address])
-        relay = self._call(address, _Relay, self._job.packed_start(machine), self.limits)
+        relay = self._call(address, _Relay, self._job.briefing(machine, "remote"), self.limits)
         self._seats[machine] = _Seat(address, relay)
 
     def _call(self, address: str, *call: Any) -> Any:

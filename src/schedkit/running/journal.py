@@ -23,14 +23,14 @@ from schedkit.running.pickling import pickle_result
 from schedkit.support.kernels import work_clock
 
 # The memory holds a header, a place for each integer, and from _STREAM on the marshalled records.
-_HEADER_BYTES, _MOST_RECORDS = 40, 2**14
+_HEADER_BYTES, _MOST_RECORDS = 48, 2**14
 _STREAM = _HEADER_BYTES + 8 * _MOST_RECORDS
 _BYTES = 2**20
 _LIST_HEAD_BYTES = 5
 _PLAIN = frozenset({int, float, bool, str, type(None)})
 # The last version of marshal's format that keeps no table of the objects seen is the quickest.
 _MARSHAL_VERSION = 2
-_FINISHED, _INTEGERS = range(2)
+_FINISHED, _INTEGERS, _OVER = range(3)
 _BEGAN, _PAUSED_BEFORE, _PAUSED = range(3)
 
 
@@ -48,8 +48,8 @@ class Journal:
     def __init__(self, arena: Arena | None = None) -> None:
         self._arena = arena or Arena(_BYTES)
         memory = memoryview(self._arena.buffer)
-        self._counts = memory[:16].cast("q")
-        self._times = memory[16:_HEADER_BYTES].cast("d")
+        self._counts = memory[:24].cast("q")
+        self._times = memory[24:_HEADER_BYTES].cast("d")
         self._integers = memory[_HEADER_BYTES:_STREAM].cast("q")
 
     def __reduce__(self) -> tuple[type, tuple[Arena]]:
@@ -65,6 +65,14 @@ class Journal:
         """How many tasks of the batch are finished."""
         return self._counts[_FINISHED]
 
+    @property
+    def is_over(self) -> bool:
+        """Whether the worker has ended its batch, though its answer may still be on the way."""
+        return bool(self._counts[_OVER])
+
+    def end(self) -> None:
+        self._counts[_OVER] = True
+
     def worked(self) -> float:
         """The seconds spent on the batch so far, leaving out the compiling of kernels."""
         began, paused_before, paused = self._times
@@ -72,6 +80,7 @@ class Journal:
 
     def clear(self) -> None:
         self._counts[_FINISHED], self._counts[_INTEGERS] = 0, _MOST_RECORDS
+        self._counts[_OVER] = False
         self._times[_BEGAN] = 0.0
 
     def note_pauses(self) -> None:

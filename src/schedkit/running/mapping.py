@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import closing
 from datetime import timedelta
 from typing import Any, SupportsFloat, TypeVar
 
@@ -11,6 +12,7 @@ from schedkit.running.hints import Line, line_up
 from schedkit.running.pools import Job, PoolOptions
 from schedkit.running.progress import Progress, counting
 from schedkit.running.sharing import SharedQueue
+from schedkit.running.streams import Streams
 from schedkit.support.errors import InputError, excerpt
 
 T = TypeVar("T")
@@ -30,7 +32,7 @@ def map(
     progress: Progress = False,
     timeout: float | None = None,
     retries: int = 0,
-    fresh: bool = False,
+    fresh: bool | None = None,
     cluster: Any = None,
 ) -> list[R]:
     """The results of a function for each item, worked out on several processes.
@@ -51,7 +53,8 @@ def map(
         timeout: The seconds after which an item fails, and its process is replaced.
         retries: How often an item is started again if its process dies.
         fresh: Whether to start new interpreters. By default, on Linux, the processes are forks of
-            this one, which start at once and inherit all that it has loaded.
+            this one, which start at once and inherit all that it has loaded, unless a library
+            such as polars has started threads that a fork would lack.
         cluster: The address of a Dask scheduler, or a Dask client or cluster, to run on.
 
     Returns:
@@ -71,7 +74,9 @@ def map(
     hinted = any(hint is not None for hint in (family, duration, features))
     line = line_up(listed, family, duration, features) if hinted else None
     lined_up = listed if line is None else [listed[index] for index in line.order]
-    results, failures = _perform(Job.applying(function, lined_up), line, options, progress)
+    with closing(Streams(listed)) as streams:
+        job = Job.applying(function, lined_up, streams)
+        results, failures = _perform(job, line, options, progress)
     if line is not None:
         for index, result in zip(line.order, results.copy(), strict=True):
             results[index] = result

@@ -3,6 +3,7 @@
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -20,6 +21,7 @@ from schedkit.running.following import PlanQueue
 from schedkit.running.pools import MAX_WORKERS, Job, PoolOptions
 from schedkit.running.progress import Progress, counting
 from schedkit.running.serving import Start, free_cores
+from schedkit.running.streams import Streams
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import check_limit, check_whole
 from schedkit.timing.schedule import Schedule
@@ -99,8 +101,9 @@ def run(
     failures: dict[int, Failure] = {}
     if indices:
         options = attrs.evolve(options, workers=len(queue.slots))
-        job = Job(start_for, range(len(indices)))
-        performed, failures = _perform(job, queue, options, progress)
+        with closing(Streams(schedule.problem.tasks or ())) as streams:
+            job = Job(start_for, range(len(indices)), streams)
+            performed, failures = _perform(job, queue, options, progress)
     execution = _execution(schedule, performed, failures, performer.cost_unit if name else None)
     if not execution.complete:
         warnings.warn(execution.faults(), SchedkitWarning, stacklevel=2)

@@ -21,6 +21,8 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from schedkit.registry.loose_files import MODULE_PREFIX, LooseFile
+from schedkit.running import generators
+from schedkit.running.streams import Streams
 
 PICKLING_ERRORS = pickle.PicklingError, TypeError, AttributeError, RuntimeError, ValueError
 _CACHED_FUNCTION = type(functools.cache(len))
@@ -33,6 +35,10 @@ class Parcel(NamedTuple):
     files: list[tuple[LooseFile, str]]
 
     def open(self) -> Any:
+        return self.open_with_generators()[0]
+
+    def open_with_generators(self) -> tuple[Any, list[Any], list[Any]]:
+        """The value, the random generators in it that need a stream each, and those that stay."""
         for file, origin in self.files:
             if file.module_name not in sys.modules:
                 _load(file, Path(origin))
@@ -41,21 +47,26 @@ class Parcel(NamedTuple):
         # Under its own name a script's class can travel by reference from now on, both ways.
         for kind in unpickler.load():
             setattr(sys.modules["__main__"], kind.__name__, kind)
-        return value
+        split, kept = unpickler.load()
+        return value, split, kept
 
 
 def pack(
-    value: object, known: Collection[type] = (), beside: Collection[type] = ()
+    value: object,
+    known: Collection[type] = (),
+    beside: Collection[type] = (),
+    streams: Streams | None = None,
 ) -> tuple[Parcel, list[type]]:
     """The value as a parcel, and the classes of the user's script that it holds or has `beside` it.
 
     The receiver already has the `known` classes, and sending them again would reset their state.
     """
     stream = io.BytesIO()
-    pickler = _Outward(stream, known)
+    pickler = _Outward(stream, known, streams)
     pickler.dump((value, [kind for kind in beside if kind.__module__ == "__main__"]))
     classes = list(pickler.script_classes)
     pickler.dump(classes)
+    pickler.dump((pickler.split, pickler.kept))
     data = stream.getvalue()
     names = [name for name in list(sys.modules) if name.startswith(MODULE_PREFIX)]
     modules = [vars(sys.modules[name]) for name in names if name.encode() in data]
@@ -64,13 +75,25 @@ def pack(
 
 
 class _Outward(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, stream: io.BytesIO, known: Collection[type]) -> None:
+    def __init__(
+        self, stream: io.BytesIO, known: Collection[type], streams: Streams | None
+    ) -> None:
         super().__init__(stream)
         self._known = known
+        self._streams = streams
+        self._generator_kinds = generators.kinds() if streams else set()
         self.script_classes: list[type] = []
+        self.split: list[Any] = []
+        self.kept: list[Any] = []
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, type) and value.__module__ == "__main__" and _has_name(value):
+        if self._streams and type(value) in self._generator_kinds:
+            if self._streams.is_in_an_item(value):
+                self.kept.append(value)
+            else:
+                self.split.append(value)
+                self._streams.note_sent(value)
+        elif isinstance(value, type) and value.__module__ == "__main__" and _has_name(value):
             if value in self._known:
                 return NotImplemented
             if "." not in value.__qualname__:

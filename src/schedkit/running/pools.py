@@ -11,9 +11,13 @@ from typing import Any, Protocol
 import attrs
 from threadpoolctl import ThreadpoolController
 
+from schedkit.running.briefing import Briefing
+from schedkit.running.forking import has_library_threads
 from schedkit.running.journal import FailureRecord
 from schedkit.running.pickling import PICKLING_ERRORS, Parcel, pack
 from schedkit.running.serving import Inheritance, Limits, Start, free_cores, limit_libraries
+from schedkit.running.settings import Receiver, pack_settings
+from schedkit.running.streams import Streams
 from schedkit.running.worker import Report, Worker
 from schedkit.support.errors import InputError, RunError
 from schedkit.support.limits import number, whole
@@ -31,7 +35,7 @@ class PoolOptions:
     cluster: Any = None
     timeout: float | None = attrs.field(default=None, validator=number(1e-3, 1e9))
     retries: int = attrs.field(default=0, validator=whole(0, 100))
-    fresh: bool = False
+    fresh: bool | None = None
 
     def limits(self, threads: int, batch_seconds: float) -> Limits:
         # A task can overrun its timeout by as much as a batch may take.
@@ -41,38 +45,60 @@ class PoolOptions:
 
 
 class Job:
-    """Items, and for each machine how it starts the function that it applies to its share."""
+    """Items, and for each machine how it starts the function that it applies to its share.
 
-    def __init__(self, start_for: Callable[[int], Start], items: Sequence[Any]) -> None:
+    With `streams`, each process draws random numbers of its own from the caller's generators.
+    """
+
+    def __init__(
+        self,
+        start_for: Callable[[int], Start],
+        items: Sequence[Any],
+        streams: Streams | None = None,
+    ) -> None:
         self.start_for, self.items = start_for, items
+        self.streams = streams
+        self._settings: dict[str, Parcel] | None = None
         self._sent_classes: dict[int, list[type]] = {}
         self._last: tuple[object, tuple[Parcel, list[type]]] | None = None
 
     @classmethod
-    def applying(cls, function: Callable[[Any], Any], items: Sequence[Any]) -> "Job":
+    def applying(
+        cls, function: Callable[[Any], Any], items: Sequence[Any], streams: Streams | None = None
+    ) -> "Job":
         """The job in which all machines apply one function."""
 
         def start() -> Callable[[Any], Any]:
             return function
 
-        return cls(lambda machine: start, items)
+        return cls(lambda machine: start, items, streams)
 
     @cached_property
     def _item_types(self) -> set[type]:
         return set(map(type, self.items))
 
-    def packed_start(self, machine: int) -> Parcel:
+    def briefing(self, machine: int, receiver: Receiver) -> Briefing:
         start = self.start_for(machine)
         if self._last is None or self._last[0] is not start:
             try:
                 # Packed together, the function and the items' classes share their globals.
-                self._last = start, pack(start, beside=self._item_types)
+                self._last = start, pack(start, beside=self._item_types, streams=self.streams)
             except PICKLING_ERRORS as error:
                 raise InputError(
                     f"a fresh process needs a function or agent, and tasks, that pickle: {error}"
                 ) from None
         parcel, self._sent_classes[machine] = self._last[1]
-        return parcel
+        if self._settings is None:
+            self._settings = pack_settings(receiver)
+        return Briefing(parcel, self._settings, self.streams.next_place() if self.streams else None)
+
+    def prepare_to_replace_forks(self, machines: int) -> list[Briefing] | None:
+        """Briefings that tell fresh processes what forks would know, if the whole job pickles."""
+        try:
+            pack(self.items)
+            return [self.briefing(machine, "in place of a fork") for machine in range(machines)]
+        except Exception:
+            return None
 
     def packed_items(self, machine: int, batch: range) -> Parcel | Report:
         """The batch as a parcel, or the report that it cannot be sent."""
@@ -107,7 +133,10 @@ class Pool(Protocol):
 
 
 class LocalPool:
-    """Processes on this computer. Only Linux forks safely, so elsewhere each is a fresh one."""
+    """Processes on this computer. Only Linux forks safely, so elsewhere each is a fresh one.
+
+    By default they are fresh on Linux too if a fork would lack a library's threads.
+    """
 
     loses_batches = False
 
@@ -115,6 +144,7 @@ class LocalPool:
         self.machines = min(options.workers or free_cores(), len(job.items))
         self.limits = options.limits(max(free_cores() // self.machines, 1), _BATCH_SECONDS)
         self._job, self._forks = job, sys.platform == "linux" and not options.fresh
+        self._may_choose = options.fresh is None
         self._workers: list[Worker] = []
         self._busy: dict[Any, int] = {}
         self._unsent: list[tuple[int, Report]] = []
@@ -122,21 +152,36 @@ class LocalPool:
         self._library_limits = ExitStack()
 
     def start(self) -> None:
-        job, libraries = self._job, ThreadpoolController()
-        if self._forks:
-            # Setting the limit after a fork restarts OpenBLAS's threads, which then spin for some
-            # 60 ms. So the workers inherit it, and this process keeps it until they are done.
-            self._library_limits = limit_libraries(self.limits.threads, libraries)
+        job = self._job
+        if not self._forks:
+            for machine in range(self.machines):
+                self._add(job.briefing(machine, "fresh"))
+            return
+        # Setting the limit after a fork restarts OpenBLAS's threads, which then spin for some
+        # 60 ms. So the workers inherit it, and this process keeps it until they are done.
+        libraries = ThreadpoolController()
+        self._library_limits = limit_libraries(self.limits.threads, libraries)
         for machine in range(self.machines):
-            function = (
-                Inheritance(job.start_for(machine), job.items, libraries)
-                if self._forks
-                else job.packed_start(machine)
-            )
-            try:
-                self._workers.append(Worker(function, self.limits))
-            except OSError as error:
-                raise RunError(f"cannot start {self.machines} processes: {error}") from None
+            self._add(Inheritance(job.start_for(machine), job.items, libraries, job.streams))
+            if machine == 0 and self._may_choose and has_library_threads() and self._go_fresh():
+                return
+
+    def _go_fresh(self) -> bool:
+        """Put fresh processes in the place of the first fork, if the job can be sent to them."""
+        briefings = self._job.prepare_to_replace_forks(self.machines)
+        if briefings is None:
+            return False
+        self._workers.pop().close()
+        self._forks = False
+        for briefing in briefings:
+            self._add(briefing)
+        return True
+
+    def _add(self, function: Inheritance | Briefing) -> None:
+        try:
+            self._workers.append(Worker(function, self.limits))
+        except OSError as error:
+            raise RunError(f"cannot start {self.machines} processes: {error}") from None
 
     def submit(self, machine: int, batch: range) -> None:
         worker = self._workers[machine]

@@ -14,8 +14,11 @@ from typing import Any, NamedTuple
 from threadpoolctl import ThreadpoolController
 
 from schedkit.interfaces.context import usable_cores
-from schedkit.running.journal import Journal, failure_record
-from schedkit.running.pickling import Parcel
+from schedkit.running.briefing import settle_fork
+from schedkit.running.journal import FailureRecord, Journal, failure_record
+from schedkit.running.logs import Outbox
+from schedkit.running.streams import Share, Streams
+from schedkit.support.kernels import work_clock
 
 _WATCH_SECONDS = 0.05
 _THREAD_VARIABLES = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
@@ -40,6 +43,7 @@ class Inheritance(NamedTuple):
     items: Sequence[Any]
     # Finding the loaded numerical libraries takes a fork several times as long as its parent.
     libraries: ThreadpoolController
+    streams: Streams | None
 
 
 def free_cores() -> int:
@@ -48,31 +52,57 @@ def free_cores() -> int:
 
 
 def serve(
-    connection: Connection, journal: Journal, limits: Limits, inherited: Inheritance | None
+    connection: Connection,
+    journal: Journal,
+    limits: Limits,
+    inherited: Inheritance | None,
+    share: Share | None,
 ) -> None:
     """Perform each batch, and answer with any record that the journal lacks, until None arrives.
 
-    A forked worker is sent ranges of its items. Any other is sent a parcel with its Start, and
-    then parcels of items. If it cannot get that far, it answers with a FailureRecord.
+    A forked worker is sent ranges of its items. Any other is sent a Briefing, and then parcels
+    of items. If it cannot get that far, it answers with a FailureRecord.
     """
     _leave_parent(journal)
     _keep_to(limits.threads, inherited.libraries if inherited else ThreadpoolController())
+    outbox = Outbox(connection)
+    fingerprints = settle_fork(share)
     function = None
     with suppress(EOFError, ConnectionError):
         start: Any = inherited.start if inherited else connection.recv()
         while (batch := connection.recv()) is not None:
             try:
                 if function is None:
-                    function = (start.open() if isinstance(start, Parcel) else start)()
+                    function = (start if inherited else start.follow(outbox))()
+                    if limits.timeout is not None:
+                        function = _failing_after(limits.timeout, function)
                 items = inherited.items[batch.start : batch.stop] if inherited else batch.open()
             except Exception as error:
-                connection.send(failure_record("could not be loaded, which raised", error))
+                outbox.send(failure_record("could not be loaded, which raised", error))
                 continue
             overflow = journal.perform(function, items, limits.batch_seconds)
             for stream in sys.stdout, sys.stderr:
                 with suppress(AttributeError, OSError, ValueError):  # It is absent or closed.
                     stream.flush()
-            connection.send(overflow)
+            journal.end()
+            outbox.send(overflow)
+        if share is not None:
+            share.end(fingerprints)
+
+
+def _failing_after(timeout: float, function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """A late result is a failure even if the parent was too busy to end the task."""
+
+    def timed(item: Any) -> Any:
+        began = work_clock()
+        result = function(item)
+        return FailureRecord(timed_out(timeout)) if work_clock() - began > timeout else result
+
+    return timed
+
+
+def timed_out(timeout: float) -> str:
+    return f"timed out after {timeout:g} s"
 
 
 def _leave_parent(journal: Journal) -> None:
@@ -85,8 +115,6 @@ def _leave_parent(journal: Journal) -> None:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     multiprocessing.current_process().daemon = False  # So that tasks may start processes.
     gc.freeze()  # A collection would copy every page that is shared with the parent.
-    if "numpy.random" in sys.modules:  # Forked workers would all draw the same numbers.
-        sys.modules["numpy.random"].seed()
     threading.Thread(target=_watch, args=(journal,), daemon=True).start()
 
 
@@ -121,11 +149,17 @@ def limit_libraries(threads: int, libraries: ThreadpoolController) -> ExitStack:
 
 
 def kill_descendants(pid: int) -> None:
-    """Kill what a living process has started, even if that has left its process group."""
+    """Kill what a living process has started, even if that has left its process group.
+
+    Any process but this one is left stopped, for the caller to kill.
+    """
     import psutil
 
     with suppress(psutil.Error):
-        for child in psutil.Process(pid).children(recursive=True):
+        process = psutil.Process(pid)
+        if pid != os.getpid():
+            process.suspend()  # A task that waits for a child would go on once that is killed.
+        for child in process.children(recursive=True):
             with suppress(psutil.Error):
                 child.kill()
 

@@ -14,11 +14,28 @@ from multiprocessing import resource_tracker
 from types import ModuleType
 from typing import Any, Literal, NamedTuple
 
+from schedkit.running.briefing import Briefing
+from schedkit.running.forking import has_threads, is_deadlocked, rest_openmp
 from schedkit.running.journal import FailureRecord, Journal
+from schedkit.running.logs import LogLine
 from schedkit.running.pickling import Parcel
-from schedkit.running.serving import Inheritance, Limits, kill_descendants, kill_group, serve
+from schedkit.running.serving import (
+    Inheritance,
+    Limits,
+    kill_descendants,
+    kill_group,
+    serve,
+    timed_out,
+)
 
 _EXIT_SECONDS = 1.0
+_LOOK_SECONDS = 0.5
+# One look can catch threads in the act of waking each other.
+_LOOKS_AT_A_DEADLOCK = 4
+_DEADLOCKED = (
+    "waited for a thread of the caller's, which a forked process does not have; pass fresh=True, "
+    "or start that thread within the task"
+)
 _starting = threading.Lock()
 
 
@@ -38,25 +55,34 @@ class Report(NamedTuple):
 class Worker:
     """A process that applies one function to batches of items, one batch at a time.
 
-    With an Inheritance the process is forked. With a Parcel it is a new interpreter.
+    With an Inheritance the process is forked. With a Briefing it is a new interpreter.
     """
 
-    def __init__(self, function: Inheritance | Parcel, limits: Limits) -> None:
+    def __init__(self, function: Inheritance | Briefing, limits: Limits) -> None:
         self._function, self._limits = function, limits
         self._journal = Journal()
         self._busy = False
+        self._starts = 0
+        self._next_look = 0.0
+        self._deadlocked_looks = 0
         self._start()
 
     def _start(self) -> None:
         inherited = self._function if isinstance(self._function, Inheritance) else None
         context: Any = multiprocessing.get_context("fork" if inherited else "spawn")
         self.connection, far_end = context.Pipe()
-        arguments = far_end, self._journal, self._limits, inherited
+        share = None
+        if inherited:
+            rest_openmp(inherited.libraries)
+            share = inherited.streams.next_share() if inherited.streams else None
+        arguments = far_end, self._journal, self._limits, inherited, share
         self._process = context.Process(target=serve, args=arguments, daemon=True)
         with far_end, _launching(forked=inherited is not None):
             self._process.start()
             self._end = weakref.finalize(self, _end, os.getpid(), self._process, self.connection)
         self._has_function = inherited is not None
+        self._lacks_threads = inherited is not None and has_threads()
+        self._starts += 1
 
     def submit(self, batch: range | Parcel) -> None:
         if not self._end.alive or not self._process.is_alive():
@@ -64,30 +90,46 @@ class Worker:
             self._start()
         self._journal.clear()
         self._busy = True
+        self._deadlocked_looks = 0
         with suppress(ConnectionError):  # `poll` reports the death.
-            if not self._has_function:
-                self.connection.send(self._function)
+            if isinstance(self._function, Briefing) and not self._has_function:
+                self.connection.send(self._function.for_start(self._starts))
                 self._has_function = True
             self.connection.send(batch)
 
     def poll(self, readable: bool) -> Report | None:
         """The report on the batch, or None while it runs. `readable` is the connection's state."""
         # The connection stays open after a death if a child of the worker has inherited it.
-        if readable or not self._process.is_alive():
-            return self._receive(readable)
-        timeout = self._limits.timeout
-        # The running task began within the batch's first moments, or it would not have begun.
-        if timeout is not None and self._journal.worked() > timeout + self._limits.batch_seconds:
-            if self.connection.poll():
-                return self._receive(readable=True)
-            self.close()
-            return self._last_report("timed out", f"timed out after {timeout:g} s")
-        return None
+        has_news = readable or not self._process.is_alive()
+        if has_news and (report := self._receive(readable or self.connection.poll())):
+            return report
+        finished = self._journal.count
+        if (reason := self._reason_to_give_up()) is None:
+            return None
+        self.close()
+        report = self._last_report("timed out", reason)
+        return report._replace(records=report.records[:finished])
 
-    def _receive(self, readable: bool) -> Report:
+    def _reason_to_give_up(self) -> str | None:
+        timeout = self._limits.timeout
+        if timeout is not None:
+            # The running task began within the batch's first moments, or it would not have begun.
+            is_late = self._journal.worked() > timeout + self._limits.batch_seconds
+            # The batch may have ended in time, while this process was busy.
+            return timed_out(timeout) if is_late and not self._journal.is_over else None
+        if self._lacks_threads and time.perf_counter() > self._next_look:
+            self._next_look = time.perf_counter() + _LOOK_SECONDS
+            is_stuck = is_deadlocked(self._process.pid)
+            self._deadlocked_looks = self._deadlocked_looks + 1 if is_stuck else 0
+        return _DEADLOCKED if self._deadlocked_looks >= _LOOKS_AT_A_DEADLOCK else None
+
+    def _receive(self, readable: bool) -> Report | None:
         with suppress(EOFError, OSError):
             if readable:
                 answer = self.connection.recv()
+                if isinstance(answer, LogLine):
+                    answer.write()
+                    return None
                 self._busy = False
                 if isinstance(answer, list):
                     return Report(self._journal.records() + answer, self._journal.began)

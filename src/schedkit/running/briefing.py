@@ -1,0 +1,121 @@
+"""How a new worker comes to behave like its caller, and to draw random numbers of its own."""
+
+import gc
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from schedkit.running import generators
+from schedkit.running.logs import Outbox
+from schedkit.running.pickling import Parcel
+from schedkit.running.streams import Place, Share, split_copies, split_imported
+
+
+class Briefing(NamedTuple):
+    """What a fresh worker is sent first: its Start, the caller's settings, and its streams."""
+
+    start: Parcel
+    settings: dict[str, Parcel]
+    place: Place | None
+
+    def for_start(self, number: int) -> "Briefing":
+        """The same for a machine's nth process, which must not draw what the last one did."""
+        return self._replace(place=self.place and self.place._replace(start=number))
+
+    def follow(self, outbox: Outbox) -> Any:
+        """In the worker: adopt the settings, and give the Start."""
+        start, copies, kept = self.start.open_with_generators()
+        waiting = dict(self.settings)
+        logs = waiting.pop("logging").open()
+        _adopt(waiting)
+        logs.adopt(outbox)
+        if self.place is not None:
+            sent = set(map(id, copies + kept))
+            split_copies(copies, self.place)
+            found = generators.everywhere()
+            split_imported([found[key] for key in found.keys() - sent], self.place)
+            generators.inherited = [*found.values()]
+            gc.freeze()  # Later searches then pass over all that is here now.
+        _LateImports(waiting, self.place).install()
+        return start
+
+
+def settle_fork(share: Share | None) -> list[bytes]:
+    """Give a forked worker its streams, and return their fingerprints."""
+    if share is None:
+        if "numpy.random" in sys.modules:  # Python does this for its own `random`.
+            sys.modules["numpy.random"].seed()
+        return []
+    _LateImports({}, share.place).install()
+    return share.begin()
+
+
+def _adopt(waiting: dict[str, Parcel]) -> None:
+    """Make the settings of the modules that have been imported, and take them off the list."""
+    while ready := [name for name in waiting if name in sys.modules]:
+        for call in waiting.pop(ready[0]).open():
+            call()
+
+
+class _LateImports:
+    """An import hook that gives the modules that tasks import their settings and streams too."""
+
+    def __init__(self, waiting: dict[str, Parcel], place: Place | None) -> None:
+        self._waiting = waiting
+        self._place = place
+        self._importing = threading.Lock()
+
+    def install(self) -> None:
+        others = [finder for finder in sys.meta_path if not isinstance(finder, _LateImports)]
+        sys.meta_path[:] = [self, *others]
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if self._importing.locked():  # What an import draws, it must draw alike in each worker.
+            return None
+        if name.partition(".")[0] in sys.stdlib_module_names and name not in self._waiting:
+            return None
+        for finder in sys.meta_path:
+            if finder is self or not hasattr(finder, "find_spec"):
+                continue
+            if spec := finder.find_spec(name, path, target):
+                if type(spec.loader) is SourceFileLoader:
+                    spec.loader = _Loader(name, spec.loader.path, self._settling)
+                return spec
+        return None
+
+    @contextmanager
+    def _settling(self) -> Iterator[None]:
+        if not self._importing.acquire(blocking=False):
+            yield
+            return
+        try:
+            before = generators.everywhere()
+            shared = generators.of_libraries()
+            states = {key: generators.fingerprint(shared[key]) for key in shared}
+            yield
+            _adopt(self._waiting)
+            if self._place is not None:
+                after = generators.everywhere()
+                seeded = {
+                    key for key in shared if generators.fingerprint(shared[key]) != states[key]
+                }
+                new = after.keys() - before.keys()
+                split_imported([after[key] for key in new | seeded], self._place)
+        finally:
+            self._importing.release()
+
+
+class _Loader(SourceFileLoader):
+    def __init__(self, name: str, path: str, settling: Callable[[], Any]) -> None:
+        super().__init__(name, path)
+        self._settling = settling
+
+    def exec_module(self, module: ModuleType) -> None:
+        with self._settling():
+            super().exec_module(module)
