@@ -10,10 +10,9 @@ from cyclopts import Parameter
 from schedkit.api import solving
 from schedkit.api.reading import read
 from schedkit.cli import options, terminal
-from schedkit.cli.options import Output, check_targets, load_plugins, write_text
+from schedkit.cli.options import Output, check_targets, load_plugins, save_charts, write_text
 from schedkit.cli.reading import Reading
 from schedkit.registry.registry import SchedkitWarning
-from schedkit.report.canvas import save_chart
 from schedkit.report.data import to_csv
 from schedkit.report.executions import render_execution
 from schedkit.report.gantt import plot_gantt
@@ -80,8 +79,6 @@ def run(
         if problem.reading:
             terminal.say(problem.reading)
         plan = solving.solve(problem, planner, seed=seed, time_limit=time_limit, registry=registry)
-        if plan.interrupted:
-            raise KeyboardInterrupt
         # The failures are told below.
         with warnings.catch_warnings(action="ignore", category=SchedkitWarning):
             execution = performing.run(
@@ -95,10 +92,8 @@ def run(
     out.write(render_execution, execution)
     if log is not None:
         write_text(to_csv(execution.log), log)
-    if gantt is not None:
-        save_chart(plot_gantt(plan, measured=execution.measured), gantt)
-    if execution.complete:
-        return 0
-    first = next(iter(execution.failures.values()), None)
-    terminal.say(*(first.trace.splitlines() if first else ()), f"error: {execution.faults()}")
-    return 1
+    if not execution.complete:
+        first = next(iter(execution.failures.values()), None)
+        terminal.say(*(first.trace.splitlines() if first else ()), f"error: {execution.faults()}")
+    save_charts((gantt, lambda: plot_gantt(plan, measured=execution.measured)))
+    return 0 if execution.complete else 1

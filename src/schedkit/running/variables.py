@@ -12,14 +12,17 @@ from contextlib import suppress
 from functools import cache
 from pathlib import PurePath
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
+
+import attrs
 
 from schedkit.running.pickling import Parcel, pack
 
 _PLAIN = int, float, complex, str, bytes, type(None), PurePath
 
 
-class Assignment(NamedTuple):
+@attrs.frozen
+class Assignment:
     """A call that sets a variable of a module, or of its class `owner` if that is not empty."""
 
     module: str
