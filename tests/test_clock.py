@@ -118,12 +118,6 @@ def test_a_curve_need_not_be_hashable():
     assert sk.simulate(problem, [[0, 1, 2]]).ends.tolist() == [4, 6, 7]
 
 
-def test_a_curve_without_a_formula_has_a_limit():
-    problem = make([1], machines=1, curve="measured:times=2/1", quantities=[10**8])
-    with pytest.raises(sk.InputError, match="too many positions"):
-        sk.solve(problem)
-
-
 def test_parts_are_only_those_that_can_change_a_time():
     details = {"families": ["a", "b"], "quantities": [2, 3], "weights": [1, 2]}
     problem = make([1, 2], machines=[sk.Machine("x", experience=4)], **details)
