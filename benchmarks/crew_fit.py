@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 import schedkit as sk
-from schedkit.curves.log import read_log
-from schedkit.tables.options import TableOptions
+from schedkit.curves.fitting.log import read_log
+from schedkit.io.tables.options import TableOptions
 
 TRAINING_SHARE = 0.7
 LOGS = 400

@@ -8,8 +8,8 @@ import graph_sets
 import job_sets
 import schedkit as sk
 from reference_sets import ReferenceSet
-from schedkit.interfaces.dispatcher import run_dispatcher
-from schedkit.registry.registry import default_registry
+from schedkit.core.dispatcher import run_dispatcher
+from schedkit.core.registry import default_registry
 from timing import header, row
 
 SETS = [*job_sets.SETS, *graph_sets.SETS]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from schedkit.support.kernels import Kernel
+from schedkit.engine.kernels import Kernel
 
 
 def run_kernels(monkeypatch, way):

@@ -3,16 +3,34 @@
 from .agents.ga_rl.genetic import GaRl
 from .agents.mesh.mesh import Mesh, Route
 from .agents.mesh.q_learner import MeshQ
-from .api.fitting import fit
-from .api.reading import read
-from .api.saving import save
-from .api.solving import solve
-from .api.warming import warm
-from .curves.crew_fit import CrewFit, Estimate
+from .core.agent import Agent, Learner, Outcome
+from .core.context import Context
+from .core.dispatcher import Dispatcher, Interrupted
+from .core.generator import Generator
+from .core.hooks import hookimpl
+from .core.learning import Learning
+from .core.learning_curve import LearningCurve, NoLearning
+from .core.machine import Machine
+from .core.partial_schedule import PartialSchedule
+from .core.parts import Part
+from .core.problem import Problem
+from .core.reader import Reader
+from .core.registry import Registry, SchedkitWarning
+from .core.schedule import Schedule, Slot
+from .core.simulator import simulate
+from .core.solving import solve
+from .core.task import Task
 from .curves.exponential import ExponentialCurve
-from .curves.fitting import Fit, Fits
+from .curves.fitting.crew_fit import CrewFit, Estimate
+from .curves.fitting.curve_fit import Fit, Fits
+from .curves.fitting.fit import fit
 from .curves.measured import MeasuredCurve
 from .curves.power import PowerCurve
+from .dispatchers.graphs.placement import place
+from .dispatchers.graphs.ranks import downward_rank, optimistic_costs, static_level, upward_rank
+from .dispatchers.graphs.static_heuristics import HEFT
+from .dispatchers.rules.list_rules import LPT, RND, SNPT, ListDispatcher
+from .dispatchers.search.portfolio import Search
 from .experiments.compare import compare
 from .experiments.comparison import Comparison
 from .experiments.counterexample import Counterexample, counterexample
@@ -20,21 +38,9 @@ from .experiments.ranking import Pair, Ranking
 from .experiments.results_file import read_runs
 from .experiments.runs import Run
 from .experiments.statistics import Summary
-from .heuristics.list_rules import LPT, RND, SNPT, ListDispatcher
-from .heuristics.placement import place
-from .heuristics.ranks import downward_rank, optimistic_costs, static_level, upward_rank
-from .heuristics.static_heuristics import HEFT
-from .interfaces.agent import Agent, Learner, Outcome
-from .interfaces.context import Context
-from .interfaces.dispatcher import Dispatcher, Interrupted
-from .model.curve import LearningCurve, NoLearning
-from .model.learning import Learning
-from .model.machine import Machine
-from .model.parts import Part
-from .model.problem import Problem
-from .model.task import Task
-from .registry.hooks import hookimpl
-from .registry.registry import Registry, SchedkitWarning
+from .io.reading import read
+from .io.saving import save
+from .io.source import Source
 from .report.canvas import save_chart
 from .report.fits import plot_fit
 from .report.gantt import plot_gantt
@@ -48,14 +54,10 @@ from .running.faults import Failure, TaskError
 from .running.mapping import map
 from .running.performing import run
 from .running.practice import measure_curve
-from .search.portfolio import Search
-from .sources.base import Generator, Reader, Source
 from .support.arrays import FloatArray, IntArray, Plan
 from .support.errors import InputError, PlanError, RunError, SchedkitError, UnsupportedError
 from .support.version import __version__
-from .timing.partial_schedule import PartialSchedule
-from .timing.schedule import Schedule, Slot
-from .timing.simulator import simulate
+from .warming import warm
 
 __all__ = [
     "HEFT",

@@ -17,11 +17,11 @@ from schedkit.cli.options import (
     save_charts,
 )
 from schedkit.cli.reading import Sources
+from schedkit.core.problem import Problem
 from schedkit.curves.power import PowerCurve
 from schedkit.experiments import compare as experiments
 from schedkit.experiments.comparison import Comparison
 from schedkit.experiments.factors import swept
-from schedkit.model.problem import Problem
 from schedkit.report.captions import reading_lines
 from schedkit.report.comparison_tables import Layout, Show, check_layout, render_comparison
 from schedkit.report.rank_chart import plot_ranks

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from schedkit.api import saving
 from schedkit.cli import options, terminal
 from schedkit.cli.options import check_targets, load_plugins
+from schedkit.core.problem import Problem
 from schedkit.experiments import counterexample as hunting
-from schedkit.model.problem import Problem
+from schedkit.io import saving
 from schedkit.report.data import to_json
 from schedkit.report.text import amount
 from schedkit.support.files import format_for

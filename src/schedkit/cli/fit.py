@@ -4,10 +4,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from schedkit.api import fitting
 from schedkit.cli import options, terminal
 from schedkit.cli.options import Output, check_targets, save_charts
 from schedkit.cli.reading import Tables
+from schedkit.curves.fitting import fit as fitting
 from schedkit.report.fits import advice, plot_fit, render_fits
 
 

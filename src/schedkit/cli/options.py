@@ -10,8 +10,8 @@ import attrs
 from cyclopts import Group, Parameter, Token
 
 from schedkit.cli import terminal
-from schedkit.registry.registry import Registry
-from schedkit.registry.specs import split_spec
+from schedkit.core.registry import Registry
+from schedkit.core.specs import split_spec
 from schedkit.report.canvas import check_chart_path, save_chart
 from schedkit.report.formats import Format, Screen
 from schedkit.support.errors import InputError

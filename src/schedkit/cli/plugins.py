@@ -10,10 +10,10 @@ from cyclopts import Parameter
 from schedkit import testing
 from schedkit.cli import options, terminal
 from schedkit.cli.options import Output, check_targets, load_plugins
+from schedkit.core.parts import Part
+from schedkit.core.problem import Problem
+from schedkit.core.registry import Registry, SchedkitWarning
 from schedkit.experiments.factors import swept
-from schedkit.model.parts import Part
-from schedkit.model.problem import Problem
-from schedkit.registry.registry import Registry, SchedkitWarning
 from schedkit.report.listing import render_registry
 from schedkit.support.errors import InputError, RunError, SchedkitError
 from schedkit.testing.checks import declared_parts

@@ -6,19 +6,20 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from schedkit.api import saving, solving
-from schedkit.api.reading import read
 from schedkit.cli import options, terminal
 from schedkit.cli.options import check_targets, load_plugins, save_charts, write_text
 from schedkit.cli.reading import Reading
-from schedkit.interfaces.dispatcher import Interrupted
+from schedkit.core import solving
+from schedkit.core.dispatcher import Interrupted
+from schedkit.io import saving
+from schedkit.io.reading import read
+from schedkit.io.source import MachineCountError
 from schedkit.report.formats import Format
 from schedkit.report.gantt import plot_gantt
 from schedkit.report.schedule_charts import plot_convergence, plot_graph
 from schedkit.report.schedule_files import SCHEDULE_FORMATS, save_schedule
 from schedkit.report.schedule_tables import render_schedule
 from schedkit.report.slots import headline
-from schedkit.sources.base import MachineCountError
 from schedkit.support.errors import import_extra
 from schedkit.support.files import format_for
 

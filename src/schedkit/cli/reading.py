@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 import attrs
 from cyclopts import Parameter
 
-from schedkit.api.options import ReadOptions, SourceOptions, TableKeywords
 from schedkit.cli.options import Bandwidth, Duplicate
+from schedkit.io.options import ReadOptions, SourceOptions, TableKeywords
 from schedkit.support.errors import InputError, excerpt
 
 

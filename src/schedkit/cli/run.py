@@ -7,12 +7,12 @@ from typing import Annotated
 import attrs
 from cyclopts import Parameter
 
-from schedkit.api import solving
-from schedkit.api.reading import read
 from schedkit.cli import options, terminal
 from schedkit.cli.options import Output, check_targets, load_plugins, save_charts, write_text
 from schedkit.cli.reading import Reading
-from schedkit.registry.registry import SchedkitWarning
+from schedkit.core import solving
+from schedkit.core.registry import SchedkitWarning
+from schedkit.io.reading import read
 from schedkit.report.data import to_csv
 from schedkit.report.executions import render_execution
 from schedkit.report.gantt import plot_gantt

@@ -1,6 +1,6 @@
 """The command that compiles every kernel ahead of its first use."""
 
-from schedkit.api import warming
+from schedkit import warming
 from schedkit.cli import terminal
 
 

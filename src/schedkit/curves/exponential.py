@@ -3,8 +3,8 @@
 import attrs
 import numpy as np
 
-from schedkit.model.curve import LearningCurve
-from schedkit.model.formulas import EXPONENTIAL, ClosedForm
+from schedkit.core.learning_curve import LearningCurve
+from schedkit.engine.formulas import EXPONENTIAL, ClosedForm
 from schedkit.support.arrays import FloatArray
 from schedkit.support.limits import number
 

@@ -3,14 +3,13 @@
 import attrs
 import numpy as np
 
-from schedkit.curves.log import read_log
-from schedkit.curves.timings import Timings, timings_from
-from schedkit.model.curve import LearningCurve, NoLearning
-from schedkit.model.curve_tables import sampled
+from schedkit.core.learning_curve import LearningCurve
+from schedkit.curves.fitting.log import read_log
+from schedkit.curves.fitting.timings import Timings, timings_from
+from schedkit.io.tables.options import TableOptions
 from schedkit.support.arrays import FloatArray, Numbers
 from schedkit.support.errors import InputError
 from schedkit.support.files import PathLike, file_errors, read_bytes
-from schedkit.tables.options import TableOptions
 
 
 @attrs.frozen(init=False)
@@ -85,14 +84,6 @@ class MeasuredCurve(LearningCurve):
 
     def knots(self, last: float) -> FloatArray:
         return np.array(self.positions or range(1, len(self.times) + 1), np.float64)
-
-
-def as_values(curve: LearningCurve, last: int) -> LearningCurve:
-    """A curve that needs no file and no plugin, and equals this one up to a position."""
-    if isinstance(curve, MeasuredCurve):
-        return MeasuredCurve(curve.times, curve.positions)
-    positions, factors = sampled(curve, last)
-    return NoLearning() if (factors == 1).all() else MeasuredCurve(factors, positions)
 
 
 def _read(file: PathLike, options: TableOptions) -> Timings:

@@ -5,8 +5,8 @@ import math
 import attrs
 import numpy as np
 
-from schedkit.model.curve import LearningCurve
-from schedkit.model.formulas import CUMULATIVE, POWER, ClosedForm
+from schedkit.core.learning_curve import LearningCurve
+from schedkit.engine.formulas import CUMULATIVE, POWER, ClosedForm
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError
 from schedkit.support.limits import number, one_of

@@ -13,21 +13,22 @@ from typing import Any, NamedTuple, TypeAlias, TypeGuard
 import attrs
 import numpy as np
 
-from schedkit.api.reading import ReadOptions, draw, generator_of, read, setting_from
+from schedkit.core.agent import Agent
+from schedkit.core.generator import Generator
+from schedkit.core.learning import Learning
+from schedkit.core.learning_curve import LearningCurve, NoLearning
+from schedkit.core.problem import Problem, Setting
+from schedkit.core.registry import Registry, SchedkitWarning
+from schedkit.core.specs import spec_of
 from schedkit.experiments.factors import Factors, distinct, parameters_of, qualified
 from schedkit.experiments.runs import Case
-from schedkit.interfaces.agent import Agent
-from schedkit.model.curve import LearningCurve, NoLearning
-from schedkit.model.learning import Learning
-from schedkit.model.problem import Problem, Setting
-from schedkit.registry.registry import Registry, SchedkitWarning
-from schedkit.registry.specs import spec_of
-from schedkit.sources.base import Generator, MachineCountError
-from schedkit.sources.crew_table import Crew
+from schedkit.io.reading import ReadOptions, draw, generator_of, read, setting_from
+from schedkit.io.source import MachineCountError
+from schedkit.io.tables.crew_table import Crew
+from schedkit.io.tables.opening import TableLike, load
 from schedkit.support.errors import InputError
 from schedkit.support.files import PathLike, file_errors, files_in
 from schedkit.support.limits import MAX_RUNS, check_limit
-from schedkit.tables.opening import TableLike, load
 
 SourceLike: TypeAlias = Problem | Generator | TableLike
 _OWN_FACTORS = (
@@ -116,7 +117,7 @@ class CaseMaker:
                 problem = draw(source, name, setting, self.seed)
             else:
                 problem = source.replace(**setting) if setting else source
-            problem = self.registry.with_curves(problem)
+            problem = problem.resolved(self.registry)
             _ = problem.factors, problem.parts  # Checks the curves.
         return problem
 

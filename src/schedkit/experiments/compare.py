@@ -8,9 +8,12 @@ from typing import Any, Unpack
 
 import attrs
 
-from schedkit.api.options import SourceOptions, learning_from
-from schedkit.api.reading import CurveLike, MachinesLike, machines_from
-from schedkit.api.solving import DispatcherLike
+from schedkit.core.agent import Agent
+from schedkit.core.dispatcher import Dispatcher
+from schedkit.core.learning import Learning
+from schedkit.core.machine import Machine
+from schedkit.core.registry import Registry, SchedkitWarning, default_registry
+from schedkit.core.solving import DispatcherLike
 from schedkit.experiments.cases import Axes, CaseMaker, SourceLike
 from schedkit.experiments.comparison import Comparison
 from schedkit.experiments.defaults import (
@@ -27,17 +30,14 @@ from schedkit.experiments.results_file import ResultsFile
 from schedkit.experiments.runs import Case, Conditions, Run, RunSpec
 from schedkit.experiments.survey import Survey
 from schedkit.experiments.trials import share_bounds, trials_of
-from schedkit.interfaces.agent import Agent
-from schedkit.interfaces.dispatcher import Dispatcher
-from schedkit.model.learning import Learning
-from schedkit.model.machine import Machine
-from schedkit.registry.registry import Registry, SchedkitWarning, default_registry
+from schedkit.io.options import SourceOptions, learning_from
+from schedkit.io.reading import CurveLike, MachinesLike, machines_from
+from schedkit.io.tables.opening import TableLike, is_loaded
 from schedkit.running.agent_calls import is_third_party
 from schedkit.running.faults import ClusterLostError
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import PathLike
 from schedkit.support.limits import MAX_RUNS, check_limit, check_number, check_whole
-from schedkit.tables.opening import TableLike, is_loaded
 
 MAX_DISPATCHERS = 200
 _BARE_LIST = re.compile(r"[\w-]+(, ?[\w-]+)+")

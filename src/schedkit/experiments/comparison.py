@@ -7,6 +7,9 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 import attrs
 
+from schedkit.core.conveniences import as_html
+from schedkit.core.schedule import Schedule
+from schedkit.core.simulator import simulate
 from schedkit.experiments.factors import Factors, qualified
 from schedkit.experiments.levels import Level, factors_named, levels_of
 from schedkit.experiments.ranking import Pair, Ranking, pairs_of, ranking_of
@@ -14,10 +17,7 @@ from schedkit.experiments.runs import Run, with_noise
 from schedkit.experiments.significance import holm
 from schedkit.experiments.statistics import Summary, summarise_level, summarise_setting
 from schedkit.experiments.trials import Trial
-from schedkit.model.conveniences import as_html
 from schedkit.support.errors import InputError, excerpt
-from schedkit.timing.schedule import Schedule
-from schedkit.timing.simulator import simulate
 
 RecordKind: TypeAlias = Literal["runs", "settings", "summary", "pairs", "rankings"]
 RECORD_KINDS: tuple[RecordKind, ...] = "runs", "settings", "summary", "pairs", "rankings"

@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterable
 
 import attrs
 
-from schedkit.api.reading import CurveLike, MachinesLike, ReadOptions, setting_from
-from schedkit.api.solving import DispatcherLike, solve
+from schedkit.core.context import Context, Stream
+from schedkit.core.dispatcher import Dispatcher
+from schedkit.core.learning import Learning
+from schedkit.core.problem import Problem
+from schedkit.core.registry import Registry, default_registry
+from schedkit.core.schedule import Schedule
+from schedkit.core.solving import DispatcherLike, solve
+from schedkit.dispatchers.search.portfolio import Search
 from schedkit.experiments.drafts import Draft, Space
 from schedkit.experiments.runs import zero_if_tiny
 from schedkit.experiments.ties import merge_ties
 from schedkit.experiments.trials import ratios_to_best
-from schedkit.interfaces.context import Context, Stream
-from schedkit.interfaces.dispatcher import Dispatcher
-from schedkit.model.learning import Learning
-from schedkit.model.problem import Problem
-from schedkit.registry.registry import Registry, default_registry
-from schedkit.search.portfolio import Search
+from schedkit.io.reading import CurveLike, MachinesLike, ReadOptions, setting_from
 from schedkit.support.errors import UnsupportedError
 from schedkit.support.limits import check_whole
-from schedkit.timing.schedule import Schedule
 
 _STEPS_A_CLIMB = 150
 _LONGEST_DURATIONS = 4, 8, 20, 100

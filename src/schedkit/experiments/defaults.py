@@ -3,13 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from schedkit.api.solving import DispatcherLike
+from schedkit.core.dispatcher import Dispatcher
+from schedkit.core.parts import Part
+from schedkit.core.problem import Problem
+from schedkit.core.registry import Registry, unwrapped
+from schedkit.core.solving import DispatcherLike
 from schedkit.experiments.factors import Factors, distinct, parameters_of
-from schedkit.interfaces.agent import unwrapped
-from schedkit.interfaces.dispatcher import Dispatcher
-from schedkit.model.parts import Part
-from schedkit.model.problem import Problem
-from schedkit.registry.registry import Registry
 
 # The classic rules for each objective. The first is its baseline.
 _RULES = {
@@ -19,17 +18,19 @@ _RULES = {
     "tardiness": ["edd", "wspt", "slack", "atc"],
     "late": ["edd", "moore"],
 }
+_MOST_TASKS_FOR_GA_RL = 30
+_MOST_PROBLEMS_FOR_GA_RL = 20
 
 
 class Suitable(NamedTuple):
-    """What suits one problem. `slow` maps a dispatcher to the most problems that it is quick on."""
+    """The rules that suit one problem, and whether GA+RL is quick enough on it."""
 
     names: list[str]
-    slow: dict[str, int]
+    ga_rl: bool
 
 
-def suitable(problem: Problem, registry: Registry) -> Suitable:
-    """The rules that suit a problem, and the registered planners that volunteer for it."""
+def suitable(problem: Problem) -> Suitable:
+    """The dispatchers that suit a problem."""
     names = list(_RULES[problem.objective])
     if problem.objective != "makespan":
         names += ["heft"] * problem.has_edges
@@ -40,9 +41,8 @@ def suitable(problem: Problem, registry: Registry) -> Suitable:
         names += ["heft"] * (not problem.equal_machines)
     if problem.parts & (Part.FAMILIES | Part.SETUPS | Part.EXPERIENCE | Part.CURVES):
         names.append("batch")
-    entries = *registry.entries("dispatcher"), *registry.entries("agent")
-    planners = (entry for entry in entries if hasattr(entry.cls, "default_runs"))
-    return Suitable(names, {entry.name: entry.cls.default_runs(problem) for entry in planners})  # type: ignore[attr-defined]
+    small_graph = problem.has_edges and len(problem) <= _MOST_TASKS_FOR_GA_RL
+    return Suitable(names, small_graph and problem.objective == "makespan")
 
 
 def default_dispatchers(
@@ -50,8 +50,8 @@ def default_dispatchers(
 ) -> list[str]:
     """Those that suit any case, then `search`, then the plugins of loose files."""
     names = [name for case in cases for name in case.names]
-    problems = len(cases) * runs
-    names += [name for name in cases[0].slow if all(c.slow[name] >= problems for c in cases)]
+    if all(case.ga_rl for case in cases) and len(cases) * runs <= _MOST_PROBLEMS_FOR_GA_RL:
+        names.append("ga-rl")
     # An agent's costs are not the model's, so searching the model would gain it nothing.
     names += ["search"] * (not performed)
     # A plugin in a loose file is there to be tried.

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from schedkit.model.learning import Learning
-from schedkit.model.machine import Machine
-from schedkit.model.problem import Problem, Setting
+from schedkit.core.learning import Learning
+from schedkit.core.machine import Machine
+from schedkit.core.problem import Problem, Setting
 from schedkit.support.arrays import IntArray
 from schedkit.support.errors import InputError, excerpt
 

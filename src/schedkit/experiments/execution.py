@@ -8,13 +8,13 @@ from functools import partial
 
 import attrs
 
+from schedkit.engine.kernels import work_clock
 from schedkit.experiments.inputs import Inputs, Watched
 from schedkit.experiments.runs import Run, Runner, RunSpec
 from schedkit.running.driver import drive, open_pool
 from schedkit.running.pools import MAX_WORKERS, Job, PoolOptions
 from schedkit.running.serving import free_cores
 from schedkit.running.sharing import SharedQueue
-from schedkit.support.kernels import work_clock
 from schedkit.support.limits import number, whole
 
 _TRIAL_SECONDS = 0.2

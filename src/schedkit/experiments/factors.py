@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
-from schedkit.registry.specs import parameters, split_spec, value_text
+from schedkit.core.specs import parameters, split_spec, value_text
 from schedkit.support.errors import InputError, excerpt
 
 Factors: TypeAlias = dict[str, str | int | float | bool | None]

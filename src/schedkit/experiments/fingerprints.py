@@ -6,11 +6,11 @@ from pathlib import Path
 
 import cloudpickle
 
+from schedkit.core.problem import Problem
+from schedkit.core.registry import unwrapped
+from schedkit.core.task import Task
 from schedkit.experiments.dependencies import code_files, loaded_files, named_files
 from schedkit.experiments.runs import Case, RunSpec
-from schedkit.interfaces.agent import unwrapped
-from schedkit.model.problem import Problem
-from schedkit.model.task import Task
 from schedkit.running.pickling import PICKLING_ERRORS
 from schedkit.support.errors import InputError
 from schedkit.support.files import PathLike, file_errors

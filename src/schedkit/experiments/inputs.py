@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeAlias
 
+from schedkit.core.registry import unwrapped
 from schedkit.experiments.fingerprints import plugins_in
 from schedkit.experiments.runs import Case, Run, RunSpec
-from schedkit.interfaces.agent import unwrapped
 from schedkit.running.agent_calls import is_third_party
 from schedkit.support.opened_files import files_read
 

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from schedkit.heuristics.ranks import static_level
-from schedkit.model.problem import Problem
+from schedkit.core.problem import Problem
+from schedkit.dispatchers.graphs.ranks import static_level
 
 
 class Yardsticks(NamedTuple):

@@ -6,18 +6,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from schedkit.api.options import learning_from
+from schedkit.core.registry import Registry
+from schedkit.core.specs import spec_of, value_text
 from schedkit.experiments.runs import Case
-from schedkit.registry.registry import Registry
-from schedkit.registry.specs import spec_of, value_text
+from schedkit.io.options import learning_from
+from schedkit.io.tables.column import Column
+from schedkit.io.tables.opening import TableLike, load, table_in
+from schedkit.io.tables.options import TableOptions
+from schedkit.io.tables.roles import Kind, Role, assign_roles
+from schedkit.io.tables.table import Table
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import file_errors
 from schedkit.support.limits import MAX_VALUE
-from schedkit.tables.column import Column
-from schedkit.tables.opening import TableLike, load, table_in
-from schedkit.tables.options import TableOptions
-from schedkit.tables.roles import Kind, Role, assign_roles
-from schedkit.tables.table import Table
 
 ProblemKey: TypeAlias = tuple[Case, int | None]
 """A case, with the seed if its problems are drawn."""

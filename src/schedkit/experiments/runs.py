@@ -5,21 +5,20 @@ from typing import Any
 import attrs
 import numpy as np
 
-from schedkit.api.reading import draw
+from schedkit.core.agent import Agent
+from schedkit.core.context import Context, Stream
+from schedkit.core.dispatcher import Dispatcher, run_dispatcher
+from schedkit.core.generator import Generator
+from schedkit.core.objective import OBJECTIVES
+from schedkit.core.problem import Problem, Setting
+from schedkit.core.schedule import TOLERANCE, Schedule
+from schedkit.core.simulator import simulate
+from schedkit.engine.kernels import work_clock
 from schedkit.experiments.factors import Factors
 from schedkit.experiments.normalising import Yardsticks, yardsticks
-from schedkit.heuristics.list_rules import ListDispatcher
-from schedkit.interfaces.agent import Agent
-from schedkit.interfaces.context import Context, Stream
-from schedkit.interfaces.dispatcher import Dispatcher, run_dispatcher
-from schedkit.model.objectives import OBJECTIVES
-from schedkit.model.problem import Problem, Setting
+from schedkit.io.reading import draw
 from schedkit.running.learners import Learners
-from schedkit.sources.base import Generator
 from schedkit.support.errors import SchedkitError, UnsupportedError, plugin_errors
-from schedkit.support.kernels import work_clock
-from schedkit.timing.schedule import TOLERANCE, Schedule
-from schedkit.timing.simulator import simulate
 
 _WITHOUT_DUE_DATES = "makespan", "completion"
 
@@ -230,9 +229,9 @@ def with_noise(expected: Problem, sigma: float, case: Case, seed: int) -> Proble
 
 
 def _replay(spec: RunSpec, planned: Schedule, actual: Problem) -> Schedule:
-    if spec.conditions.online and isinstance(spec.dispatcher, ListDispatcher):
-        with plugin_errors(spec.name):
-            expected = planned.problem
-            context = Context(expected, seed=spec.seed)
-            return simulate(actual, spec.dispatcher.dispatch_online(expected, actual, context))
-    return simulate(actual, planned.plan)
+    reacted = None
+    with plugin_errors(spec.name):
+        if spec.conditions.online:
+            context = Context(planned.problem, seed=spec.seed)
+            reacted = spec.dispatcher.dispatch_online(planned.problem, actual, context)
+        return simulate(actual, planned.plan if reacted is None else reacted)

@@ -4,11 +4,11 @@ from typing import Any
 
 import attrs
 
+from schedkit.core.agent import Agent
+from schedkit.core.problem import Problem
+from schedkit.core.registry import Registry
 from schedkit.experiments.defaults import Suitable, suitable
 from schedkit.experiments.runs import Case, Conditions
-from schedkit.interfaces.agent import Agent
-from schedkit.model.problem import Problem
-from schedkit.registry.registry import Registry
 from schedkit.running.agent_calls import check_agent_fits
 from schedkit.support.errors import InputError
 
@@ -42,7 +42,7 @@ class Survey:
                 raise InputError("agents' costs give a makespan, and no other objective")
         self.conditions[case] = conditions
         if self._registry is not None:
-            self.suitable.append(suitable(problem, self._registry))
+            self.suitable.append(suitable(problem))
         self.objectives[case.objective] = None
         self.copies |= problem.allows_copies
         if problem.has_edges:

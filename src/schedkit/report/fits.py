@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from schedkit.curves.crew_fit import CrewFit, Estimate
-from schedkit.curves.fitting import Fits
-from schedkit.model.machine import Machine
+from schedkit.core.machine import Machine
+from schedkit.curves.fitting.crew_fit import CrewFit, Estimate
+from schedkit.curves.fitting.curve_fit import Fits
 from schedkit.report.canvas import axes_or_new, plain_ticks
 from schedkit.report.data import finite, records_to_csv, to_json
 from schedkit.report.formats import Format, Screen, render_grids

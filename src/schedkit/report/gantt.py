@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from schedkit.model.calendar import Calendar
+from schedkit.core.schedule import Schedule
+from schedkit.engine.calendar import Calendar
 from schedkit.report.canvas import axes_or_new, label_if_it_fits, literal
 from schedkit.report.slots import headline
 from schedkit.report.text import amount
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
-from schedkit.timing.schedule import Schedule
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

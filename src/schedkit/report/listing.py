@@ -6,8 +6,8 @@ from typing import Any
 
 import attrs
 
-from schedkit.registry.registry import BUILT_IN, Entry, Registry
-from schedkit.registry.specs import parameters, value_text
+from schedkit.core.registry import BUILT_IN, Entry, Registry
+from schedkit.core.specs import parameters, value_text
 from schedkit.report.data import records_to_csv, to_json
 from schedkit.report.formats import Format, Screen, render_grids
 from schedkit.report.grid import Grid, Row

@@ -5,11 +5,12 @@ from typing import Any
 import attrs
 import numpy as np
 
+from schedkit.core.problem import Problem
+from schedkit.core.registry import default_registry
+from schedkit.core.schedule import Schedule
+from schedkit.core.specs import spec_of
+from schedkit.engine.details import AMOUNTS
 from schedkit.experiments.comparison import Comparison
-from schedkit.model.details import AMOUNTS
-from schedkit.model.problem import Problem
-from schedkit.registry.registry import default_registry
-from schedkit.registry.specs import spec_of
 from schedkit.report import grid as grids
 from schedkit.report.captions import counted
 from schedkit.report.comparison_tables import comparison_grids
@@ -19,7 +20,6 @@ from schedkit.report.grid import Grid, Row
 from schedkit.report.schedule_tables import schedule_grid
 from schedkit.report.text import column
 from schedkit.running.execution import Execution
-from schedkit.timing.schedule import Schedule
 
 _MOST_ROWS = 120
 _FIRST_ROWS = 20

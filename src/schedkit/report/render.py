@@ -2,9 +2,10 @@
 
 from typing import Any, Unpack
 
-from schedkit.curves.fitting import Fits
+from schedkit.core.registry import Registry
+from schedkit.core.schedule import Schedule
+from schedkit.curves.fitting.curve_fit import Fits
 from schedkit.experiments.comparison import Comparison
-from schedkit.registry.registry import Registry
 from schedkit.report.comparison_tables import Layout, render_comparison
 from schedkit.report.executions import render_execution
 from schedkit.report.fits import render_fits
@@ -13,7 +14,6 @@ from schedkit.report.listing import render_registry
 from schedkit.report.schedule_tables import render_schedule
 from schedkit.running.execution import Execution
 from schedkit.support.errors import InputError, excerpt
-from schedkit.timing.schedule import Schedule
 
 
 def render(

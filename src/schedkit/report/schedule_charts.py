@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from schedkit.heuristics.ranks import downward_rank
-from schedkit.model.problem import Problem
-from schedkit.registry.registry import default_registry
+from schedkit.core.problem import Problem
+from schedkit.core.schedule import Schedule
+from schedkit.dispatchers.graphs.ranks import downward_rank
 from schedkit.report.canvas import axes_or_new, label_if_it_fits, literal
 from schedkit.report.gantt import FAMILY_COLOURS, family_labels
 from schedkit.support.arrays import FloatArray
-from schedkit.timing.schedule import Schedule
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -117,17 +116,9 @@ def plot_convergence(schedules: Schedule | Iterable[Schedule], ax: "Axes | None"
         best = np.minimum.accumulate(schedule.history or (schedule.value,))
         label = literal(schedule.dispatcher or "plan")
         ax.plot(best, drawstyle="steps-post", marker="." if len(best) < 30 else "", label=label)
-    steps = {_history_step(schedule) for schedule in listed}
     objectives = {schedule.objective for schedule in listed}
-    ax.set_xlabel(steps.pop() if len(steps) == 1 else _OFFERS)
+    ax.set_xlabel(_OFFERS)
     ax.set_ylabel(f"best {objectives.pop() if len(objectives) == 1 else 'value'}")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
     ax.legend(frameon=False)
     return ax
-
-
-def _history_step(schedule: Schedule) -> str:
-    """What an entry of the history stands for, if its dispatcher's class says so."""
-    name = schedule.dispatcher.partition(":")[0]
-    entries = (entry for entry in default_registry().entries() if entry.name == name)
-    return next((getattr(entry.cls, "history_step", _OFFERS) for entry in entries), _OFFERS)

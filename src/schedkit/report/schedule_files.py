@@ -2,12 +2,12 @@
 
 from typing import Any, get_args
 
+from schedkit.core.schedule import Schedule
 from schedkit.report.formats import Format, Screen
 from schedkit.report.schedule_tables import render_schedule
 from schedkit.report.workbook import write_workbook
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import PathLike, format_for, replacing
-from schedkit.timing.schedule import Schedule
 
 SCHEDULE_FORMATS = *get_args(Format), "xlsx"
 

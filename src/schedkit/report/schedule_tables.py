@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from schedkit.core.schedule import Schedule
 from schedkit.report.data import to_csv, to_json
 from schedkit.report.formats import Format, Screen, render_grids
 from schedkit.report.grid import Grid, Row
 from schedkit.report.slots import headline, machine_names, slot_columns
 from schedkit.report.text import all_plain, column, moments, plain
-from schedkit.timing.schedule import Schedule
 
 _FIGURES = "objective", "value", "makespan", "lower_bound", "optimal", "total", "seconds"
 _WORDS = "task", "family", "late"

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from schedkit.core.schedule import Schedule
 from schedkit.report.text import amount, moments, percent
-from schedkit.timing.schedule import Schedule
 
 _LEAST_GAP = 1e-4  # A smaller one would be printed as 0.00%, which claims an optimum.
 

@@ -16,12 +16,12 @@ from typing import Any
 
 import numpy as np
 
-from schedkit.registry.registry import SchedkitWarning
+from schedkit.core.registry import SchedkitWarning
+from schedkit.core.schedule import Schedule
 from schedkit.report.slots import headline, machine_names, slot_columns
 from schedkit.report.text import plain
 from schedkit.support.errors import InputError, excerpt, import_extra
 from schedkit.support.limits import check_limit
-from schedkit.timing.schedule import Schedule
 
 MAX_ROWS, _MAX_COLUMNS = 1_048_575, 16_384
 _MAX_CELL_LENGTH = 32_767  # In UTF-16 units, of which an emoji takes two.

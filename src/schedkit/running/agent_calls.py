@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from schedkit.interfaces.agent import Agent, Outcome, unwrapped
-from schedkit.interfaces.context import Context, Stream
-from schedkit.model.problem import Problem
-from schedkit.model.task import Task
+from schedkit.core.agent import Agent, Outcome
+from schedkit.core.context import Context, Stream
+from schedkit.core.problem import Problem
+from schedkit.core.registry import unwrapped
+from schedkit.core.task import Task
 from schedkit.support.errors import InputError, RunError, excerpt, plugin_errors
 
 

@@ -6,10 +6,10 @@ from typing import Any, Generic, TypeVar
 import attrs
 import numpy as np
 
-from schedkit.model.conveniences import as_html
+from schedkit.core.conveniences import as_html
+from schedkit.core.schedule import Schedule
 from schedkit.running.faults import Failure
 from schedkit.support.arrays import FloatArray, stable_order
-from schedkit.timing.schedule import Schedule
 
 R = TypeVar("R")
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from schedkit.core.schedule import Schedule
 from schedkit.running.driver import Finished
-from schedkit.timing.schedule import Schedule
 
 
 class PlanQueue:

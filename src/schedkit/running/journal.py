@@ -18,9 +18,9 @@ from contextlib import suppress
 from multiprocessing.heap import Arena
 from typing import Any, NamedTuple
 
+from schedkit.engine.kernels import work_clock
 from schedkit.running.faults import Failure
 from schedkit.running.pickling import pickle_result
-from schedkit.support.kernels import work_clock
 
 # The memory holds a header, a place for each integer, and from _STREAM on the marshalled records.
 _HEADER_BYTES, _MOST_RECORDS = 48, 2**14

@@ -15,9 +15,10 @@ from typing import Any, NamedTuple, Self
 import attrs
 import numpy as np
 
-from schedkit.interfaces.agent import Agent, Outcome
-from schedkit.interfaces.context import Context
-from schedkit.model.task import Task
+from schedkit.core.agent import Agent, Outcome
+from schedkit.core.context import Context
+from schedkit.core.task import Task
+from schedkit.engine.kernels import work_clock
 from schedkit.running.agent_calls import is_third_party, learner_context, perform
 from schedkit.running.driver import drive, open_pool
 from schedkit.running.pools import Job, Pool, PoolOptions
@@ -25,7 +26,6 @@ from schedkit.running.sharing import SharedQueue
 from schedkit.support.arrays import FloatArray
 from schedkit.support.collector import without_collecting
 from schedkit.support.errors import RunError, SchedkitError, plugin_errors
-from schedkit.support.kernels import work_clock
 
 Sequences = Sequence[Sequence[Any]]
 _Timed = tuple[list[Outcome[Any]], float]

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import attrs
 import numpy as np
 
-from schedkit.interfaces.agent import Agent
-from schedkit.model.task import Task
-from schedkit.registry.registry import Registry, SchedkitWarning, default_registry
+from schedkit.core.agent import Agent
+from schedkit.core.registry import Registry, SchedkitWarning, default_registry
+from schedkit.core.schedule import Schedule
+from schedkit.core.task import Task
 from schedkit.running.agent_calls import check_agent_performs, checked, learner_context
 from schedkit.running.driver import drive, open_pool
 from schedkit.running.execution import Execution, MeasuredSchedule
@@ -24,7 +25,6 @@ from schedkit.running.serving import Start, free_cores
 from schedkit.running.streams import Streams
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import check_limit, check_whole
-from schedkit.timing.schedule import Schedule
 
 if TYPE_CHECKING:
     import typing_extensions

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
-from schedkit.registry.loose_files import MODULE_PREFIX, LooseFile
+from schedkit.core.loose_files import MODULE_PREFIX, LooseFile
 from schedkit.running import generators
 from schedkit.running.streams import Streams
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from schedkit.interfaces.agent import Agent
-from schedkit.registry.registry import Registry, default_registry
+from schedkit.core.agent import Agent
+from schedkit.core.registry import Registry, default_registry
 from schedkit.running.learners import Learners
 from schedkit.support.arrays import FloatArray
 from schedkit.support.limits import check_whole

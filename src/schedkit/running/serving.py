@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 from threadpoolctl import ThreadpoolController
 
-from schedkit.interfaces.context import usable_cores
+from schedkit.core.context import usable_cores
+from schedkit.engine.kernels import work_clock
 from schedkit.running.briefing import settle_fork
 from schedkit.running.journal import FailureRecord, Journal, failure_record
 from schedkit.running.logs import Outbox
 from schedkit.running.streams import Share, Streams
-from schedkit.support.kernels import work_clock
 
 _WATCH_SECONDS = 0.05
 _THREAD_VARIABLES = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"

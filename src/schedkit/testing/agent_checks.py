@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from schedkit.interfaces.agent import Agent
-from schedkit.interfaces.context import Context
-from schedkit.model.task import Task
+from schedkit.core.agent import Agent
+from schedkit.core.context import Context
+from schedkit.core.task import Task
 from schedkit.running.agent_calls import perform
 from schedkit.support.errors import SchedkitError, plugin_errors
 

@@ -6,15 +6,15 @@ from typing import Any, TypeAlias
 import attrs
 import numpy as np
 
-from schedkit.api.saving import dumps
-from schedkit.bounds.lower_bound import lower_bound
-from schedkit.interfaces.agent import Agent, unwrapped
-from schedkit.interfaces.context import Context
-from schedkit.interfaces.dispatcher import Dispatcher, run_dispatcher
-from schedkit.model.curve import LearningCurve, checked_factors
-from schedkit.model.parts import Part
-from schedkit.model.problem import Problem
-from schedkit.registry.registry import Registry, default_registry
+from schedkit.core.agent import Agent
+from schedkit.core.context import Context
+from schedkit.core.dispatcher import Dispatcher, run_dispatcher
+from schedkit.core.learning_curve import LearningCurve, checked_factors
+from schedkit.core.parts import Part
+from schedkit.core.problem import Problem
+from schedkit.core.registry import Registry, default_registry, unwrapped
+from schedkit.engine.bounds.lower_bound import lower_bound
+from schedkit.io.saving import dumps
 from schedkit.running.agent_calls import is_third_party
 from schedkit.support.errors import SchedkitError, UnsupportedError
 from schedkit.testing.agent_checks import agent_faults
@@ -125,7 +125,7 @@ def _check_dispatcher(dispatcher: Dispatcher, name: str, parts: Part) -> Iterato
                 faults.append("the same seed gave different plans; draw only from context.rng")
             claimed = schedules[0].proved_bound
             if claimed > -np.inf and claimed > lower_bound(original):
-                from schedkit.search.portfolio import Search
+                from schedkit.dispatchers.search.portfolio import Search
 
                 found = run_dispatcher(Search(effort=0.01), "", original, Context(original))
                 if claimed > found.value + found.tolerance:

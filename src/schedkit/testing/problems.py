@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from schedkit.core.learning import Learning
+from schedkit.core.machine import Machine
+from schedkit.core.objective import OBJECTIVES
+from schedkit.core.parts import Part
+from schedkit.core.problem import Problem
 from schedkit.curves.measured import MeasuredCurve
 from schedkit.curves.power import PowerCurve
-from schedkit.model.learning import Learning
-from schedkit.model.machine import Machine
-from schedkit.model.objectives import OBJECTIVES
-from schedkit.model.parts import Part
-from schedkit.model.problem import Problem
 
 
 def edge_cases(parts: Part = Part.CLASSIC) -> list[Problem]:

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from string import Template
 
-from schedkit.registry.registry import Registry
+from schedkit.core.registry import Registry
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import file_errors
 

@@ -22,13 +22,13 @@ from schedkit.agents.ga_rl.q_table import (
     next_state,
     random_and_greedy,
 )
-from schedkit.heuristics.machine_choice import not_before
-from schedkit.model.kernel_model import Model
+from schedkit.dispatchers.graphs.machine_choice import not_before
+from schedkit.engine.clock import append, latest_end, rewind, runs_on
+from schedkit.engine.kernels import SLICE, Kernel, inline
+from schedkit.engine.model import Model
+from schedkit.engine.partial import Partial
+from schedkit.engine.rng import uniform
 from schedkit.support.arrays import FloatArray, IntArray, ints
-from schedkit.support.kernels import SLICE, Kernel, inline
-from schedkit.support.rng import uniform
-from schedkit.timing.clock import append, latest_end, rewind, runs_on
-from schedkit.timing.partial import Partial
 
 # What placing a task costs, beside looking at its actions and its edges.
 _WORK_A_STEP = 20

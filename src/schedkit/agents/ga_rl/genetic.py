@@ -8,14 +8,14 @@ import numpy as np
 
 from schedkit.agents.ga_rl import block_learning as blocks
 from schedkit.agents.ga_rl.q_table import new_q_table
-from schedkit.heuristics.ranks import upward_rank
-from schedkit.interfaces.agent import Agent, Outcome
-from schedkit.interfaces.context import Context
-from schedkit.model.problem import Problem
+from schedkit.core.agent import Agent, Outcome
+from schedkit.core.context import Context
+from schedkit.core.problem import Problem
+from schedkit.dispatchers.graphs.ranks import upward_rank
+from schedkit.engine.partial import new_partial, partial_makespan
+from schedkit.engine.rng import new_rng
 from schedkit.support.arrays import IntArray, Plan, ints, plan_from
 from schedkit.support.limits import MAX_CELLS, number, whole
-from schedkit.support.rng import new_rng
-from schedkit.timing.partial import new_partial, partial_makespan
 
 
 @attrs.frozen
@@ -34,7 +34,6 @@ class GaRl(Agent[Problem, Plan]):
 
     task_type: ClassVar[type] = Problem
     cost_unit: ClassVar[str] = "chromosomes"
-    history_step: ClassVar[str] = "generation"
 
     population: int = attrs.field(default=100, validator=whole(1, 100_000))
     generations: int = attrs.field(default=100, validator=whole(0, 10**9))
@@ -50,12 +49,6 @@ class GaRl(Agent[Problem, Plan]):
     def declines(self, task: Problem) -> str | None:
         too_many = len(task) * task.machines > MAX_CELLS
         return f"it has over {MAX_CELLS:,} task × machine pairs" if too_many else None
-
-    @classmethod
-    def default_runs(cls, problem: Problem) -> int:
-        """On how many problems like this one it is quick enough to join `compare` unasked."""
-        suits = problem.has_edges and problem.objective == "makespan"
-        return 20 if suits and len(problem) <= 30 else 0
 
 
 class _Individual(NamedTuple):

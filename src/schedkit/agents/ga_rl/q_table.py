@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from schedkit.engine.kernels import inline
+from schedkit.engine.rng import randint
 from schedkit.support.arrays import FloatArray, IntArray, ints
-from schedkit.support.kernels import inline
-from schedkit.support.rng import randint
 
 _MOST_STATES = 2**14
 _MOST_ACTIONS = 2**19

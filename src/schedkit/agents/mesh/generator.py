@@ -4,8 +4,8 @@ import attrs
 import numpy as np
 
 from schedkit.agents.mesh.mesh import MAX_MESH_SIZE, Mesh
-from schedkit.model.problem import Problem
-from schedkit.sources.base import Generator
+from schedkit.core.generator import Generator
+from schedkit.core.problem import Problem
 from schedkit.support.errors import InputError
 from schedkit.support.limits import MAX_TASKS, whole
 

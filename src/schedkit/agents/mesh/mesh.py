@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from schedkit.model.task import Task
+from schedkit.core.task import Task
 from schedkit.support.arrays import (
     FloatArray,
     IntArray,

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from schedkit.agents.mesh.mesh import Mesh, Route
 from schedkit.agents.mesh.steps import Lanes, World, run_agents, run_in_lockstep
-from schedkit.interfaces.agent import Agent, Outcome
-from schedkit.interfaces.context import Context
+from schedkit.core.agent import Agent, Outcome
+from schedkit.core.context import Context
+from schedkit.engine.kernels import SLICE
 from schedkit.support.arrays import FloatArray, ints
 from schedkit.support.errors import InputError, RunError
-from schedkit.support.kernels import SLICE
 from schedkit.support.limits import number, one_of, whole
 
 _LANES_A_CORE = 10

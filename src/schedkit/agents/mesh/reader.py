@@ -5,10 +5,10 @@ from typing import Any
 import attrs
 
 from schedkit.agents.mesh.mesh import Mesh, Route
-from schedkit.model.problem import Problem
-from schedkit.sources import json_values as values
-from schedkit.sources.base import Source
-from schedkit.sources.problem_json import ProblemJsonReader
+from schedkit.core.problem import Problem
+from schedkit.io.formats import json_values as values
+from schedkit.io.formats.problem_json import ProblemJsonReader
+from schedkit.io.source import Source
 
 _ENDS = "source", "destination"
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from schedkit.engine.kernels import Kernel, compiled_as, inline
 from schedkit.support.arrays import FloatArray, IntArray
-from schedkit.support.kernels import Kernel, compiled_as, inline
 
 
 class World(NamedTuple):

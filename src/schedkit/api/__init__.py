@@ -1,1 +1,0 @@
-"""The library's verbs: read, save, solve and fit."""

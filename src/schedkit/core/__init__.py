@@ -1,0 +1,1 @@
+"""The framework: the interfaces, the problem, the simulator and the hooks."""

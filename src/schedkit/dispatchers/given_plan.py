@@ -1,0 +1,136 @@
+"""A plan that someone made by hand, or that schedkit wrote, in the role of a dispatcher."""
+
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+from schedkit.core.context import Context
+from schedkit.core.dispatcher import Dispatcher
+from schedkit.core.problem import Problem
+from schedkit.io.formats import json_values as values
+from schedkit.io.tables.opening import open_table
+from schedkit.io.tables.options import TableOptions
+from schedkit.io.tables.roles import Kind, Role
+from schedkit.io.tables.table import Table
+from schedkit.io.tables.vocabulary import holds_dates
+from schedkit.support.arrays import Plan
+from schedkit.support.errors import PlanError, excerpt
+from schedkit.support.files import file_errors, read_bytes
+
+# A workbook of ours says "Planned worker" if the orders have a column "Worker" of their own.
+_MACHINE = """planned worker, planned machine, worker, machine, machine name, worker name,
+    processor, operator, employee, person, assigned to, assignee, resource, who"""
+_TASK = """planned task, task, task id, task name, id, job, job id, job no, order, order id,
+    order no, order number, activity, name"""
+_PLAN = Kind(
+    "plan",
+    (
+        Role("machine", _MACHINE, several="all", required=True),
+        Role("task", _TASK, several="all", required=True),
+        Role("start", "planned start, start, start date, start time, starts", several="first"),
+        Role("position", "position, sequence, seq"),
+    ),
+)
+
+
+class _Entries(NamedTuple):
+    """A plan's rows. Several columns may be titled like ids or machines; a problem tells which."""
+
+    tasks: list[list[str]]
+    machines: list[list[str]]
+    order: list[int]
+    places: list[str]
+
+
+@attrs.frozen
+class GivenPlan(Dispatcher):
+    """The plan in a file, with a task and its machine in each row: to score it, or to draw it.
+
+    A machine does its tasks in the order of a column `position`, else `start`, else of the rows.
+    The file's times only give that order. The file is read once, when the dispatcher is made.
+
+    Args:
+        file: A table (CSV or .xlsx), or the JSON that `solve` prints.
+        sheet: The sheet of a workbook, if several hold a plan.
+        dates: The order of day, month and year (dmy, mdy or ymd), if the dates leave it open.
+        decimal: The decimal mark (point or comma), if the numbers leave it open.
+    """
+
+    file: str = attrs.field(converter=str)
+    sheet: str | None = None
+    dates: str | None = None
+    decimal: str | None = None
+    _entries: _Entries = attrs.field(init=False, repr=False, hash=False)
+
+    @_entries.default
+    def _read(self) -> _Entries:
+        options = TableOptions(
+            sheet=self.sheet, dates=self.dates, decimal=self.decimal, hidden="take"
+        )
+        with file_errors(self.file):
+            data: Any = read_bytes(self.file)
+            if data[:100].decode("utf-8-sig", "replace").lstrip().startswith("{"):
+                data = _slot_columns(values.parse_json(data))
+            table = open_table(data, _PLAN, options)
+            return _Entries(
+                [column.texts() for column in table.roles["task"]],
+                [column.texts() for column in table.roles["machine"]],
+                _order(table),
+                list(map(table.rows.place, range(len(table)))),
+            )
+
+    def dispatch(self, problem: Problem, context: Context) -> Plan:
+        entries, task_of = self._entries, _index(list(problem.ids))
+        tasks = _likeliest(entries.tasks, task_of)
+        machine_of = _index([name.casefold() for name in problem.machine_names])
+        machine_of = _index([*map(str, range(problem.machines))]) | machine_of
+        folded = [[name.casefold() for name in column] for column in entries.machines]
+        machines = _likeliest(folded, machine_of)
+        named = dict.fromkeys(filter(None, machines))
+        unnamed = problem.crew is None and problem.interchangeable_machines
+        if unnamed and len(named) <= problem.machines and not named.keys() <= machine_of.keys():
+            machine_of = _index(list(named))  # Any names will do for machines that are all alike.
+        plan: list[list[int]] = [[] for _ in range(problem.machines)]
+        for row in entries.order:
+            if tasks[row] not in task_of:
+                raise PlanError(f"{entries.places[row]}: there is no task {excerpt(tasks[row])}")
+            if machines[row] not in machine_of:
+                written = entries.machines[folded.index(machines)][row]
+                raise PlanError(
+                    f"{entries.places[row]}: task {excerpt(tasks[row])} is on {excerpt(written)}, "
+                    f"which is not one of the machines {excerpt(list(problem.machine_names))}"
+                )
+            plan[machine_of[machines[row]]].append(task_of[tasks[row]])
+        return plan
+
+
+def _slot_columns(document: object) -> dict[str, list[Any]]:
+    slots = values.objects(values.members(document, "the plan").get("slots"), "slots")
+    return {
+        "task": [slot.get("task") for slot in slots],
+        "machine": [slot.get("machine_name", slot.get("machine")) for slot in slots],
+        "start": [slot.get("start") for slot in slots],
+    }
+
+
+def _order(table: Table) -> list[int]:
+    """The rows in the order in which they are done. One without a place comes last."""
+    keys: Any = np.zeros(len(table))
+    if (position := table.get("position")) is not None:
+        keys = position.numbers(blank=np.inf)
+    elif (start := table.get("start")) is not None:
+        keys = start.dates() if holds_dates(start) else start.durations(blank=np.inf).values
+    return np.argsort(keys, kind="stable").tolist()  # type: ignore[no-any-return]
+
+
+def _index(names: list[str]) -> dict[str, int]:
+    """Each name's place, also as a table holds it: stripped, or with our CSV's apostrophe."""
+    places = {name: at for at, name in enumerate(names)}
+    changed = {name.strip(): at for name, at in places.items()}
+    return changed | {"'" + name: at for name, at in changed.items()} | places
+
+
+def _likeliest(columns: list[list[str]], known: dict[str, int]) -> list[str]:
+    """The column with the most known names, and of equals the leftmost."""
+    return max(columns, key=lambda column: sum(name in known for name in column))

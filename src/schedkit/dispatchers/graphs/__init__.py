@@ -1,0 +1,1 @@
+"""The classic heuristics for task graphs."""

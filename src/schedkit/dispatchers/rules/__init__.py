@@ -1,0 +1,1 @@
+"""Quick rules: list rules, batching and locality."""

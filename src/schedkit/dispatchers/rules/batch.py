@@ -1,0 +1,172 @@
+"""`batch`, the quick rule that keeps each family together, on the machines that suit it."""
+
+from collections.abc import Iterator
+from itertools import islice, product
+
+import attrs
+import numpy as np
+
+from schedkit.core.context import Context
+from schedkit.core.dispatcher import Dispatcher
+from schedkit.core.parts import Part
+from schedkit.core.problem import Problem
+from schedkit.core.simulator import simulate
+from schedkit.dispatchers.graphs.placement import tasks_wait
+from schedkit.dispatchers.graphs.ranks import upward_rank
+from schedkit.dispatchers.graphs.static_heuristics import HEFT
+from schedkit.dispatchers.rules.batch_filling import Style, best_filling
+from schedkit.dispatchers.rules.due_date_rules import ATC, EDD, WSPT, weight_per_time
+from schedkit.dispatchers.rules.family_costs import Families, estimate_families
+from schedkit.dispatchers.rules.list_rules import LptSpt, shortest_first
+from schedkit.dispatchers.rules.list_scheduling import list_schedule
+from schedkit.dispatchers.rules.moore import Moore
+from schedkit.engine.partial import Partial, partial_makespan, partial_plan
+from schedkit.support.arrays import FloatArray, IntArray, Plan, ints, plan_from
+
+_PLAIN_RULES: dict[str, Dispatcher] = {
+    "makespan": HEFT(),
+    "completion": WSPT(),
+    "lateness": EDD(),
+    "tardiness": ATC(),
+    "late": Moore(),
+}
+# Above this many tasks only the most promising plans are tried.
+_LARGE = 20_000
+# How many deadlines the first way to fill tries, and each later one.
+_FIRST_PASSES, _LATER_PASSES = 7, 3
+# The most steps of one filling: a look at each family on each machine, and at each task for each
+# machine over which its family spreads.
+_MOST_WORK = 1e8
+# How far the priorities, in standard deviations, must differ before a machine changes its family.
+_LOYALTIES = 3.0, 1.0, 1e9
+
+
+@attrs.frozen
+class Batch(Dispatcher):
+    """A quick rule that knows families, set-ups and crews.
+
+    It gives whole families to the machines that do them most cheaply, shortest task first, and
+    splits a family only to balance the loads. Where tasks wait or are due, it runs a list rule in
+    which each machine stays with its family. It tries a few such plans, and returns the best.
+    """
+
+    def dispatch(self, problem: Problem, context: Context) -> Plan:
+        best = None
+        for plan in _plans(problem, context):
+            schedule = simulate(problem, plan)
+            if best is None or schedule.beats(best):
+                best = schedule
+            if context.should_stop():
+                break
+        assert best is not None
+        return plan_from(best.task_indices, best.machine_indices, problem.machines)
+
+
+def _plans(problem: Problem, context: Context) -> Iterator[Plan]:
+    """First a plan that ignores families, which `batch` therefore never loses to."""
+    only_loads_count = problem.objective == "makespan" and not tasks_wait(problem)
+    plain = LptSpt() if only_loads_count else _PLAIN_RULES[problem.objective]
+    yield plain.dispatch(problem, context)
+    if len(problem) == 0:
+        return
+    large = len(problem) > _LARGE
+    fillings = _fillings(problem, context, thorough=only_loads_count and not large)
+    filling = min(fillings, key=partial_makespan, default=None)
+    if only_loads_count and filling is not None:
+        yield partial_plan(filling)
+        if problem.learns and not large:
+            yield shortest_first(problem, filling.machine[filling.newest_copy])
+    else:
+        yield from islice(_loyal_lists(problem, context, filling), 2 if large else None)
+
+
+def _fillings(problem: Problem, context: Context, thorough: bool) -> Iterator[Partial]:
+    """Ways to share out the families that balance the loads, as if no task had to wait."""
+    deadline = 0.0
+    for family_of in _groupings(problem, thorough):
+        if _work_of_filling(problem, family_of) > _MOST_WORK:
+            continue
+        families = estimate_families(problem, family_of)
+        styles = [_by_regret(families)]
+        if thorough:
+            styles += [_by_unit_time(problem, families), _by_size(families)]
+        for style in styles:
+            passes = _LATER_PASSES if deadline else _FIRST_PASSES
+            yield (filling := best_filling(problem, context, families, style, passes, deadline))
+            deadline = min(deadline or np.inf, 0.98 * partial_makespan(filling))
+            if context.should_stop():
+                return
+
+
+def _groupings(problem: Problem, thorough: bool) -> Iterator[IntArray]:
+    """For each task, the group that is kept together: the likeliest way first."""
+    together, alone = ints(len(problem)), np.arange(len(problem))
+    families_count = bool(problem.parts & (Part.FAMILIES | Part.SETUPS))
+    has_table = problem.work.ndim == 2 and not problem.equal_machines
+    if has_table and not families_count:
+        yield alone  # Each task has machines that suit it.
+    yield problem.family_indices if families_count or problem.allowed is not None else together
+    if thorough and families_count and has_table:
+        yield alone
+    # With much transfer and no set-ups, mixing the families lets all short tasks come first.
+    if thorough and families_count and problem.learning.transfer and problem.allowed is None:
+        yield together
+
+
+def _work_of_filling(problem: Problem, family_of: IntArray) -> float:
+    counts = np.bincount(family_of)
+    spreads = 1 + counts * (problem.machines / len(problem))
+    return float(len(counts) * problem.machines + 3 * counts @ spreads)
+
+
+def _priced(families: Families) -> FloatArray:
+    return (families.costs + families.setups[:, None]) * families.prices
+
+
+def _by_regret(families: Families) -> Style:
+    """Large families choose first, and those that would lose most on another machine."""
+    priced = _priced(families)
+    least = priced.min(axis=1)
+    regret = np.minimum(priced, 2 * least[:, None]).mean(axis=1) - least
+    return Style(np.argsort(-least / 5 - regret, kind="stable"), split_loss=0.15, tight=True)
+
+
+def _by_size(families: Families) -> Style:
+    order = np.argsort(-_priced(families).min(axis=1), kind="stable")
+    return Style(order, split_loss=0.02, tight=False)
+
+
+def _by_unit_time(problem: Problem, families: Families) -> Style:
+    """Families of short tasks come first on each machine, as cheap practice for the others."""
+    starts = families.first[:-1]
+    units = np.add.reduceat(problem.quantities[families.tasks], starts)
+    order = np.argsort(np.add.reduceat(families.sizes, starts) / units, kind="stable")
+    return Style(order, split_loss=0.1, tight=False)
+
+
+def _loyal_lists(problem: Problem, context: Context, filling: Partial | None) -> Iterator[Plan]:
+    """List schedules in which machines stay with a family: on the filling's machines, or on any."""
+    homes: list[IntArray | None] = [None]
+    if filling is not None and len(problem) * problem.machines <= _MOST_WORK:
+        homes.insert(0, filling.machine[filling.newest_copy])
+    rules = _priorities(problem, context, filling)
+    loyalties = _LOYALTIES if len(problem.families) > 1 else _LOYALTIES[-1:]
+    for loyalty, priorities, pinned in product(loyalties, rules, homes):
+        margin = loyalty * (float(priorities.std()) or 1.0)
+        yield list_schedule(problem, context, priorities, loyalty=margin, pinned=pinned)
+
+
+def _priorities(problem: Problem, context: Context, filling: Partial | None) -> list[FloatArray]:
+    """Finite priorities that suit the objective."""
+    if problem.objective == "makespan":
+        rules = [-problem.durations] if problem.learns else []
+        if problem.has_edges or filling is None:
+            return [upward_rank(problem), *rules]
+        return [-filling.start[filling.newest_copy], *rules]
+    by_weight = np.log(weight_per_time(problem))
+    if problem.objective == "completion":
+        return [by_weight]
+    by_date = EDD().priorities(problem, context)
+    last = by_date.min(where=np.isfinite(by_date), initial=0.0)
+    by_date = np.maximum(by_date, last - problem.durations.mean())
+    return [by_date] if problem.objective == "lateness" else [by_date, by_weight]

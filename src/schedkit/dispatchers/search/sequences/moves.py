@@ -1,0 +1,103 @@
+"""The kinds of change that annealing makes to machines' sequences.
+
+A move takes a piece around a random task, and finds a partner: a place on some machine. The piece
+goes there, or trades with the partner's piece.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from schedkit.core.parts import Part
+from schedkit.core.problem import Problem
+from schedkit.support.arrays import FloatArray, IntArray, read_only
+
+# What moves: one task; up to three in a row; a run of one family; all that follows a task; or all
+# of a machine's tasks of one family.
+TASK, BLOCK, BATCH, TAIL, FAMILY = range(5)
+# The partner: near on the same machine; at the same time on another; a task of similar duration;
+# one of the same family; any task; or the tasks that would even out two machines' ends.
+NEARBY, CONCURRENT, SIMILAR, RELATED, ANY, BALANCING = range(6)
+# Where a piece lands: at the partner; at the time that it had; just before it is due; or by its
+# key, among all tasks or among those of its family.
+AT_PARTNER, AT_ITS_TIME, WHEN_DUE, BY_KEY, IN_FAMILY = range(5)
+
+
+class Move(NamedTuple):
+    """A kind of move. With `trade` the partner's piece goes the other way."""
+
+    piece: int
+    partner: int
+    trade: bool
+    landing: int
+
+
+class Guide(NamedTuple):
+    """What moves know about tasks. A sequence tends to be good if its keys ascend."""
+
+    # A task's key on a machine is its normal time there × scale + offset.
+    scale: FloatArray
+    offset: FloatArray
+    family: IntArray
+    # The tasks by duration, and by family and duration, with each task's index in both.
+    similar: IntArray
+    similar_index: IntArray
+    related: IntArray
+    related_index: IntArray
+
+
+def moves_for(problem: Problem) -> list[Move]:
+    """The kinds of move that can make a difference in this problem."""
+    moves = [
+        Move(piece, NEARBY, trade, AT_PARTNER) for piece in (TASK, BLOCK) for trade in (False, True)
+    ]
+    families = len(problem.families) > 1 and bool(problem.parts & (Part.FAMILIES | Part.SETUPS))
+    if families:
+        moves += [Move(BATCH, NEARBY, trade, AT_PARTNER) for trade in (False, True)]
+        moves += [Move(piece, RELATED, False, AT_PARTNER) for piece in (TASK, BATCH)]
+    if problem.objective in ("lateness", "tardiness", "late"):
+        moves += [Move(piece, ANY, True, WHEN_DUE) for piece in (TASK, BLOCK)]
+    if problem.machines == 1:
+        return moves
+    for trade in False, True:
+        moves += [Move(piece, CONCURRENT, trade, AT_PARTNER) for piece in (TASK, BLOCK)]
+        moves += [Move(TASK, CONCURRENT, trade, BY_KEY), Move(TASK, ANY, trade, AT_PARTNER)]
+        if families:
+            moves += [
+                Move(BATCH, ANY, trade, AT_PARTNER),
+                Move(BATCH, CONCURRENT, trade, AT_PARTNER),
+            ]
+            moves += [Move(TASK, partner, trade, IN_FAMILY) for partner in (RELATED, ANY)]
+            moves += [Move(FAMILY, ANY, trade, landing) for landing in (BY_KEY, IN_FAMILY)]
+    moves += [Move(TAIL, CONCURRENT, True, AT_PARTNER), Move(TASK, SIMILAR, True, AT_PARTNER)]
+    moves += [Move(TASK, ANY, True, landing) for landing in (AT_ITS_TIME, BY_KEY)]
+    balanced = problem.objective == "makespan"
+    moves += balanced * [
+        Move(piece, BALANCING, True, landing)
+        for piece in (TASK, BLOCK)
+        for landing in (AT_PARTNER, IN_FAMILY)
+    ]
+    if families:
+        moves += [Move(TASK, SIMILAR, True, IN_FAMILY), Move(FAMILY, RELATED, False, IN_FAMILY)]
+    return moves
+
+
+def guide_for(problem: Problem) -> Guide:
+    """The keys: shortest unit first; for completion Smith's ratio; or else the due date."""
+    scale, offset = 1 / problem.quantities, np.zeros(len(problem))
+    if problem.objective == "completion":
+        scale = 1 / np.maximum(problem.weights, 1e-100)
+    elif problem.objective != "makespan":
+        # Among equal due dates, the shorter goes first.
+        scale, offset = np.full(len(problem), 1e-9), problem.dues.copy()
+    similar = np.argsort(problem.durations, kind="stable")
+    related = np.lexsort((problem.durations, problem.family_indices))
+    return Guide(
+        scale=scale,
+        offset=offset,
+        family=read_only(problem.family_indices),
+        similar=similar,
+        similar_index=np.argsort(similar),
+        related=related,
+        related_index=np.argsort(related),
+    )

@@ -1,0 +1,234 @@
+"""Each machine's sequence of jobs, and pricing and making a change to one.
+
+A change keeps the first tasks of a machine, and follows them with segments of the present
+sequences. So it is described in a few numbers, however many tasks it shifts. Kernel rules apply.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from schedkit.core.objective import Goal, empty_value, is_sum, slope_of, with_task
+from schedkit.core.parts import Part
+from schedkit.core.problem import Problem
+from schedkit.engine.checkpoints import (
+    Checkpoints,
+    copy_checkpoint,
+    new_checkpoints,
+    record,
+    resume,
+    unlearn,
+)
+from schedkit.engine.clock import occupy, release_on
+from schedkit.engine.kernels import inline
+from schedkit.engine.model import Model, normal_time
+from schedkit.engine.partial import Partial
+from schedkit.support.arrays import FloatArray, IntArray, ints
+
+MOST_SEGMENTS = 6
+# The room that machines get for more tasks, in all, unless the problem is larger than this.
+_SPARE_PLACES = 100_000
+
+
+class Rows(NamedTuple):
+    """Machine m has `length[m]` tasks, at the places after `origin[m]`, and room up to the next.
+
+    After the machines come four spare rows: two for trials, and two in which moves gather tasks.
+    """
+
+    origin: IntArray
+    length: IntArray
+    # For each task:
+    machine_of: IntArray
+    place_of: IntArray
+    # For each place: the state after its task, and over the tasks up to it, the objective's value
+    # and how fast that value grows if they are all delayed.
+    after: Checkpoints
+    value: FloatArray
+    slope: FloatArray
+    # Whether `least_value` holds, and whether a task takes the same time on every machine.
+    convex: bool
+    equal_machines: bool
+
+
+class Change(NamedTuple):
+    """For each of up to two sides: a machine, how many tasks it keeps, and what follows them."""
+
+    machine: IntArray
+    kept: IntArray
+    segments: IntArray
+    # Side × segment: its first place, and the place after its last.
+    first: IntArray
+    stop: IntArray
+    # What `price` found: how many tasks it timed, and the machine's task count, end and value.
+    timed: IntArray
+    length: IntArray
+    end: FloatArray
+    value: FloatArray
+
+
+def delays_are_convex(problem: Problem) -> bool:
+    """Whether a delay shifts all later tasks alike, and their cost is convex in it."""
+    plain = problem.within(Part.SPEEDS | Part.COST_TABLE | Part.OBJECTIVE)
+    return plain and problem.objective in ("completion", "tardiness")
+
+
+def new_rows(problem: Problem, partial: Partial, tasks: IntArray, machines: IntArray) -> Rows:
+    """The rows of a plan whose slots are listed machine by machine. They are not timed yet."""
+    count = np.bincount(machines, minlength=problem.machines)
+    spare = max(len(tasks), _SPARE_PLACES) // problem.machines + 2
+    room = np.minimum(count + spare, len(tasks)) + 1
+    origin = np.cumsum([0, *room, *[room.max()] * 4])
+    after = new_checkpoints(partial, origin[: problem.machines], origin[-1])
+    places = (
+        np.arange(len(tasks)) + (origin[: problem.machines] + 1 + count - count.cumsum())[machines]
+    )
+    after.task[places] = tasks
+    machine_of, place_of = ints(len(tasks)), ints(len(tasks))
+    machine_of[tasks], place_of[tasks] = machines, places
+    return Rows(
+        origin=origin,
+        length=count,
+        machine_of=machine_of,
+        place_of=place_of,
+        after=after,
+        value=np.full(origin[-1], empty_value(problem.goal)),
+        slope=np.zeros(origin[-1]),
+        convex=delays_are_convex(problem),
+        equal_machines=problem.equal_machines,
+    )
+
+
+def new_change() -> Change:
+    """Room for the description of one change."""
+    segments = (2, MOST_SEGMENTS)
+    return Change(
+        machine=ints(2),
+        kept=ints(2),
+        segments=ints(2),
+        first=ints(segments),
+        stop=ints(segments),
+        timed=ints(2),
+        length=ints(2),
+        end=np.zeros(2),
+        value=np.zeros(2),
+    )
+
+
+@inline
+def last_place(rows: Rows, machine: int) -> int:
+    """The place of a machine's last task, or its origin if it has none."""
+    place: int = rows.origin[machine] + rows.length[machine]
+    return place
+
+
+@inline
+def begin_side(rows: Rows, change: Change, side: int, machine: int, place: int) -> None:
+    """The machine keeps its tasks before this place."""
+    change.machine[side], change.segments[side] = machine, 0
+    change.length[side] = change.kept[side] = place - rows.origin[machine] - 1
+
+
+@inline
+def add_segment(change: Change, side: int, first: int, stop: int) -> None:
+    """The tasks from one place up to another come next."""
+    at = change.segments[side]
+    change.first[side, at], change.stop[side, at] = first, stop
+    change.segments[side] = at + (stop > first)
+    change.length[side] += stop - first
+
+
+@inline
+def whole_row(rows: Rows, change: Change, machine: int) -> None:
+    """The change that keeps nothing and alters nothing, by which a new row is timed."""
+    begin_side(rows, change, 0, machine, rows.origin[machine] + 1)
+    add_segment(change, 0, rows.origin[machine] + 1, last_place(rows, machine) + 1)
+
+
+@inline
+def least_value(model: Model, goal: Goal, rows: Rows, change: Change, side: int) -> float:
+    """The fast path: a value that the machine cannot get below, in constant time for each segment.
+
+    A segment that is shifted by d gains at least d × its slope, and for completion exactly that.
+    """
+    machine, ends = change.machine[side], rows.after.end
+    place = rows.origin[machine] + change.kept[side]
+    end: float = ends[place]
+    value: float = rows.value[place]
+    for segment in range(change.segments[side]):
+        first, stop = change.first[side, segment], change.stop[side, segment]
+        same_times = rows.equal_machines or rows.origin[machine] < first < rows.origin[machine + 1]
+        if same_times and stop - first > 1:
+            shift = end - ends[first - 1]
+            slope = rows.slope[stop - 1] - rows.slope[first - 1]
+            value += rows.value[stop - 1] - rows.value[first - 1] + shift * slope
+            end = ends[stop - 1] + shift
+        else:
+            for place in range(first, stop):
+                end += normal_time(model, rows.after.task[place], machine)
+                value = with_task(goal, value, rows.after.task[place], end)
+    return value
+
+
+@inline
+def price(
+    model: Model, partial: Partial, goal: Goal, rows: Rows, change: Change, side: int
+) -> bool:
+    """Time one side on the clock, into its trial row. False if the machine cannot take it."""
+    machine, kept, after = change.machine[side], change.kept[side], rows.after
+    origin, trial = rows.origin[machine], rows.origin[model.machines + side]
+    if origin + change.length[side] >= rows.origin[machine + 1]:
+        return False
+    if model.extensions is not None:
+        for segment in range(change.segments[side]):
+            for place in range(change.first[side, segment], change.stop[side, segment]):
+                unlearn(model.extensions, partial, after.task[place], machine)
+    resume(model, partial, after, origin, kept, machine)
+    end, value, slope = (
+        after.end[origin + kept],
+        rows.value[origin + kept],
+        rows.slope[origin + kept],
+    )
+    timed, last = 0, last_place(rows, machine)
+    for segment in range(change.segments[side]):
+        first, stop = change.first[side, segment], change.stop[side, segment]
+        unmoved = first == origin + kept + timed + 1 and stop == last + 1 and timed > 0
+        if rows.convex and unmoved and abs(end - after.end[first - 1]) <= 1e-13 * end:
+            # The rest of the row stays as it is, in place and in time.
+            end, value = after.end[last], value + rows.value[last] - rows.value[first - 1]
+            break
+        for place in range(first, stop):
+            task = after.task[place]
+            if model.extensions is not None:
+                end = max(end, release_on(model.extensions, model, task, machine))
+                if end == np.inf:
+                    return False
+            end = occupy(model, partial, task, machine, end)
+            value, timed = with_task(goal, value, task, end), timed + 1
+            record(model, partial, after, trial + timed, task, machine)
+            rows.value[trial + timed] = value
+            if rows.convex:
+                slope = rows.slope[trial + timed] = slope + slope_of(goal, task, end)
+    change.timed[side], change.value[side] = timed, value
+    change.end[side] = end if change.length[side] else 0.0
+    return True
+
+
+@inline
+def commit(model: Model, goal: Goal, rows: Rows, change: Change, side: int) -> None:
+    """Make the side that `price` timed last the machine's sequence."""
+    machine, timed = change.machine[side], change.timed[side]
+    kept_to, trial = rows.origin[machine] + change.kept[side], rows.origin[model.machines + side]
+    rows.length[machine] = change.length[side]
+    if is_sum(goal) and kept_to + timed < last_place(rows, machine):
+        more_value = rows.value[trial + timed] - rows.value[kept_to + timed]
+        more_slope = rows.slope[trial + timed] - rows.slope[kept_to + timed]
+        for place in range(kept_to + timed + 1, last_place(rows, machine) + 1):
+            rows.value[place] += more_value
+            rows.slope[place] += more_slope
+    for at in range(1, timed + 1):
+        copy_checkpoint(rows.after, trial + at, kept_to + at)
+        rows.value[kept_to + at] = rows.value[trial + at]
+        rows.slope[kept_to + at] = rows.slope[trial + at]
+        task = rows.after.task[trial + at]
+        rows.machine_of[task], rows.place_of[task] = machine, kept_to + at

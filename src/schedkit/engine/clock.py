@@ -1,0 +1,242 @@
+"""The clock: when a task can start on a machine, how long it then takes, and what that leaves.
+
+The simulator, `PartialSchedule`, the heuristics and `search` all time tasks with these functions.
+Kernel rules apply.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from schedkit.engine.experience import factor_for, faded, gain_of, setup_time
+from schedkit.engine.kernels import for_optional_part, inline
+from schedkit.engine.model import Extensions, Model, delay, normal_time
+from schedkit.engine.partial import Memory, Partial
+
+
+@inline
+def earliest_start(model: Model, partial: Partial, task: int, machine: int) -> float:
+    """When the task can start as the machine's next: never, if the machine may not take it."""
+    start: float = partial.free[machine]
+    ready, _ = last_arrival(model, partial, task, machine)
+    if model.extensions is not None:
+        ready = max(ready, release_on(model.extensions, model, task, machine))
+    return ready if ready > start else start
+
+
+@inline
+def actual_time(model: Model, partial: Partial, task: int, machine: int, start: float) -> float:
+    """How long the task takes, with its set-up, as the machine's next from this start."""
+    normal = normal_time(model, task, machine)
+    if model.extensions is not None:
+        return _extended_time(model.extensions, partial, task, machine, start, normal)
+    factor: float = model.factors[partial.placed[machine]]
+    return normal * factor
+
+
+@inline
+def earliest_end(model: Model, partial: Partial, task: int, machine: int) -> float:
+    """When the task would end as the machine's next."""
+    start = earliest_start(model, partial, task, machine)
+    return start + actual_time(model, partial, task, machine, start)
+
+
+@inline
+def occupy(model: Model, partial: Partial, task: int, machine: int, start: float) -> float:
+    """Let the machine do the task from this start, and return its end. No slot records it."""
+    end = start + actual_time(model, partial, task, machine, start)
+    if model.extensions is not None:
+        _learn(model.extensions, partial, task, machine, end, normal_time(model, task, machine))
+    free = partial.free[machine]
+    partial.free[machine] = end if end > free else free
+    partial.placed[machine] += 1
+    return end
+
+
+@inline
+def put(model: Model, partial: Partial, task: int, machine: int, start: float) -> float:
+    """Place a copy of the task, and return its end. Only under fixed times may it fill a gap."""
+    slot = partial.size[0]
+    partial.was_free[slot] = partial.free[machine]
+    if model.extensions is not None:
+        _save(model.extensions, partial, task, machine)
+    end = occupy(model, partial, task, machine, start)
+    partial.size[0] = slot + 1
+    partial.task[slot], partial.machine[slot] = task, machine
+    partial.start[slot], partial.end[slot] = start, end
+    partial.older_copy[slot] = partial.newest_copy[task]
+    partial.newest_copy[task] = slot
+    return end
+
+
+@inline
+def append(model: Model, partial: Partial, task: int, machine: int) -> float:
+    """Place the task at its earliest start, and return its end. The machine must be able to."""
+    return put(model, partial, task, machine, earliest_start(model, partial, task, machine))
+
+
+@inline
+def rewind(partial: Partial, size: int) -> None:
+    """Take back the newest slots until `size` are left."""
+    for slot in range(partial.size[0] - 1, size - 1, -1):
+        machine = partial.machine[slot]
+        partial.newest_copy[partial.task[slot]] = partial.older_copy[slot]
+        partial.free[machine] = partial.was_free[slot]
+        partial.placed[machine] -= 1
+        if partial.memory is not None:
+            _restore(partial.memory, slot, machine)
+    partial.size[0] = size
+
+
+@for_optional_part(0.0)
+def release_on(extensions: Extensions, model: Model, task: int, machine: int) -> float:
+    """The task's release date, or infinity if the machine may not take it."""
+    barred = model.columns > 1 and model.times[task, machine] == np.inf
+    if barred or (
+        len(extensions.allowed) and not extensions.allowed[machine, extensions.family[task]]
+    ):
+        return np.inf
+    release: float = extensions.releases[task]
+    return release
+
+
+@for_optional_part(0.0)
+def _extended_time(
+    extensions: Extensions, partial: Partial, task: int, machine: int, start: float, normal: float
+) -> float:
+    if start == np.inf or normal == np.inf:
+        return np.inf
+    memory: Any = partial.memory
+    if len(memory.in_family):
+        family = extensions.family[task]
+        idle, unpractised = start - partial.free[machine], start - memory.as_of[machine, family]
+        in_family = faded(extensions, memory.in_family[machine, family], unpractised)
+        overall = faded(extensions, memory.overall[machine], idle)
+        normal *= factor_for(extensions, task, machine, in_family, overall)
+    return setup_time(extensions, task, memory.family[machine]) + normal
+
+
+@for_optional_part(None)
+def _learn(
+    extensions: Extensions, partial: Partial, task: int, machine: int, end: float, normal: float
+) -> None:
+    memory: Any = partial.memory
+    family = memory.family[machine] = extensions.family[task]
+    if len(memory.in_family):
+        gain = gain_of(extensions, task, normal)
+        overall = faded(extensions, memory.overall[machine], end - partial.free[machine])
+        unpractised = end - memory.as_of[machine, family]
+        in_family = faded(extensions, memory.in_family[machine, family], unpractised)
+        memory.overall[machine], memory.in_family[machine, family] = (
+            overall + gain,
+            in_family + gain,
+        )
+        memory.as_of[machine, family] = end
+
+
+@for_optional_part(None)
+def _save(extensions: Extensions, partial: Partial, task: int, machine: int) -> None:
+    memory: Any = partial.memory
+    slot, family = partial.size[0], extensions.family[task]
+    memory.was_family[slot] = memory.family[machine]
+    if len(memory.in_family):
+        memory.was_overall[slot] = memory.overall[machine]
+        memory.was_in_family[slot] = memory.in_family[machine, family]
+        memory.was_as_of[slot] = memory.as_of[machine, family]
+
+
+@for_optional_part(None)
+def _restore(memory: Memory, slot: int, machine: int) -> None:
+    family, memory.family[machine] = memory.family[machine], memory.was_family[slot]
+    if len(memory.in_family):
+        memory.overall[machine] = memory.was_overall[slot]
+        memory.in_family[machine, family] = memory.was_in_family[slot]
+        memory.as_of[machine, family] = memory.was_as_of[slot]
+
+
+@inline
+def last_arrival(model: Model, partial: Partial, task: int, machine: int) -> tuple[float, int]:
+    """When a task's last data reaches a machine, and from which predecessor, or -1.
+
+    Data comes from the copy that delivers first: never, if the predecessor is not placed. Machine
+    -1 stands for one that ran no predecessor, which is any such if the links are alike.
+    """
+    first, earlier, data = model.predecessors
+    ready, awaited = 0.0, -1
+    for edge in range(first[task], first[task + 1]):
+        arrives, slot = np.inf, partial.newest_copy[earlier[edge]]
+        while slot >= 0:
+            time = partial.end[slot] + delay(model, data[edge], partial.machine[slot], machine)
+            arrives, slot = time if time < arrives else arrives, partial.older_copy[slot]
+        if arrives > ready or awaited < 0:
+            ready, awaited = arrives, earlier[edge]
+    return ready, awaited
+
+
+@inline
+def data_ready(model: Model, partial: Partial, task: int, machine: int) -> float:
+    """When all of a task's data has reached a machine. Its release date is not counted."""
+    return last_arrival(model, partial, task, machine)[0]
+
+
+@inline
+def last_message(model: Model, partial: Partial, task: int) -> tuple[float, int]:
+    """When the last data would reach a machine that ran no predecessor, and who sends it, or -1."""
+    latest, awaited = last_arrival(model, partial, task, -1)
+    return latest, -1 if awaited < 0 else partial.machine[partial.newest_copy[awaited]]
+
+
+@inline
+def arrivals(model: Model, partial: Partial, task: int) -> tuple[float, int, float]:
+    """`last_message`, and when the data is ready on its sender. No predecessor may have a copy.
+
+    If the links are alike, that is all there is to know of any machine, and one pass finds it.
+    """
+    if len(model.links):
+        elsewhere, sender = last_message(model, partial, task)
+        return elsewhere, sender, data_ready(model, partial, task, sender)
+    first, earlier, delays = model.predecessors
+    elsewhere, sender, at_sender = 0.0, -1, 0.0
+    for edge in range(first[task], first[task + 1]):
+        slot = partial.newest_copy[earlier[edge]]
+        end, machine = partial.end[slot], partial.machine[slot]
+        sent = end + delays[edge]
+        needed = end if machine == sender else sent
+        if sent > elsewhere or sender < 0:
+            if machine != sender:  # The last message so far now has to travel.
+                sender, at_sender, needed = machine, elsewhere, end
+            elsewhere = sent
+        if needed > at_sender:
+            at_sender = needed
+    return elsewhere, sender, at_sender
+
+
+@inline
+def latest_end(partial: Partial) -> float:
+    """The makespan so far."""
+    latest = 0.0
+    for machine in range(len(partial.free)):
+        if partial.placed[machine] and partial.free[machine] > latest:
+            latest = partial.free[machine]
+    return latest
+
+
+@inline
+def runs_on(partial: Partial, task: int, machine: int) -> bool:
+    """Whether a copy of the task is placed on the machine."""
+    slot = partial.newest_copy[task]
+    while slot >= 0:
+        if partial.machine[slot] == machine:
+            return True
+        slot = partial.older_copy[slot]
+    return False
+
+
+@inline
+def idlest(partial: Partial) -> int:
+    """The machine that is free first."""
+    free, earliest, best = partial.free, np.inf, 0
+    for machine in range(len(free)):
+        if free[machine] < earliest:
+            earliest, best = free[machine], machine
+    return best

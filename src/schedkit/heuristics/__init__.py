@@ -1,1 +1,0 @@
-"""Quick rules: list rules, the classic graph heuristics and locality."""

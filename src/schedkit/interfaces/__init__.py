@@ -1,1 +1,0 @@
-"""What dispatchers and agents implement, and the context that they are given."""

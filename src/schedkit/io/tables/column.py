@@ -1,0 +1,261 @@
+"""One column of a table, and its cells as texts, numbers, durations or dates."""
+
+import datetime
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
+from itertools import islice
+from typing import Any, TypeVar
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from schedkit.io.tables.dates import Dates, Moments, is_serial, parse_dates
+from schedkit.io.tables.durations import Times, parse_durations
+from schedkit.io.tables.headers import Header, fold, parse_header
+from schedkit.io.tables.numbers import Where, parse_numbers
+from schedkit.io.tables.options import TableOptions
+from schedkit.support.arrays import FloatArray
+from schedkit.support.errors import InputError, excerpt
+
+UNREADABLE = "=?"
+"""How an `Unreadable` cell shows as text."""
+
+_Array = TypeVar("_Array", bound=NDArray[Any])
+_NOTHING = {"", "-", "--", "–", "—"} | {"none", "null", "nil"}
+_NOTHING |= {"n/a", "#n/a", "na", "<na>", "nan", "nat"}
+_SAMPLE = 100
+_NO_DATE = np.datetime64("NaT", "us")
+_FILLED_CELL = re.compile(r"[^\0\s][^\0]*")
+
+
+@attrs.frozen
+class Unreadable:
+    """A workbook's cell that has no value to read. It is harmless in a column without a role."""
+
+    reason: str
+
+
+@attrs.frozen
+class Sheet:
+    """How a workbook shows a table: its hidden columns, and the depth of each row in a group.
+
+    Both go by their numbers, which start at 1.
+    """
+
+    hidden_columns: frozenset[int]
+    row_depths: dict[int, int]
+
+
+@attrs.define
+class Rows:
+    """How messages name a table's rows: by line or row number and, once they are known, by id.
+
+    `sheet` is there if they come from a workbook.
+    """
+
+    numbers: Sequence[int]
+    noun: str = "line"
+    ids: Sequence[str] | None = None
+    sheet: Sheet | None = None
+
+    def place(self, row: int) -> str:
+        """Such as "line 3"."""
+        return f"{self.noun} {self.numbers[row]}"
+
+
+@attrs.frozen(eq=False)
+class Column:
+    """A title and its cells.
+
+    The cells of a text file are stored as one string with NULs between them, which takes a tenth
+    of the memory of a string for each.
+    """
+
+    title: str
+    stored: str | Sequence[Any] = attrs.field(repr=False)
+    rows: Rows = attrs.field(repr=False)
+    options: TableOptions = attrs.field(repr=False)
+    commas_likely: bool = False
+    hidden: bool = False
+
+    @property
+    def header(self) -> Header:
+        """What the title says."""
+        return parse_header(self.title)
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The first cells that hold something, as texts, by which the content is judged."""
+        if isinstance(self.stored, str):
+            texts: Iterable[str] = (cell[0].rstrip() for cell in _FILLED_CELL.finditer(self.stored))
+        else:
+            texts = map(text_of, self.stored)
+        return list(islice((text for text in texts if not is_nothing(text)), _SAMPLE))
+
+    @property
+    def last(self) -> str:
+        """The last cell as text."""
+        cells = self.stored
+        return text_of(cells[cells.rfind("\0") + 1 :] if isinstance(cells, str) else cells[-1])
+
+    @cached_property
+    def joined(self) -> str:
+        """The cells that are texts, with NULs between them, for a quick search."""
+        cells = self.stored
+        return cells if isinstance(cells, str) else "\0".join(c for c in cells if type(c) is str)
+
+    @cached_property
+    def has_blanks(self) -> bool:
+        """Whether any cell is empty, or says "nothing"."""
+        return any(map(is_nothing, set(map(text_of, self.cells()))))
+
+    @property
+    def could_be_serials(self) -> bool:
+        """Whether its numbers all look like a spreadsheet's dates that have lost their format."""
+        undecided = self.header.unit is None and self.options.dates != "none"
+        return undecided and bool(self.sample) and all(map(is_serial, self.sample))
+
+    def mostly(self, test: Callable[[str], object]) -> bool:
+        """Whether at least half of the sample passes this test. An empty column does not."""
+        half = max((len(self.sample) + 1) // 2, 1)
+        return len(list(islice(filter(test, self.sample), half))) == half
+
+    def where(self, row: int) -> str:
+        """A cell's place, for a message."""
+        task = "" if self.rows.ids is None else f", task {excerpt(self.rows.ids[row])}"
+        return f"{self.rows.place(row)}{task}, column {excerpt(self.title)}"
+
+    def first(self, count: int) -> list[str]:
+        """The first cells as texts, with the empty ones."""
+        cells = self.stored.split("\0", count) if isinstance(self.stored, str) else self.stored
+        return [*map(text_of, cells[:count])]
+
+    def cells(self) -> Sequence[Any]:
+        """The cells as the table has them."""
+        return self.stored.split("\0") if isinstance(self.stored, str) else self.stored
+
+    def values(self) -> Sequence[Any]:
+        """The cells, of which one that cannot be read is refused."""
+        for row, cell in enumerate(self.stored if isinstance(self.stored, list) else ()):
+            if isinstance(cell, Unreadable):
+                raise InputError(f"{self.where(row)}: {cell.reason}")
+        return self.cells()
+
+    def texts(self) -> list[str]:
+        """The cells as texts, without surrounding spaces."""
+        return list(map(str.strip if isinstance(self.stored, str) else text_of, self.values()))
+
+    def labels(self) -> list[str]:
+        """The cells as texts, with "" for any that says "nothing"."""
+        texts = self.texts()
+        blanks = {text for text in set(texts) if is_nothing(text)}
+        return ["" if text in blanks else text for text in texts] if blanks - {""} else texts
+
+    def categories(self) -> list[str]:
+        """The labels, of which those that differ only as `fold` allows get the first spelling."""
+        labels, first = self.labels(), dict[str, str]()
+        spelled = {text: first.setdefault(fold(text), text) for text in dict.fromkeys(labels)}
+        return labels if len(first) == len(spelled) else [spelled[text] for text in labels]
+
+    def numbers(self, least: float = 0, blank: float | None = None) -> FloatArray:
+        """The cells as numbers. An empty cell is `blank`, and is refused if that is None."""
+        cells, where, spread = self._filled(self.values(), blank)
+        return spread(self._parse(cells, where, least=least))
+
+    def shares(self, blank: float) -> FloatArray:
+        """The cells as numbers, of which those that are percentages are divided by 100."""
+        cells, where, spread = self._filled(self.values(), blank)
+        marked = [isinstance(cell, str) and "%" in cell for cell in cells]
+        bare = [c.replace("%", "") if sign else c for c, sign in zip(cells, marked, strict=True)]
+        return spread(self._parse(bare, where, least=0) / np.where(marked, 100, 1))
+
+    def durations(
+        self, least: float = 0, blank: float | None = None, target: str | None = None
+    ) -> Times:
+        """The cells as durations in one unit, which is `target` if they name units of their own."""
+        cells, where, spread = self._filled(self.values(), blank)
+        numbers = partial(self._parse, least=least)
+        if target is None and self.header.unit not in self.options.seconds and self._has_time_cells:
+            target = "h"
+        times = parse_durations(cells, where, numbers, self.header, self.options.seconds, target)
+        return times._replace(values=spread(times.values))
+
+    def dates(self, *, required: bool = False, utc: bool = True) -> Dates:
+        """The cells as moments on one clock, which is the shop's unless `utc`.
+
+        An empty cell is NaT, and is refused if a date is `required`.
+        """
+        cells, where, spread = self._filled(self.values(), None if required else _NO_DATE)
+        return spread(moments_in(cells, where, self.options, utc=utc).at)
+
+    def moments(self) -> Moments:
+        """The cells on the shop's clock, and which are whole days. An empty cell is NaT."""
+        cells, where, spread = self._filled(self.values(), _NO_DATE)
+        found = moments_in(cells, where, self.options)
+        dates = spread(found.at)
+        whole_days = np.zeros(len(dates), bool)
+        whole_days[~np.isnat(dates)] = found.whole_days
+        return Moments(dates, whole_days)
+
+    @property
+    def _has_time_cells(self) -> bool:
+        """Whether it has a workbook's cells such as 1:30, which people think of as hours."""
+        kinds = datetime.time, datetime.timedelta
+        return self.rows.sheet is not None and any(isinstance(c, kinds) for c in self.stored)
+
+    def _parse(self, cells: Sequence[Any], where: Where, least: float) -> FloatArray:
+        decimal, commas_likely = self.options.decimal, self.commas_likely
+        return parse_numbers(
+            cells, where, decimal=decimal, commas_likely=commas_likely, least=least
+        )
+
+    def _filled(
+        self, cells: Sequence[Any], blank: object
+    ) -> tuple[Sequence[Any], Where, Callable[[_Array], _Array]]:
+        """The cells that hold something, their places, and a way to put `blank` back between."""
+        if blank is None:
+            return cells, self.where, lambda values: values
+        empty = ("", "inf", "Inf", "∞", "never") if blank is np.inf else ("",)
+        rows = [row for row, text in enumerate(self.labels()) if text not in empty]
+
+        def spread(values: Any) -> Any:
+            whole = np.full(len(cells), blank, values.dtype)
+            whole[rows] = values
+            return whole
+
+        return [cells[row] for row in rows], lambda at: self.where(rows[at]), spread
+
+
+def moments_in(
+    cells: Sequence[object], where: Where, options: TableOptions, *, utc: bool = False
+) -> Moments:
+    """Texts or typed dates as moments.
+
+    Where people work at midnight, a written 00:00 is meant. A typed one may be only a date.
+    """
+    texts = [c.isoformat() if isinstance(c, datetime.date) else text_of(c) for c in cells]
+    written = all(isinstance(cell, str) for cell in cells)
+    meant = written and options.week is not None and options.week.works_at_midnight
+    return parse_dates(texts, where, options.date_style, utc=utc, keep_midnight=meant)
+
+
+def is_nothing(text: str) -> bool:
+    """Whether a cell is meant to be empty. Nan, Nat and the like are also people's names."""
+    return text.lower() in _NOTHING and text not in ("Nan", "Na", "Nat", "Nil")
+
+
+def text_of(cell: object) -> str:
+    """A cell as text. A whole number has no ".0", and a list is joined with semicolons."""
+    if isinstance(cell, str):
+        return cell.strip()
+    if cell is None or isinstance(cell, Unreadable):
+        return "" if cell is None else UNREADABLE
+    if isinstance(cell, float | np.floating):
+        return "" if cell != cell else str(cell).removesuffix(".0")
+    if isinstance(cell, datetime.date):
+        return cell.isoformat().removesuffix("T00:00:00")
+    if isinstance(cell, list | tuple | set | np.ndarray):
+        return ";".join(map(text_of, cell))
+    return str(cell)

@@ -1,0 +1,213 @@
+"""A column of dates. The order of day and month, the century and the zone are never guessed."""
+
+import datetime
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from schedkit.io.tables.numbers import Where
+from schedkit.io.tables.zones import split_zone
+from schedkit.support.errors import InputError, excerpt
+
+Dates: TypeAlias = NDArray[np.datetime64]
+FIRST_YEAR, LAST_YEAR = 1900, 2999
+ORDERS = "dmy", "mdy", "ymd"
+FORMS = *ORDERS, "excel", "none"
+"""What --dates takes. The last two say that a number such as 46391 is a date, or is none."""
+
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {
+    name[:letters]: number
+    for number, name in enumerate(_MONTHS.split(), 1)
+    for letters in (3, 4, None)
+}
+_ISO = re.compile(r"\d{4}-\d\d-\d\d|(19|20)\d\d[01]\d[0-3]\d($|T)")
+_END_OF_DAY = re.compile(r"[T ]24:")
+_SERIAL = re.compile(r"[4-6]\d{4}([.,]\d*)?")  # The years 2009 to 2091.
+_SERIAL_ORIGIN = datetime.datetime(1899, 12, 30)
+_FIRST_DOUBTFUL_YEAR = 69  # Of two digits. POSIX puts those from here on into the 1900s.
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+_TIME = re.compile(r"(?:,? at |,? |(?<=\d)[t:])(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?$")
+_DIGITS = re.compile(r"(\d{4}|\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)\.?")
+_PART = re.compile(r"(\d+)(?:st|nd|rd|th)?|([a-z]+)")
+
+
+class DateStyle(NamedTuple):
+    """What the user said about dates: one of FORMS, the century of "99", and the shop's zone."""
+
+    form: str | None = None
+    century: int | None = None
+    zone: datetime.tzinfo | None = None
+
+
+class Moments(NamedTuple):
+    """Dates in microseconds, and which of them stand for a whole day."""
+
+    at: Dates
+    whole_days: NDArray[np.bool_]
+
+
+class _Reading(NamedTuple):
+    """One meaning of a cell. `clock` is the time since the day's midnight, if one is written."""
+
+    day: datetime.datetime
+    clock: datetime.timedelta | None
+    lacks_century: bool = False
+
+    @property
+    def moment(self) -> datetime.datetime:
+        return self.day + self.clock if self.clock else self.day
+
+
+def is_date(text: str) -> bool:
+    """Whether this text can be read as a date, in one way or in several."""
+    return len(text) < 60 and bool(_readings(text, None))
+
+
+def is_serial(text: str) -> bool:
+    """Whether this is a number that a spreadsheet would store for a date of our time."""
+    return _SERIAL.fullmatch(text) is not None
+
+
+def to_the_second(moments: Dates) -> Dates:
+    """Rounded, since sums of fractions of a day fall a few milliseconds short."""
+    return (moments + np.timedelta64(500, "ms")).astype("datetime64[s]")
+
+
+def parse_dates(
+    cells: Sequence[str],
+    where: Where,
+    style: DateStyle,
+    *,
+    utc: bool = False,
+    keep_midnight: bool = False,
+) -> Moments:
+    """The cells as moments on the clock of the style's zone, or with `utc` on any one clock.
+
+    A date without a time is a whole day. So are those of a column whose only time is 00:00, as
+    programs write dates, unless `keep_midnight`.
+    """
+    readings = _settled(cells, where, style)
+    timed = keep_midnight or any(reading.clock for reading in readings.values())
+    zone = style.zone
+    if utc and all(reading.day.tzinfo for reading in readings.values()):
+        zone = datetime.UTC
+    moments, whole_days = [], []
+    for cell, reading in readings.items():
+        moment = reading.moment
+        whole_day = reading.clock is None or not timed
+        if moment.tzinfo is not None and not whole_day:
+            if zone is None:
+                raise InputError(
+                    f"{where(cells.index(cell))}: {excerpt(cell)} has a time zone; say in which "
+                    "the work is done, as in --zone Europe/Berlin, --zone +01:00 or --zone UTC"
+                )
+            moment = moment.astimezone(zone)
+        moments.append(moment.replace(tzinfo=None) if moment.tzinfo else moment)
+        whole_days.append(whole_day)
+    index = dict(zip(readings, range(len(readings)), strict=True))
+    rows = [index[cell] for cell in cells]
+    return Moments(np.array(moments, "datetime64[us]")[rows], np.array(whole_days, bool)[rows])
+
+
+def _settled(cells: Sequence[str], where: Where, style: DateStyle) -> dict[str, _Reading]:
+    """Each distinct cell's meaning, in the stated order or else the only one that suits all."""
+    stated = style.form if style.form in ORDERS else None
+    orders: tuple[str, ...] = ORDERS if stated is None else (stated,)
+    readings: dict[str, dict[str, _Reading]] = {}
+    for row, cell in enumerate(cells):
+        if cell in readings:
+            continue
+        if style.form == "excel" and is_serial(cell):
+            readings[cell] = dict.fromkeys(ORDERS, _serial_reading(cell))
+            continue
+        found = readings[cell] = _readings(cell[:60], style.century)
+        if not found:
+            raise InputError(f"{where(row)}: {_why_no_date(cell)}")
+        if not (orders := tuple(filter(found.__contains__, orders))):
+            raise InputError(
+                f"{where(row)}: {excerpt(cell)} has its day and month in another order than "
+                f"{'--dates says' if stated else 'the dates above it'}"
+            )
+    for cell, found in readings.items():
+        if len(meanings := sorted({found[way].day for way in orders})) > 1:
+            raise InputError(
+                f"{where(cells.index(cell))}: {excerpt(cell)} is ambiguous: {meanings[0]:%d %B %Y} "
+                f"or {meanings[1]:%d %B %Y}? Write it as {meanings[0]:%Y-%m-%d}, or pass "
+                + " or ".join(f"--dates {way}" for way in orders)
+            )
+        if found[orders[0]].lacks_century:
+            year = meanings[0].year
+            raise InputError(
+                f"{where(cells.index(cell))}: {excerpt(cell)} is ambiguous: {year} or "
+                f"{year + 100}? Write the year in full, or pass --century 1900 or --century 2000"
+            )
+    return {cell: found[orders[0]] for cell, found in readings.items()}
+
+
+def _why_no_date(cell: str) -> str:
+    if is_serial(cell):
+        return (
+            f"{excerpt(cell)} is not a date, but a spreadsheet stores "
+            f"{_serial_reading(cell).day:%Y-%m-%d} so. Pass --dates excel if such numbers are "
+            "dates, or --dates none if they are plain times"
+        )
+    fault = f"{excerpt(cell)} is not a date" if cell else "the date is missing"
+    return f"{fault}; write it as 2027-01-04, with a year from {FIRST_YEAR} to {LAST_YEAR}"
+
+
+def _serial_reading(cell: str) -> _Reading:
+    days, share = divmod(float(cell.replace(",", ".")), 1)
+    clock = datetime.timedelta(days=share) if share else None
+    return _Reading(_SERIAL_ORIGIN + datetime.timedelta(days=days), clock)
+
+
+def _readings(cell: str, century: int | None) -> dict[str, _Reading]:
+    """What a cell means under each order that suits it."""
+    cell, zone = split_zone(cell)
+    if _ISO.match(cell) and not _END_OF_DAY.search(cell):
+        with suppress(ValueError, OverflowError):
+            moment = datetime.datetime.fromisoformat(cell)
+            midnight = datetime.datetime.combine(moment, datetime.time.min, moment.tzinfo or zone)
+            since = datetime.datetime.combine(moment, moment.time(), midnight.tzinfo) - midnight
+            reading = _Reading(midnight, since if len(cell) > 10 else None)
+            return dict.fromkeys(ORDERS, reading) if FIRST_YEAR <= moment.year <= LAST_YEAR else {}
+    text = _WEEKDAY.sub("", " ".join(cell.casefold().split()))
+    clock = None
+    if time := _TIME.search(text):
+        hour = int(time[1]) if time[4] is None else int(time[1]) % 12 + 12 * (time[4] == "pm")
+        if int(time[1]) > 24 or int(time[2]) > 59:
+            return {}
+        clock = datetime.timedelta(hours=hour, minutes=int(time[2]), seconds=float(time[3] or 0))
+        text = text[: time.start()]
+    readings = {}
+    for order, (digits, month, day) in _days(text).items():
+        with suppress(ValueError):
+            year = int(digits)
+            doubtful = len(digits) == 2 and year >= _FIRST_DOUBTFUL_YEAR
+            if len(digits) == 2:
+                year += (century or 1900) if doubtful else 2000
+            if FIRST_YEAR <= year <= LAST_YEAR:
+                midnight = datetime.datetime(year, month, int(day[:9]), tzinfo=zone)
+                readings[order] = _Reading(midnight, clock, doubtful and century is None)
+    return readings
+
+
+def _days(text: str) -> dict[str, tuple[str, int, str]]:
+    """The year, month and day that this text would be under each order."""
+    if digits := _DIGITS.fullmatch(text):
+        first, mark, second, third = digits.groups()
+        if len(first) == 4:
+            return dict.fromkeys(ORDERS, (first, int(second), third))
+        days = {"dmy": (third, int(second), first), "mdy": (third, int(first), second)}
+        return days | ({"ymd": (first, int(second), third)} if mark == "-" else {})
+    parts = _PART.findall(text)
+    numbers, names = [n for n, _ in parts if n], [name for _, name in parts if name]
+    if len(numbers) != 2 or len(names) != 1 or names[0] not in _MONTH_NUMBERS:
+        return {}
+    day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers
+    return dict.fromkeys(ORDERS, (year, _MONTH_NUMBERS[names[0]], day))

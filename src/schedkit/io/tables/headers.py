@@ -1,0 +1,88 @@
+"""What a column's title says, whatever its case, punctuation and unit."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+from schedkit.io.tables.translations import ENGLISH
+from schedkit.io.tables.units import UNITS
+
+_BRACKETS = re.compile(r"\(([^()]*)\)|\[([^\[\]]*)\]")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_PER_UNIT = re.compile(r"(per |per 1 )(unit|piece|item|part|pc|pcs|ea|each)\b")
+_CLOCK = re.compile(r"(?<!:)\b(?:(h+):mm?|(m+):ss?)\b(?!:)")
+# In a title, "m" is mostly metres, "w" watts and "std" a standard deviation.
+_NO_HEADER_UNITS = {"m", "w", "mo", "mon", "tag", "std"}
+_TIME_WORDS = {"time", "duration", "runtime", "elapsed", "t"}
+
+
+class Header(NamedTuple):
+    """A title taken apart. "Run time per piece (min)" has the key "runtimeeach" and the unit "min".
+
+    `remark` is whether brackets hold something other than a unit of time, as in "Weight (kg)".
+    `clock` is the unit before the colon, if the title states a form such as "h:mm".
+    """
+
+    key: str
+    words: tuple[str, ...]
+    unit: str | None
+    remark: bool
+    clock: str | None
+
+    @property
+    def per_unit(self) -> bool:
+        """Whether the title says that its times are for one unit of a quantity."""
+        return "each" in self.words or self.words[:1] in (("unit",), ("piece",))
+
+
+@lru_cache(maxsize=4096)
+def parse_header(title: str) -> Header:
+    """The parts of a column's title."""
+    text = fold(_CAMEL.sub(" ", title[:200]))
+    clock = _CLOCK.search(text)
+    inside = " ".join(map("".join, _BRACKETS.findall(text)))
+    words, bracketed = _words(_BRACKETS.sub(" ", text)), _words(inside)
+    words, unit = _without_unit(words)
+    timed = not _TIME_WORDS.isdisjoint(words)
+    for before, word in zip(["", *bracketed], bracketed, strict=False):
+        if unit is None and before != "per" and (word not in _NO_HEADER_UNITS or timed):
+            unit = UNITS.get(word)
+    if "each" in bracketed:
+        words.append("each")
+    if re.search(r"h:mm?:s", text) or clock:
+        unit = None if clock is None else "h" if clock[1] else "min"
+    remark = unit is None and inside.strip() not in ("", "%")
+    return Header("".join(words), tuple(words), unit, remark, unit if clock else None)
+
+
+def _words(text: str) -> list[str]:
+    found = _WORD.findall(text.replace("/", " per ").replace("#", " no "))
+    spelled = " ".join(ENGLISH.get(word, word) for word in found)
+    words = _PER_UNIT.sub("each", spelled).split()
+    # "# id" is a header that was written as a comment; "#" and "Order #" are numbers.
+    return words[1:] if text.lstrip().startswith("#") and len(words) > 1 else words
+
+
+def _without_unit(words: list[str]) -> tuple[list[str], str | None]:
+    """The unit that ends a title is taken off it; one that is the title's subject stays."""
+    if len(words) > 1 and words[-1] in UNITS.keys() - _NO_HEADER_UNITS:
+        if words[-2] == "per" and not _TIME_WORDS & {*words}:  # A rate, unlike "time / s".
+            return words, None
+        return words[: -2 if words[-2] in ("in", "per") else -1], UNITS[words[-1]]
+    for word, after in zip(words, [*words[1:], ""], strict=False):
+        plural = len(word) > 1 and word.endswith(("s", "en", "tage")) and word != "us"
+        if word in UNITS and (plural or after == "each" or words in (["s"], ["sec"], ["h"])):
+            return words, UNITS[word]
+    return words, None
+
+
+def fold(name: str) -> str:
+    """A name without what differs by how it was typed: case, spacing, width, a full stop."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+
+
+def key(title: str) -> str:
+    """A title without its case, punctuation and unit: "Run time (s)" is "runtime"."""
+    return parse_header(title).key

@@ -1,0 +1,208 @@
+"""Rows that sum up other rows: totals, and the parents in an outline. They are no work.
+
+A column that is meant for it, such as "Outline level", is proof enough. Anything else that sets a
+row apart, such as a word or an indentation, counts only if the durations bear it out.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from schedkit.io.tables.column import Column, text_of
+from schedkit.io.tables.roles import is_ordinary
+from schedkit.io.tables.table import Table
+from schedkit.support.arrays import FloatArray
+from schedkit.support.errors import InputError, excerpt
+
+_LAST_LABEL = re.compile(r"(grand |sub-? ?)?totals?( .*|\W*)|(sum|summe|gesamt|average|mean)\W*")
+_SUBTOTAL = re.compile(r"sub[- ]?totals?\b")
+_TOTAL = re.compile(r"\b((sub)?totals?|totale|(zwischen)?summe|gesamt|ergebnis)\b")
+_TOTAL_STEMS = "total", "summe", "gesamt", "ergebnis"
+_COULD_BE_TOTAL = re.compile(r"\b(sum|overall|all|phase)\b")
+_OUTLINE_TITLES = {"outlinenumber", "outline", "wbs", "wbscode", "outlineno"}
+_LEVEL_TITLES = {"outlinelevel", "indent", "indentlevel"}
+_SUMMARY_TITLES = {"summary", "issummary", "summarytask"}
+_YES = {"yes", "true", "y", "1", "x"}
+_INDENTS = " •-"
+_OVERHEAD = 0.02  # The share by which a parent's time may differ from that of its parts.
+
+_Children = dict[int, list[int]]
+"""The rows right under each parent."""
+
+
+def check_last_row(table: Table) -> None:
+    """Refuses a last row whose first cell calls it a total."""
+    label = next(filter(None, (column.last for column in table.columns)), "")
+    if len(table) > 1 and _LAST_LABEL.fullmatch(label.lower()):
+        raise InputError(
+            f"{table.rows.place(-1)}: the last row is called {excerpt(label)}, and may sum up the "
+            "others; delete it, or rename it if it is real"
+        )
+
+
+def check_sums(table: Table, durations: FloatArray) -> None:
+    """Refuses a row that the table shows to be the sum of others, and names it."""
+    for row in _group_sums(table, durations):
+        raise InputError(
+            f"{table.rows.place(row)} sums up the group of rows beside it, so their work would "
+            "count twice; delete such rows, or if they are work of their own, ungroup the rows"
+        )
+    for column in [*table.roles.get("id", []), *table.roles.get("family", []), *table.free]:
+        rows = [*_declared_parents(column)]
+        if not rows and (column.header.key == "level" or not is_ordinary(column.header)):
+            rows = [*_parents(table, column, durations), *_totals(table, column, durations)]
+        for row in rows:
+            name = (table.rows.ids or column.texts())[row]
+            others = [other for other in table.free if "name" in other.header.words]
+            called = excerpt(name) if name else "this row"
+            called += f" ({excerpt(others[0].texts()[row])})" if others else ""
+            raise InputError(
+                f"{table.rows.place(row)}: {called} sums up other rows, as the column "
+                f"{excerpt(column.title)} shows, so their work would count twice; delete such "
+                f"rows, or if they are work of their own, {table.leave_out(column)}"
+            )
+
+
+def _group_sums(table: Table, durations: FloatArray) -> Iterator[int]:
+    """Rows that last as long as the workbook's group of rows right below or above them."""
+    if table.rows.sheet is None or not (grouped := table.rows.sheet.row_depths):
+        return
+    depths = [grouped.get(line, 0) for line in table.rows.numbers]
+    for step in 1, -1:
+        rows, times = range(len(depths))[::step], durations[::step]
+        for parent, parts in _with_several(_by_depth(depths[::step])).items():
+            if times[parent] > 0 and np.isclose(times[parent], times[parts].sum(), _OVERHEAD, 0):
+                yield rows[parent]
+
+
+def _declared_parents(column: Column) -> Iterator[int]:
+    """The rows that a project tool's own column marks as parents."""
+    key = column.header.key
+    if key in _SUMMARY_TITLES:
+        yield from (row for row, text in enumerate(column.texts()) if text.lower() in _YES)
+    elif "type" in column.header.words and "summary" in map(str.lower, column.sample):
+        yield [*map(str.lower, column.texts())].index("summary")
+    elif key in _LEVEL_TITLES and column.mostly(str.isdecimal):
+        yield from _by_depth(column.numbers(blank=0).tolist())
+    elif key in _OUTLINE_TITLES:
+        yield from _by_path([text.rstrip(".").removesuffix(".0") for text in column.texts()], ".")
+
+
+def _parents(table: Table, column: Column, durations: FloatArray) -> Iterator[int]:
+    """Rows that last as their children do: all in turn, or if they may overlap, the longest."""
+    for children, may_overlap in _hierarchies(table, column):
+        for parent, rows in children.items():
+            most = durations[rows].sum()
+            least = durations[rows].max() if may_overlap else most
+            if 0 < (1 - _OVERHEAD) * least <= durations[parent] <= (1 + _OVERHEAD) * most:
+                yield parent
+
+
+def _hierarchies(table: Table, column: Column) -> Iterator[tuple[_Children, bool]]:
+    """The ways in which a column could put rows under others, and whether those may overlap."""
+    are_ids = column is table.get("id")
+    if column.header.key == "level" and column.mostly(str.isdecimal):
+        yield _with_several(_by_depth(column.numbers(blank=0).tolist())), False
+    if (are_ids or "name" in column.header.words) and re.search(f"\0[{_INDENTS}]", column.joined):
+        texts = [*map(str, column.values())]
+        if len(set(map(len, texts))) > 1:  # Else they are only aligned on the right.
+            depths = [len(text) - len(text.lstrip(_INDENTS)) for text in texts]
+            yield _with_several(_by_depth(depths)), True
+    if _starts_an_outline(column.sample):
+        yield _by_path(column.texts(), "."), True
+    elif are_ids:  # TestA/x is under TestA. Slurm's steps 17.batch and 17.extern run together.
+        numbered = column.mostly(lambda text: text[0].isdecimal())
+        for mark in filter(column.joined.__contains__, ("/", ".", "::")):
+            yield _by_path(table.rows.ids or (), mark), numbered
+
+
+def _starts_an_outline(texts: list[str]) -> bool:
+    """Whether 2.1 follows 2 and no value repeats, unlike measurements."""
+    nested = any(below == f"{text}.1" for text, below in pairwise(texts))
+    return nested and len(set(texts)) == len(texts)
+
+
+def _with_several(children: _Children) -> _Children:
+    return {parent: rows for parent, rows in children.items() if len(rows) > 1}
+
+
+def _by_depth(depths: Sequence[float]) -> _Children:
+    """Each row is under the nearest one above it that is less deep."""
+    children: _Children = {}
+    above: list[int] = []
+    for row, depth in enumerate(depths):
+        while above and depths[above[-1]] >= depth:
+            above.pop()
+        if above:
+            children.setdefault(above[-1], []).append(row)
+        above.append(row)
+    return children
+
+
+def _by_path(names: Sequence[str], mark: str) -> _Children:
+    """Each row is under the one whose name is its own without the last part."""
+    stems = [name.rpartition(mark)[0] for name in names]
+    wanted = set(stems) - {""}
+    parents = {name: row for row, name in enumerate(names) if name in wanted}
+    children: _Children = {}
+    for row, stem in enumerate(stems if parents else ()):
+        if stem in parents:
+            children.setdefault(parents[stem], []).append(row)
+    return children
+
+
+def _totals(table: Table, column: Column, durations: FloatArray) -> Iterator[int]:
+    """Rows that stand out from those that they sum up."""
+    lowered = column.joined.lower()
+    if any(stem in lowered for stem in _TOTAL_STEMS):
+        yield from _rows_where(column, lambda text: _SUBTOTAL.match(text.lower()))
+        yield from _sums_among(_rows_where(column, lambda t: _TOTAL.search(t.lower())), durations)
+    if column in (table.columns[0], table.get("id")) or "name" in column.header.words:
+        # These marks have other reasons too, so every row that bears one must be a sum. A heading
+        # comes first and a total last, which spares other tables the search.
+        for mark in _is_unnamed, _is_in_capitals, _could_be_total:
+            if mark(column.first(1)[0]) or mark(column.last):
+                marked = _rows_where(column, mark)
+                yield from marked if _sums_among(marked, durations) == marked else ()
+
+
+def _rows_where(column: Column, test: Callable[[str], object]) -> list[int]:
+    return [row for row, cell in enumerate(column.cells()) if test(text_of(cell))]
+
+
+def _is_unnamed(text: str) -> bool:
+    return not text
+
+
+def _is_in_capitals(text: str) -> bool:
+    return len(text) > 3 and text.isupper()
+
+
+def _could_be_total(text: str) -> bool:
+    return _COULD_BE_TOTAL.search(text.lower()) is not None
+
+
+def _sums_among(marked: list[int], durations: FloatArray) -> list[int]:
+    """The marked rows that equal the unmarked ones right above, right below, or everywhere.
+
+    Two equal neighbours are too common to tell anything, so one sum must have several parts.
+    """
+    rows = np.array(marked, np.int64)
+    plain = durations.copy()
+    plain[rows] = 0
+    before = np.append(0, np.cumsum(plain))
+    edges = np.concatenate([[-1], rows, [len(durations)]])
+    sums = np.diff(before[np.maximum(edges, 0)])
+    counts = np.diff(edges) - 1
+    found, several = np.zeros(len(rows), bool), False
+    for total, count in (
+        (sums[:-1], counts[:-1]),
+        (sums[1:], counts[1:]),
+        (sums.sum(), counts.sum()),
+    ):
+        equal = np.abs(durations[rows] - total) < 1e-3 * total
+        found |= equal
+        several |= bool((equal & (count > 1)).any())
+    return [*map(int, rows[found])] if several else []

@@ -1,1 +1,0 @@
-"""What a problem is: tasks, machines, edges, learning and the objective."""

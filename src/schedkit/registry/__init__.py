@@ -1,1 +1,0 @@
-"""Plugins: their hooks, loading them, and choosing what they register by spec strings."""

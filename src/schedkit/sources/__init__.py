@@ -1,1 +1,0 @@
-"""Where problems come from: file readers and generators."""

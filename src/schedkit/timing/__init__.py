@@ -1,1 +1,0 @@
-"""The clock, partial schedules, the simulator and the schedules that it makes."""
