@@ -12,7 +12,7 @@ from naive import optimum
 
 SHAPES = (
     "layered:tasks=6",
-    "layered:tasks=7,width=3,parents=2",
+    "layered:tasks=6,width=3,parents=2",
     "topcuoglu:tasks=6,out_degree=2",
     "fork-join:tasks=6",
     "in-tree:tasks=6",
@@ -35,7 +35,9 @@ def graph(seed: int) -> tuple[str, sk.Problem]:
     if rng.random() < 0.2:
         links = [[rng.uniform(0.3, 3) for _ in range(machines)] for _ in range(machines)]
         problem = problem.replace(bandwidth=links)
-    return spec, problem.replace(duplicate=rng.random() < 0.15)
+    # With copies, brute force takes minutes on anything larger.
+    may_copy = len(problem) * machines <= 12
+    return spec, problem.replace(duplicate=may_copy and rng.random() < 0.25)
 
 
 def main() -> int:

@@ -22,9 +22,9 @@ def schedkit_dispatchers():
 """
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_a_change_in_a_file_that_a_plugin_opens_runs_it_again(write, python, workers):
-    write("p.py", PLUGIN)
+@pytest.mark.parametrize(("workers", "on_loading"), [(1, ""), (2, ""), (1, "sign()")])
+def test_a_change_in_a_file_that_a_plugin_opens_runs_it_again(write, python, workers, on_loading):
+    write("p.py", PLUGIN + on_loading)
     write("jobs.txt", "1\n1\n2\n")
     words = "compare jobs.txt -m 2 --runs 3 -d signed --plugin p.py --results r.jsonl --format json"
 

@@ -101,3 +101,8 @@ def test_the_optima_of_table_ii_are_proved(graph, optimum):
     path = Path(__file__).parents[3] / f"examples/graphs/P{graph}.json"
     schedule = sk.solve(sk.read(path, 4, duplicate=True), "cpsat")
     assert (schedule.makespan, schedule.optimal) == (optimum, True)
+
+
+@pytest.mark.parametrize("seed", [110, 115])
+def test_a_tiny_sum_of_fractional_times_is_proved_with_little_effort(seed):
+    assert sk.solve(dated(seed, "completion", math.pi, UNIX_SECONDS), "cpsat:effort=0.02").optimal

@@ -57,10 +57,12 @@ def execute(
         for done in drive(pool, SharedQueue(len(keys), pool.machines), retries):
             for position, result in zip(done.positions, done.results, strict=True):
                 spec, failure = specs[keys[position]], done.failures.get(position)
-                if failure is not None:
+                if failure is None:
+                    run, inputs = result
+                else:
                     error = f"{spec.name} {failure.reason}"
-                    result = spec.result(error=error, traceback=failure.trace or None), {}
-                yield keys[position], *result
+                    run, inputs = spec.result(error=error, traceback=failure.trace or None), {}
+                yield keys[position], run, inputs
 
 
 def _in_this_process(

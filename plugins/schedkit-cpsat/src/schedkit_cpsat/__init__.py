@@ -8,8 +8,6 @@ import attrs
 import schedkit as sk
 
 _MAX_CHOICES = 200_000
-# The presolve of OR-Tools 9.15 loses optimal solutions of models with numbers of about 1e10.
-_MOST_FOR_PRESOLVE = 10**8
 _POLL_SECONDS = 0.05
 
 
@@ -57,7 +55,8 @@ class CpSat(sk.Dispatcher):
         solver = cp_model.CpSolver()
         solver.parameters.random_seed = int(context.rng.integers(2**31))
         solver.parameters.catch_sigint_signal = False
-        if formulation.magnitude > _MOST_FOR_PRESOLVE:
+        if formulation.has_large_numbers:
+            # The presolve of OR-Tools 9.15 loses optima of models with numbers of about 1e10.
             solver.parameters.cp_model_presolve = False
             solver.parameters.use_lns = False  # It presolves neighbourhoods, up to the whole model.
         if (left := context.time_left()) is None:

@@ -1,12 +1,16 @@
 """A schedkit problem as a CP-SAT model."""
 
-from itertools import product
+import math
+from itertools import combinations, product
 
 import numpy as np
 from ortools.sat.python import cp_model
 
 import schedkit as sk
 from schedkit_cpsat.scales import scales_for
+
+_LARGE_NUMBER = 10**8
+_MOST_ORDERED_PAIRS = 2_000
 
 
 class Formulation:
@@ -30,15 +34,17 @@ class Formulation:
         # If only the loads count, the order on a machine is free, and the model far smaller.
         if problem.parts & (sk.Part.EDGES | sk.Part.RELEASES | sk.Part.OBJECTIVE):
             self._add_timing()
+        few_pairs = math.comb(len(problem), 2) * problem.machines <= _MOST_ORDERED_PAIRS
+        if problem.objective != "makespan" and self.has_large_numbers and few_pairs:
+            self._add_orders()
         self._add_hints(known)
         model.minimize(self._objective())
 
     @property
-    def magnitude(self) -> int:
-        """About the largest number that the model's times and its objective can reach."""
-        if self._problem.objective in ("makespan", "lateness"):
-            return self._horizon
-        return self._horizon * self._scales.weight.in_span
+    def has_large_numbers(self) -> bool:
+        """Whether the model's times or its objective can run to very many ticks."""
+        weighted = self._problem.objective not in ("makespan", "lateness")
+        return self._horizon * (self._scales.weight.in_span if weighted else 1) > _LARGE_NUMBER
 
     def value_of(self, ticks: float) -> float:
         """A value of the model's objective, in the problem's own units."""
@@ -115,6 +121,19 @@ class Formulation:
                 self._add_edge_by_sender(earlier, later, data)
             else:
                 self._add_edge(earlier, later, ticks.down(data / problem.link_bandwidths[0]))
+
+    def _add_orders(self) -> None:
+        """Redundant, but the solver then branches on orders, and not on starts, tick by tick."""
+        model = self.model
+        for one, other in combinations(self._tasks, 2):
+            first = model.new_bool_var("")
+            for machine in self._machines:
+                if self._copied[one] or self._copied[other]:  # They may meet on several machines.
+                    first = model.new_bool_var("")
+                both = [self._runs[one][machine], self._runs[other][machine]]
+                for earlier, later, chosen in (one, other, first), (other, one, ~first):
+                    in_order = self._end(earlier, machine) <= self._starts[later][machine]
+                    model.add(in_order).only_enforce_if([chosen, *both])
 
     def _end(self, task: int, machine: int) -> cp_model.LinearExpr:
         return self._starts[task][machine] + self._times[task][machine]
