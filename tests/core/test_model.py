@@ -155,14 +155,16 @@ def test_rudeks_properties_by_brute_force(seed):
     assert sorted_best == pytest.approx(naive.optimum(two))
 
 
-def test_offers_make_the_history_and_an_interrupt_returns_the_best():
+def test_offers_make_the_history_and_an_interrupt_keeps_the_best():
     class Interrupted(sk.Dispatcher):
         def dispatch(self, problem, context):
             for plan in [[0, 1]], [[0], [1]], [[1, 0]]:
                 context.offer(plan)
             raise KeyboardInterrupt
 
-    schedule = sk.solve(make([1, 2], machines=2), Interrupted())
+    with pytest.raises(sk.Interrupted) as caught:
+        sk.solve(make([1, 2], machines=2), Interrupted())
+    schedule = caught.value.schedule
     assert (schedule.history, schedule.makespan, schedule.interrupted) == ((3, 2, 3), 2, True)
 
 
