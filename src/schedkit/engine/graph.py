@@ -101,6 +101,25 @@ class Graph:
     def reversed(self) -> "Graph":
         return Graph(self.successors, self.predecessors, self.order[::-1].copy())
 
+    def longest_paths(
+        self, times: FloatArray, delays: FloatArray | None = None, least: FloatArray | None = None
+    ) -> FloatArray:
+        """The longest path to each task's start, or on the reversed graph from each task's end.
+
+        `delays` has one for each edge of `predecessors`, and no task starts before its `least`.
+        """
+        starts = np.zeros(len(times)) if least is None else np.array(least, np.float64)
+        if len(self):
+            delays = np.zeros(len(self)) if delays is None else delays
+            inward = self.predecessors._replace(data=read_only(delays.view()))
+            kernel = _lengthen_paths.sized(2 * (len(times) + len(self)))
+            kernel(self.order, inward, read_only(times.view()), starts)
+        return starts
+
+    def latest_ends(self, dues: FloatArray, times: FloatArray) -> FloatArray:
+        """Each due date, brought forward so that the successors can meet theirs (Lawler 1973)."""
+        return -self.reversed().longest_paths(times, least=-dues)
+
     def ready_order(self, priorities: FloatArray, window: int | None = None) -> IntArray:
         """The order that always takes the ready task of highest priority, ties by index.
 
@@ -144,6 +163,18 @@ def _neighbours(tasks: int, owners: IntArray, others: IntArray, data: FloatArray
     if len(owners):
         np.cumsum(np.bincount(owners, minlength=tasks), out=first[1:])
     return Neighbours(first, others, data)
+
+
+@Kernel
+def _lengthen_paths(
+    order: IntArray, inward: Neighbours, times: FloatArray, starts: FloatArray
+) -> None:
+    for task in order:
+        for edge in range(inward.first[task], inward.first[task + 1]):
+            earlier = inward.task[edge]
+            path = starts[earlier] + times[earlier] + inward.data[edge]
+            if path > starts[task]:
+                starts[task] = path
 
 
 @Kernel

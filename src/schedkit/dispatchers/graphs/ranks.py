@@ -6,7 +6,7 @@ Kernel rules apply.
 import numpy as np
 
 from schedkit.core.problem import Problem
-from schedkit.engine.graph import Graph, Neighbours
+from schedkit.engine.graph import Neighbours
 from schedkit.engine.kernels import Kernel
 from schedkit.support.arrays import FloatArray, IntArray, Numbers, read_only
 from schedkit.support.errors import PlanError
@@ -18,7 +18,8 @@ def upward_rank(problem: Problem, durations: Numbers | None = None) -> FloatArra
     `durations` replaces the problem's own, which are means over the machines.
     """
     times = _durations(problem, durations)
-    return times + _waits(problem, problem.graph.reversed(), times, True)
+    delays = problem.mean_delays(problem.graph.successors).data
+    return times + problem.graph.reversed().longest_paths(times, delays)
 
 
 def downward_rank(problem: Problem, durations: Numbers | None = None) -> FloatArray:
@@ -26,7 +27,8 @@ def downward_rank(problem: Problem, durations: Numbers | None = None) -> FloatAr
 
     `durations` replaces the problem's own, which are means over the machines.
     """
-    return _waits(problem, problem.graph, _durations(problem, durations), True)
+    delays = problem.mean_delays(problem.graph.predecessors).data
+    return problem.graph.longest_paths(_durations(problem, durations), delays)
 
 
 def static_level(problem: Problem, durations: Numbers | None = None) -> FloatArray:
@@ -35,13 +37,7 @@ def static_level(problem: Problem, durations: Numbers | None = None) -> FloatArr
     `durations` replaces the problem's own, which are means over the machines.
     """
     times = _durations(problem, durations)
-    return times + _waits(problem, problem.graph.reversed(), times, False)
-
-
-def latest_ends(problem: Problem, dues: FloatArray, durations: FloatArray) -> FloatArray:
-    """Each task's due date, brought forward so that its successors can meet theirs in turn."""
-    times = _durations(problem, durations)
-    return -_waits(problem, problem.graph.reversed(), times, False, -dues)
+    return times + problem.graph.reversed().longest_paths(times)
 
 
 def optimistic_costs(problem: Problem) -> FloatArray:
@@ -70,34 +66,10 @@ def optimistic_costs(problem: Problem) -> FloatArray:
 
 
 def _durations(problem: Problem, durations: Numbers | None) -> FloatArray:
-    times = problem.durations if durations is None else read_only(np.array(durations, np.float64))
+    times = problem.durations if durations is None else np.array(durations, np.float64)
     if times.shape != (len(problem),):
         raise PlanError(f"expected {len(problem)} durations, not an array of shape {times.shape}")
     return times
-
-
-def _waits(
-    problem: Problem, graph: Graph, times: FloatArray, delays: bool, least: FloatArray | None = None
-) -> FloatArray:
-    """The longest path to each task's start, where it may begin at any task's `least` wait."""
-    waits = np.zeros(len(problem)) if least is None else least
-    if problem.has_edges:
-        inward = problem.mean_delays(graph.predecessors)
-        kernel = _longest_paths.sized(2 * (len(problem) + len(graph)))
-        kernel(graph.order, inward, float(delays), times, waits)
-    return waits
-
-
-@Kernel
-def _longest_paths(
-    order: IntArray, inward: Neighbours, delay_weight: float, times: FloatArray, waits: FloatArray
-) -> None:
-    for task in order:
-        for edge in range(inward.first[task], inward.first[task + 1]):
-            other = inward.task[edge]
-            path = waits[other] + times[other] + delay_weight * inward.data[edge]
-            if path > waits[task]:
-                waits[task] = path
 
 
 @Kernel

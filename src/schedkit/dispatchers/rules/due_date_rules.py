@@ -9,7 +9,6 @@ import numpy as np
 
 from schedkit.core.context import Context
 from schedkit.core.problem import Problem
-from schedkit.dispatchers.graphs.ranks import latest_ends
 from schedkit.dispatchers.rules.list_rules import ListDispatcher, hidden_times
 from schedkit.dispatchers.rules.list_scheduling import Rise, list_schedule
 from schedkit.support.arrays import FloatArray, Plan
@@ -34,7 +33,7 @@ def weight_per_time(problem: Problem) -> FloatArray:
 
 def _latest_starts(problem: Problem) -> FloatArray:
     times = whole_times(problem)
-    return latest_ends(problem, problem.dues, times) - times
+    return problem.graph.latest_ends(problem.dues, times) - times
 
 
 @attrs.frozen
@@ -56,7 +55,7 @@ class EDD(ListDispatcher):
     """
 
     def priorities(self, problem: Problem, context: Context) -> FloatArray:
-        return -latest_ends(problem, problem.dues, whole_times(problem))
+        return -problem.graph.latest_ends(problem.dues, whole_times(problem))
 
 
 @attrs.frozen

@@ -13,7 +13,6 @@ from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.problem import Problem
 from schedkit.core.simulator import simulate
 from schedkit.dispatchers.graphs.machine_choice import not_before, timing_work
-from schedkit.dispatchers.graphs.ranks import latest_ends
 from schedkit.dispatchers.rules.due_date_rules import EDD, whole_times
 from schedkit.dispatchers.rules.haste import finish_in_haste
 from schedkit.dispatchers.rules.list_rules import times_on
@@ -52,7 +51,7 @@ class Moore(Dispatcher):
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
         times, partial = whole_times(problem), new_partial(problem.model)
-        dues = latest_ends(problem, problem.dues, times)
+        dues = problem.graph.latest_ends(problem.dues, times)
         order = stable_order(dues)
         selection = _Selection(
             dues=dues + problem.rounding(dues) / 2,
@@ -71,7 +70,7 @@ class Moore(Dispatcher):
         if problem.has_edges:
             # A task that was given up is due only for the sake of its successors.
             dues = np.where(selection.machine < 0, np.inf, problem.dues)
-            return list_schedule(problem, context, -latest_ends(problem, dues, times))
+            return list_schedule(problem, context, -problem.graph.latest_ends(dues, times))
         _append_if_on_time.sized(10 * len(problem) * timing_work(problem))(
             problem.model, partial, selection, order
         )

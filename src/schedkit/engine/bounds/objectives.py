@@ -1,7 +1,6 @@
 """Lower bounds on the objectives other than the makespan, under every part of the model.
 
 They pool the machines into one that has their summed speed, where a theorem gives the optimum.
-Kernel rules apply.
 """
 
 import heapq
@@ -13,9 +12,7 @@ from schedkit.core.objective import value_of
 from schedkit.core.problem import Problem
 from schedkit.engine.bounds.load import least_work
 from schedkit.engine.bounds.relaxation import Relaxation
-from schedkit.engine.graph import Neighbours
-from schedkit.engine.kernels import Kernel
-from schedkit.support.arrays import FloatArray, IntArray, stable_order
+from schedkit.support.arrays import FloatArray, stable_order
 
 # How many sets of tasks the bounds on lateness and tardiness try.
 _THRESHOLDS = 12
@@ -38,7 +35,7 @@ def objective_bound(problem: Problem, relaxation: Relaxation) -> float:
     if problem.objective == "completion":
         pooled = _completion(pool, weights)
     elif problem.objective == "lateness":
-        pooled = _lateness(pool, heads, _inherited_dues(problem, relaxation))
+        pooled = _lateness(pool, heads, problem.graph.latest_ends(dues, relaxation.times))
     elif problem.objective == "tardiness":
         pooled = _tardiness(pool, weights, dues)
     else:
@@ -56,28 +53,6 @@ def _completion(pool: _Pool, weights: FloatArray) -> float:
     followers = np.arange(len(weights)) // pool.machines + 1
     by_position = weights.min() * (np.sort(pool.alone)[::-1] @ followers)
     return pool.start * float(weights.sum()) + float(max(by_ratio, by_position))
-
-
-def _inherited_dues(problem: Problem, relaxation: Relaxation) -> FloatArray:
-    """A task is late if it leaves its successors too little time (Lawler 1973)."""
-    dues = problem.dues
-    if not problem.has_edges:
-        return dues
-    inherited = dues.copy()
-    kernel = _pass_dues_back.sized(3 * (len(problem) + len(problem.graph)))
-    kernel(problem.graph.order, problem.graph.successors, relaxation.times, inherited)
-    return inherited
-
-
-@Kernel
-def _pass_dues_back(
-    order: IntArray, outward: Neighbours, times: FloatArray, dues: FloatArray
-) -> None:
-    for at in range(len(order) - 1, -1, -1):
-        task = order[at]
-        for edge in range(outward.first[task], outward.first[task + 1]):
-            later = outward.task[edge]
-            dues[task] = min(dues[task], dues[later] - times[later])
 
 
 def _lateness(pool: _Pool, heads: FloatArray, dues: FloatArray) -> float:
