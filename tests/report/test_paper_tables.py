@@ -12,10 +12,10 @@ import nbformat
 import pytest
 
 import schedkit as sk
-from schedkit.report.grid import Grid, Row
 from schedkit.report.latex import to_latex
 from schedkit.report.rank_chart import alike_spans, plot_ranks
 from schedkit.report.result_charts import plot_factor
+from schedkit.report.table import Column, Table, columns_from_rows
 
 
 @pytest.fixture(scope="module")
@@ -91,10 +91,10 @@ def awkward_tables(sweep):
     tables.append(sk.render(sk.solve(sk.read("uniform:tasks=1200", 3), "lpt"), "latex"))
     nasty = r"""\input{x} $a_b^c$ #1 ~50% [x] <&> "q" --flag `!` * """
     wide = "W" * 90
-    rows = [Row([nasty, wide, "-1.5", "9" * 70], bold=True)] * 9
+    columns = columns_from_rows([wide, nasty, "δ", nasty], [[nasty, wide, "-1.5", "9" * 70]] * 9)
     return [
         *tables,
-        to_latex(Grid(nasty + wide, [wide, nasty, "δ", nasty], rows, 2, [nasty + wide])),
+        to_latex(Table(nasty + wide, columns, 2, [nasty + wide], highlighted=range(9))),
     ]
 
 
@@ -108,13 +108,13 @@ def test_every_table_compiles_and_fits_its_page(sweep, write, options):
 
 
 def test_a_bold_cell_is_given_the_room_that_it_needs():
-    rows = [Row(["a", "1234567890"], bold_cells=[1])]
-    assert r"\textbf{1234567890}" in to_latex(Grid("t", ["name", "x"], rows))
+    columns = [Column("name", ["a"]), Column("x", ["1234567890"], best=[0])]
+    assert r"\textbf{1234567890}" in to_latex(Table("t", columns))
 
 
 def test_a_table_that_is_cut_loses_no_cell():
     cells = [[f"r{row}", *(f"{row}x{column}y" for column in range(30))] for row in range(150)]
-    text = to_latex(Grid("t", ["name", *map(str, range(30))], [*map(Row, cells)]))
+    text = to_latex(Table("t", columns_from_rows(["name", *map(str, range(30))], cells)))
     assert sorted(re.findall(r"\d+x\d+y", text)) == sorted(
         cell for row in cells for cell in row[1:]
     )

@@ -23,7 +23,7 @@ from schedkit.experiments import compare as experiments
 from schedkit.experiments.comparison import Comparison
 from schedkit.experiments.factors import swept
 from schedkit.report.captions import reading_lines
-from schedkit.report.comparison_tables import Layout, Show, check_layout, render_comparison
+from schedkit.report.comparison_tables import ComparisonReport, Layout, Show, check_layout
 from schedkit.report.rank_chart import plot_ranks
 from schedkit.report.result_charts import plot_comparison, plot_factor, plot_profile
 from schedkit.support.errors import InputError, excerpt
@@ -202,7 +202,7 @@ def compare(
     traces = {run.dispatcher: run.traceback for run in comparison.failures if run.traceback}
     for trace in traces.values():
         terminal.say(*trace.splitlines())
-    out.write(render_comparison, comparison, **layout)
+    out.write(ComparisonReport(comparison, layout))
     if out.chosen_format() == "csv":
         terminal.say(*reading_lines(comparison.readings))
     showing.draw(comparison)

@@ -11,7 +11,7 @@ from schedkit.cli.options import check_targets, load_plugins
 from schedkit.core.problem import Problem
 from schedkit.experiments import counterexample as hunting
 from schedkit.io import saving
-from schedkit.report.data import to_json
+from schedkit.report.formats import to_json
 from schedkit.report.text import amount
 from schedkit.support.files import format_for
 

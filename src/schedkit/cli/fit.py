@@ -8,7 +8,7 @@ from schedkit.cli import options, terminal
 from schedkit.cli.options import Output, check_targets, save_charts
 from schedkit.cli.reading import Tables
 from schedkit.curves.fitting import fit as fitting
-from schedkit.report.fits import advice, plot_fit, render_fits
+from schedkit.report.fits import FitsReport, advice, plot_fit
 
 
 def fit(
@@ -36,7 +36,7 @@ def fit(
     """
     check_targets([file, tables.holidays], [out.output], [chart])
     fits = fitting.fit(file, position=position, **tables.keywords())
-    out.write(render_fits, fits)
+    out.write(FitsReport(fits))
     if out.output is not None and out.output.suffix.lower() == ".csv" and fits.crew is not None:
         terminal.say(f"read {fits.reading}")
         terminal.say(f"plan with {advice(fits, str(out.output))}")

@@ -13,7 +13,7 @@ from schedkit.cli import terminal
 from schedkit.core.registry import Registry
 from schedkit.core.specs import split_spec
 from schedkit.report.canvas import check_chart_path, save_chart
-from schedkit.report.formats import Format, Screen
+from schedkit.report.formats import Format, Report, Screen
 from schedkit.support.errors import InputError
 from schedkit.support.files import files_in, format_for, matching, replacing
 
@@ -74,10 +74,10 @@ class Output:
         """The format that --format or the name of the file asks for."""
         return cast(Format, format_for(self.output, self.format, get_args(Format)))
 
-    def write(self, render: Callable[..., str], result: object, **layout: Any) -> None:
-        """Render a result with this function of `report`, to the file or to standard output."""
+    def write(self, report: Report) -> None:
+        """Write a report to the file or to standard output."""
         screen = terminal.screen() if self.output is None else Screen()
-        write_text(render(result, self.chosen_format(), screen, **layout), self.output)
+        write_text(report.render(self.chosen_format(), screen), self.output)
 
 
 def write_text(text: str, path: Path | None) -> None:

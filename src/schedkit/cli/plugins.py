@@ -14,7 +14,7 @@ from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.core.registry import Registry, SchedkitWarning
 from schedkit.experiments.factors import swept
-from schedkit.report.listing import render_registry
+from schedkit.report.listing import RegistryReport
 from schedkit.support.errors import InputError, RunError, SchedkitError
 from schedkit.testing.checks import declared_parts
 from schedkit.testing.scaffold import create_package
@@ -29,7 +29,7 @@ def list_registered(*, plugin: options.Plugins = (), out: Output = Output()) -> 
       schedkit list --plugin my_rule.py
     """
     check_targets(plugin, [out.output])
-    out.write(render_registry, load_plugins(plugin))
+    out.write(RegistryReport(load_plugins(plugin)))
 
 
 def new(name: Annotated[Path, Parameter(help="The dispatcher's name, and its folder.")], /) -> None:

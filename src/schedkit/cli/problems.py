@@ -18,8 +18,7 @@ from schedkit.report.formats import Format
 from schedkit.report.gantt import plot_gantt
 from schedkit.report.schedule_charts import plot_convergence, plot_graph
 from schedkit.report.schedule_files import SCHEDULE_FORMATS, save_schedule
-from schedkit.report.schedule_tables import render_schedule
-from schedkit.report.slots import headline
+from schedkit.report.schedules import ScheduleReport, headline
 from schedkit.support.errors import import_extra
 from schedkit.support.files import format_for
 
@@ -78,7 +77,7 @@ def solve(
     if schedule.interrupted:
         terminal.say("interrupted: this is the best schedule so far")
     if output is None:
-        terminal.show(render_schedule(schedule, format or "table", terminal.screen()))
+        terminal.show(ScheduleReport(schedule).render(format or "table", terminal.screen()))
     else:
         with suppress(BrokenPipeError):
             save_schedule(schedule, output, format)

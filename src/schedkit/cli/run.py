@@ -13,8 +13,8 @@ from schedkit.cli.reading import Reading
 from schedkit.core import solving
 from schedkit.core.registry import SchedkitWarning
 from schedkit.io.reading import read
-from schedkit.report.data import to_csv
-from schedkit.report.executions import render_execution
+from schedkit.report.executions import ExecutionReport
+from schedkit.report.formats import to_csv
 from schedkit.report.gantt import plot_gantt
 from schedkit.running import performing
 from schedkit.running.agent_calls import check_agent_performs
@@ -89,7 +89,7 @@ def run(
                 registry=registry,
                 **attrs.asdict(running),
             )
-    out.write(render_execution, execution)
+    out.write(ExecutionReport(execution))
     if log is not None:
         write_text(to_csv(execution.log), log)
     if not execution.complete:

@@ -12,6 +12,6 @@ def problem_from_frame(frame: Any, **keywords: Any) -> Any:
 
 def as_html(value: object) -> str:
     """The table that a notebook shows."""
-    from schedkit.report.notebook import to_html
+    from schedkit.report.render import notebook_html
 
-    return to_html(value)
+    return notebook_html(value)

@@ -9,13 +9,13 @@ from schedkit.experiments.levels import telling_factors
 from schedkit.experiments.ranking import Pair
 from schedkit.experiments.statistics import Summary
 from schedkit.report.captions import baseline_name, counted, has_shifted_values, signs_note
-from schedkit.report.grid import Grid, Row
+from schedkit.report.table import Column, Table, columns_from_rows
 from schedkit.report.text import column, percent, short_names
 
 _TITLES = {"machines": "m", "crew_name": "crew"}
 
 
-def settings_grid(comparison: Comparison, names: Mapping[str, str]) -> Grid:
+def settings_grid(comparison: Comparison, names: Mapping[str, str]) -> Table:
     """Each dispatcher on each source in each setting, with δ as Rudek's tables have it."""
     rows, unit, objectives = comparison.settings, comparison.unit, comparison.objectives
     settings = [{"problem": row.problem} | row.factors for row in rows]
@@ -58,7 +58,7 @@ def _settings_title(settings: Sequence[Factors], varied: Sequence[str]) -> str:
     return ", ".join(parts)
 
 
-def summary_grid(comparison: Comparison, names: Mapping[str, str]) -> Grid:
+def summary_grid(comparison: Comparison, names: Mapping[str, str]) -> Table:
     """Each dispatcher over all problems, or at each level, with tests against the baseline."""
     rows = comparison.summary
     paired = [row if row.dispatcher != row.baseline and row.problems else None for row in rows]
@@ -88,10 +88,12 @@ def summary_grid(comparison: Comparison, names: Mapping[str, str]) -> Grid:
     return _grid(title, [row.factors for row in rows], marked, figures.items(), notes, names)
 
 
-def pairs_grid(comparison: Comparison, names: Mapping[str, str]) -> Grid:
+def pairs_grid(comparison: Comparison, names: Mapping[str, str]) -> Table:
     """How often each dispatcher is better than, equal to and worse than each other one."""
     if not comparison.pairs:
-        return Grid("There are no pairs, since there is one dispatcher", ["dispatcher"], [])
+        return Table(
+            "There are no pairs, since there is one dispatcher", [Column("dispatcher", [])]
+        )
     groups = groupby(comparison.pairs, lambda pair: (pair.factors, pair.dispatcher))
     rows = [{pair.rival: pair for pair in pairs} for _, pairs in groups]
     firsts = [next(iter(row.values())) for row in rows]
@@ -114,7 +116,7 @@ def _shares(pairs: Sequence[Pair]) -> str:
     return "/".join(f"{100 * part / sum(sums):.0f}" for part in sums) if any(sums) else ""
 
 
-def rankings_grid(comparison: Comparison, names: Mapping[str, str]) -> Grid:
+def rankings_grid(comparison: Comparison, names: Mapping[str, str]) -> Table:
     """The mean ranks, best first, with Friedman's test."""
     rows = [
         (ranking, name, rank, place == 0)
@@ -171,16 +173,21 @@ def _grid(
     figures: Collection[tuple[str, list[str]]],
     notes: Sequence[str],
     names: Mapping[str, str],
-) -> Grid:
+) -> Table:
     """A row for each dispatcher and whether it is best, in a group for each level."""
-    rows, factors, labels = [], list(levels[0]) if levels else [], level_cells(levels, names)
-    for at, (name, best) in enumerate(dispatchers):
-        first = at == 0 or levels[at] != levels[at - 1]
-        cells = [label * first for label in labels[at]] + [names.get(name, name) + " *" * best]
-        cells += [texts[at] for _, texts in figures]
-        rows.append(Row(cells, False, first, [len(factors)] * best))
-    header = [*factor_titles(factors, names), "dispatcher", *(title for title, _ in figures)]
-    return Grid(title, header, rows, len(factors) + 1, notes).without_empty_columns()
+    starts = {at for at in range(len(levels)) if at == 0 or levels[at] != levels[at - 1]}
+    labels = [
+        cells if at in starts else [""] * len(cells)
+        for at, cells in enumerate(level_cells(levels, names))
+    ]
+    factors = factor_titles(list(levels[0]) if levels else [], names)
+    shown = [names.get(name, name) + (" *" if best else "") for name, best in dispatchers]
+    columns = [
+        *columns_from_rows(factors, labels),
+        Column("dispatcher", shown, [at for at, (_, best) in enumerate(dispatchers) if best]),
+        *(Column(*figure) for figure in figures),
+    ]
+    return Table(title, columns, len(factors) + 1, notes, starts).without_empty_columns()
 
 
 def _times(rows: Sequence[Summary]) -> list[str]:

@@ -10,16 +10,15 @@ from schedkit.experiments.comparison import RECORD_KINDS, Comparison, RecordKind
 from schedkit.experiments.measures import measure_named
 from schedkit.report import comparison_grids as grids
 from schedkit.report.captions import conditions
-from schedkit.report.data import records_to_csv, to_json
-from schedkit.report.formats import Format, Screen, render_grids
-from schedkit.report.grid import Grid
+from schedkit.report.formats import Records, Report
 from schedkit.report.latex import check_reference
 from schedkit.report.measure_table import measure_grid, measure_records
+from schedkit.report.table import Table
 from schedkit.support.errors import InputError, excerpt
 
 Show: TypeAlias = Literal["auto", "settings", "summary", "pairs", "rankings"]
 _MOST_SETTINGS = 24
-_GRIDS: dict[str, Callable[[Comparison, Mapping[str, str]], Grid]] = {
+_GRIDS: dict[str, Callable[[Comparison, Mapping[str, str]], Table]] = {
     "settings": grids.settings_grid,
     "summary": grids.summary_grid,
     "pairs": grids.pairs_grid,
@@ -59,31 +58,40 @@ def check_layout(**layout: Unpack[Layout]) -> None:
     check_reference(layout.get("label") or "")
 
 
-def render_comparison(
-    comparison: Comparison, format: Format, screen: Screen, **layout: Unpack[Layout]
-) -> str:
+@attrs.frozen
+class ComparisonReport(Report):
     """JSON holds every table. The other formats hold those that the layout asks for."""
-    check_layout(**layout)
-    if format == "json":
+
+    comparison: Comparison
+    layout: Layout
+
+    def __attrs_post_init__(self) -> None:
+        check_layout(**self.layout)
+
+    def tables(self) -> list[Table]:
+        return comparison_grids(self.comparison, **self.layout)
+
+    def document(self) -> dict[str, Any]:
         fields = "baseline", "unit", "by", "notes", "readings", "error"
-        head = {field: getattr(comparison, field) for field in fields}
-        return to_json(head | {kind: _nested(comparison, kind) for kind in RECORD_KINDS})
-    if format != "csv":
-        return render_grids(comparison_grids(comparison, **layout), format, screen)
-    if measure := layout.get("measure"):
-        return records_to_csv(measure_records(comparison, measure_named(measure)))
-    if (show := layout.get("show", "auto")) != "auto":
-        if not (records := comparison.records(show)):
-            raise InputError(f"there are no {show}: that needs more dispatchers that ran")
-        return records_to_csv(records)
-    records = comparison.records("summary" if comparison.by else "runs")
-    for record in records:
-        if record.get("plan") is not None:
-            record["plan"] = json.dumps(record["plan"])
-    return records_to_csv(records)
+        head = {field: getattr(self.comparison, field) for field in fields}
+        return head | {kind: _nested(self.comparison, kind) for kind in RECORD_KINDS}
+
+    def records(self) -> Records:
+        comparison = self.comparison
+        if measure := self.layout.get("measure"):
+            return Records.from_rows(measure_records(comparison, measure_named(measure)))
+        if (show := self.layout.get("show", "auto")) != "auto":
+            if not (records := comparison.records(show)):
+                raise InputError(f"there are no {show}: that needs more dispatchers that ran")
+            return Records.from_rows(records)
+        records = comparison.records("summary" if comparison.by else "runs")
+        for record in records:
+            if record.get("plan") is not None:
+                record["plan"] = json.dumps(record["plan"])
+        return Records.from_rows(records)
 
 
-def comparison_grids(comparison: Comparison, **layout: Unpack[Layout]) -> list[Grid]:
+def comparison_grids(comparison: Comparison, **layout: Unpack[Layout]) -> list[Table]:
     """The tables that the layout asks for. The last one states the experiment's conditions."""
     names, caption, label = layout.get("names") or {}, layout.get("caption"), layout.get("label")
     show = layout.get("show", "auto")

@@ -3,67 +3,75 @@
 import json
 from typing import Any
 
+import attrs
 import numpy as np
 
-from schedkit.report.data import to_csv, to_json
-from schedkit.report.formats import Format, Screen, render_grids
-from schedkit.report.grid import Grid, Row
-from schedkit.report.text import column, seconds
+from schedkit.core.schedule import Schedule
+from schedkit.report.formats import Records, Report
+from schedkit.report.schedules import machine_ends
+from schedkit.report.table import Table, columns_of
+from schedkit.report.text import column, seconds, some
 from schedkit.running.execution import Execution
 
 _FAILURES_SHOWN = 10
 
 
-def render_execution(execution: Execution[Any], format: Format, screen: Screen) -> str:
-    """The text that `schedkit run` prints."""
-    if format not in ("csv", "json"):
-        return render_grids([execution_grid(execution)], format, screen)
-    columns = _task_columns(execution)
-    columns["result"] = [_as_json(result) for result in columns["result"]]
-    if format == "csv":
-        cells = [json.dumps(r) if isinstance(r, list | dict) else r for r in columns["result"]]
-        return to_csv(columns | {"result": cells})
-    summary = {
-        "problem": execution.planned.problem.name,
-        "dispatcher": execution.planned.dispatcher,
-        "seconds": execution.seconds,
-        "cost_unit": execution.cost_unit,
-        "failed": list(execution.failures),
-        "not_run": list(execution.not_run),
-        "wrong": list(execution.wrong),
-    }
-    rows = zip(*columns.values(), strict=True)
-    return to_json(summary | {"tasks": [dict(zip(columns, row, strict=True)) for row in rows]})
+@attrs.frozen
+class ExecutionReport(Report):
+    """What `schedkit run` prints."""
+
+    execution: Execution[Any]
+
+    def tables(self) -> list[Table]:
+        execution = self.execution
+        planned = execution.planned
+        title = f"{len(execution.results):,} of {len(planned.problem):,} tasks done"
+        title += f" in {seconds(execution.seconds)}"
+        if planned.dispatcher:
+            title = f"{planned.dispatcher}: {title}"
+        return [Table(title, columns_of(_machine_columns(execution)), notes=_notes(execution))]
+
+    def records(self) -> Records:
+        columns = _task_columns(self.execution)
+        results = [json.dumps(r) if isinstance(r, list | dict) else r for r in columns["result"]]
+        return Records(columns, result=results)
+
+    def document(self) -> dict[str, Any]:
+        execution = self.execution
+        columns = _task_columns(execution)
+        rows = zip(*columns.values(), strict=True)
+        return {
+            "problem": execution.planned.problem.name,
+            "dispatcher": execution.planned.dispatcher,
+            "seconds": execution.seconds,
+            "cost_unit": execution.cost_unit,
+            "failed": list(execution.failures),
+            "not_run": list(execution.not_run),
+            "wrong": list(execution.wrong),
+            "tasks": [dict(zip(columns, row, strict=True)) for row in rows],
+        }
 
 
-def execution_grid(execution: Execution[Any]) -> Grid:
+def _machine_columns(execution: Execution[Any]) -> dict[str, list[str]]:
     """What each machine with tasks was meant to do, beside what it did."""
-    planned, measured, problem = execution.planned, execution.measured, execution.planned.problem
+    planned = execution.planned
+    measured = execution.measured
     used = np.unique(planned.machine_indices)
 
-    def sums(machines: Any, values: Any = None) -> Any:
-        return np.bincount(machines, values, problem.machines)[used]
-
-    def ends(schedule: Any) -> Any:
-        latest = np.zeros(problem.machines)
-        np.maximum.at(latest, schedule.machine_indices, schedule.ends)
-        return latest[used]
+    def sums(schedule: Schedule, values: Any = None) -> Any:
+        return np.bincount(schedule.machine_indices, values, planned.problem.machines)[used]
 
     columns = {
-        "Machine": [problem.machine_names[machine] for machine in used],
-        "Tasks": column(sums(planned.machine_indices)),
-        "Done": column(sums(measured.machine_indices)),
-        "Planned end": column(ends(planned)),
-        "End (s)": column(ends(measured), 3),
-        "Busy (s)": column(sums(measured.machine_indices, measured.ends - measured.starts), 3),
+        "Machine": [planned.problem.machine_names[machine] for machine in used],
+        "Tasks": column(sums(planned)),
+        "Done": column(sums(measured)),
+        "Planned end": column(machine_ends(planned)[used]),
+        "End (s)": column(machine_ends(measured)[used], 3),
+        "Busy (s)": column(sums(measured, measured.ends - measured.starts), 3),
     }
     if execution.costs is not None:
-        costs = sums(measured.machine_indices, execution.costs)
-        columns[f"Cost ({execution.cost_unit})"] = column(costs)
-    done = f"{len(execution.results):,} of {len(problem):,} tasks done"
-    title = f"{planned.dispatcher}: " * bool(planned.dispatcher) + done
-    rows = [Row(cells) for cells in zip(*columns.values(), strict=True)]
-    return Grid(f"{title} in {seconds(execution.seconds)}", [*columns], rows, 1, _notes(execution))
+        columns[f"Cost ({execution.cost_unit})"] = column(sums(measured, execution.costs))
+    return columns
 
 
 def _notes(execution: Execution[Any]) -> list[str]:
@@ -74,11 +82,7 @@ def _notes(execution: Execution[Any]) -> list[str]:
         "Not run": execution.not_run,
         "Results that their tasks do not accept": execution.wrong,
     }
-    for title, ids in lists.items():
-        if ids:
-            more = f" and {len(ids) - _FAILURES_SHOWN:,} more" * (len(ids) > _FAILURES_SHOWN)
-            notes.append(f"{title}: {', '.join(ids[:_FAILURES_SHOWN])}{more}")
-    return notes
+    return notes + [f"{title}: {some(ids, _FAILURES_SHOWN)}" for title, ids in lists.items() if ids]
 
 
 def _task_columns(execution: Execution[Any]) -> dict[str, list[Any]]:
@@ -89,7 +93,7 @@ def _task_columns(execution: Execution[Any]) -> dict[str, list[Any]]:
     columns = {name: [*cells, *[None] * len(errors)] for name, cells in execution.log.items()}
     return columns | {
         "task": [*done, *errors],
-        "result": [execution.results.get(id) for id in (*done, *errors)],
+        "result": [_as_json(execution.results.get(id)) for id in (*done, *errors)],
         "error": [*[None] * len(done), *errors.values()],
     }
 
@@ -97,10 +101,10 @@ def _task_columns(execution: Execution[Any]) -> dict[str, list[Any]]:
 def _as_json(result: object) -> object:
     """The result as JSON holds it. Arrays become lists, and what JSON lacks becomes its repr."""
 
-    def plain(value: object) -> object:
+    def encodable(value: object) -> object:
         return value.tolist() if isinstance(value, np.ndarray | np.generic) else repr(value)
 
     try:
-        return json.loads(json.dumps(result, default=plain), parse_constant=str)
+        return json.loads(json.dumps(result, default=encodable), parse_constant=str)
     except (TypeError, ValueError):  # It has keys that are not text, or contains itself.
         return repr(result)

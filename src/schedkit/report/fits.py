@@ -1,7 +1,7 @@
 """Fitted curves as a table and as a chart."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -11,101 +11,125 @@ from schedkit.core.machine import Machine
 from schedkit.curves.fitting.crew_fit import CrewFit, Estimate
 from schedkit.curves.fitting.curve_fit import Fits
 from schedkit.report.canvas import axes_or_new, plain_ticks
-from schedkit.report.data import finite, records_to_csv, to_json
-from schedkit.report.formats import Format, Screen, render_grids
-from schedkit.report.grid import Grid, Row
+from schedkit.report.formats import Records, Report, Screen, finite
+from schedkit.report.table import Column, Table, columns_from_rows, columns_of
 from schedkit.report.text import amount, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def render_fits(fits: Fits, format: Format, screen: Screen) -> str:
-    """Fits as text. The CSV of a crew's fit is a table of machines that `-m` reads."""
-    fields = "model", "spec", "first_time", "parameters", "r_squared", "bic", "supported"
-    records = [{field: getattr(fit, field) for field in fields} for fit in fits.fits]
-    if format == "json":
+_FIT_FIELDS = "model", "spec", "first_time", "parameters", "r_squared", "bic", "supported"
+_INTERVAL = "95% interval"
+_POINTS_ON_A_CURVE = 2000
+_CHART_MARGIN = 1.3
+
+
+@attrs.frozen
+class FitsReport(Report):
+    """A table of curves, or those of a crew, whose CSV is a table of machines that `-m` reads."""
+
+    fits: Fits
+
+    def tables(self) -> list[Table]:
+        fits = self.fits
+        notes = [] if fits.learns else ["The data show no learning."]
+        if fits.crew is None:
+            tables = [_curves_table(fits)]
+        else:
+            tables = _crew_tables(fits.crew, len(fits.times))
+            if "" not in fits.crew.rates:
+                notes.append("-o crew.csv writes the workers as a table for -m.")
+        if fits.reading:
+            notes.append(f"Read {fits.reading}.")
+        last = tables.pop()
+        return [*tables, attrs.evolve(last, notes=[*last.notes, *notes])]
+
+    def terminal(self, screen: Screen) -> str:
+        """The options stand apart, so that no line break gets into them."""
+        tables = super().terminal(screen)
+        options = advice(self.fits)
+        return f"{tables}\n{plain(options)}\n" if options else tables
+
+    def records(self) -> Records:
+        crew = self.fits.crew
+        return Records.from_rows(self._curves() if crew is None else _machine_records(crew))
+
+    def document(self) -> dict[str, Any]:
+        fits = self.fits
         crew = {} if fits.crew is None else _crew_document(fits.crew)
         head = {"reading": fits.reading, "learns": fits.learns, "spec": fits.best.spec}
-        return to_json(crew | head | {"fits": finite(records)})
-    if format == "csv":
-        return records_to_csv(records if fits.crew is None else _machine_records(fits.crew))
-    # The options stand apart, so that no line break gets into them.
-    options = advice(fits) if format == "table" else ""
-    return render_grids(fits_grids(fits), format, screen) + f"\n{plain(options)}\n" * bool(options)
+        return crew | head | {"fits": list(map(finite, self._curves()))}
+
+    def _curves(self) -> list[dict[str, Any]]:
+        return [{field: getattr(fit, field) for field in _FIT_FIELDS} for fit in self.fits.fits]
 
 
 def advice(fits: Fits, crew_file: str = "crew.csv") -> str:
     """The options that plan with these fits, or nothing if the timings support no curve."""
-    if fits.crew is None:
+    crew = fits.crew
+    if crew is None:
         return "" if fits.best.model == "none" else f"--curve {fits.best.spec}"
-    crew, learning = fits.crew, fits.crew.learning
     if _spec(crew.machines[0]) == "none" and not crew.speeds:
         return ""
-    settings = {"transfer": learning.transfer, "half_life": learning.half_life}
+    settings = {"transfer": crew.learning.transfer, "half_life": crew.learning.half_life}
     stated = ",".join(f"{name}={value:.4g}" for name, value in settings.items() if value)
     who = f"--curve {_spec(crew.machines[0])}" if "" in crew.rates else f"-m {crew_file}"
-    return who + f" --learning {stated}" * bool(stated)
+    return f"{who} --learning {stated}" if stated else who
 
 
-def fits_grids(fits: Fits) -> list[Grid]:
-    """The tables that people read: one of curves, or those of a crew."""
-    grids = [_curves_grid(fits)] if fits.crew is None else _crew_grids(fits.crew, len(fits.times))
-    notes = [*grids[-1].notes, *[f"Read {fits.reading}."] * bool(fits.reading)]
-    return [*grids[:-1], attrs.evolve(grids[-1], notes=notes)]
+def _curves_table(fits: Fits) -> Table:
+    rates = [getattr(fit.curve, "rate", None) for fit in fits.fits]
+    floors = [getattr(fit.curve, "floor", 0) for fit in fits.fits]
+    columns = {
+        "model": [fit.model for fit in fits.fits],
+        "rate": ["" if rate is None else _percent(rate) for rate in rates],
+        "floor": [f"{floor:.3f}" if floor else "" for floor in floors],
+        "first time": [_time(fit.first_time) for fit in fits.fits],
+        "parameters": [str(fit.parameters) for fit in fits.fits],
+        "R2": [f"{fit.r_squared:.3f}" for fit in fits.fits],
+        "BIC": [f"{fit.bic:.1f}" if math.isfinite(fit.bic) else "" for fit in fits.fits],
+        "supported": ["yes" if fit.supported else "no" for fit in fits.fits],
+    }
+    return Table(
+        f"Fits to {len(fits.times)} timings",
+        columns_of(columns),
+        notes=["Least squares on log time. Of the supported fits, the lowest BIC is best."],
+        highlighted=[row for row, fit in enumerate(fits.fits) if fit is fits.best],
+    )
 
 
-def _curves_grid(fits: Fits) -> Grid:
-    rows = []
-    for fit in fits.fits:
-        rate, floor = getattr(fit.curve, "rate", None), getattr(fit.curve, "floor", 0)
-        cells = [fit.model, "" if rate is None else _percent(rate), f"{floor:.3f}" if floor else ""]
-        cells += [amount(fit.first_time, 4), str(fit.parameters), f"{fit.r_squared:.3f}"]
-        cells += [
-            f"{fit.bic:.1f}" if math.isfinite(fit.bic) else "",
-            "yes" if fit.supported else "no",
-        ]
-        rows.append(Row(cells, fit is fits.best))
-    header = "model", "rate", "floor", "first time", "parameters", "R2", "BIC", "supported"
-    notes = ["Least squares on log time. Of the supported fits, the lowest BIC is best."]
-    if not fits.learns:
-        notes.append("The data show no learning.")
-    return Grid(f"Fits to {len(fits.times)} timings", header, rows, 1, notes)
-
-
-def _crew_grids(crew: CrewFit, timings: int) -> list[Grid]:
+def _crew_tables(crew: CrewFit, timings: int) -> list[Table]:
     workers = [
-        Row(
-            [
-                name or "all",
-                *_cells(rate, _percent),
-                *_cells(crew.speeds.get(name), "{:.2f}".format),
-            ]
-        )
-        for name, rate in crew.rates.items()
+        Column("worker", [name or "all" for name in crew.rates]),
+        *_with_intervals("rate", crew.rates.values(), _percent),
+        *_with_intervals("speed", map(crew.speeds.get, crew.rates), _share),
     ]
-    header = "worker", "rate", "95% interval", "speed", "95% interval"
-    families = [Row([name or "all", *_cells(time)]) for name, time in crew.first_times.items()]
+    families = [
+        Column("family", [name or "all" for name in crew.first_times]),
+        *_with_intervals("first time", crew.first_times.values(), _time),
+    ]
     unit = f" ({crew.clock_unit})" if crew.clock_unit else ""
-    shared = [
-        Row([name, *(_cells(estimate, show) if estimate else ["none found", ""])])
-        for name, estimate, show in (
-            ("transfer", crew.transfer, "{:.2f}".format),
-            (f"half-life{unit}", crew.half_life, _time),
-        )
+    rows = [
+        ["transfer", *_cells(crew.transfer, _share, "none found")],
+        [f"half-life{unit}", *_cells(crew.half_life, _time, "none found")],
     ]
-    notes = [
-        f"Least squares on log time: R2 is {crew.r_squared:.3f}, and the noise {crew.noise:.1%}."
-    ]
-    if not crew.learns:
-        notes.append("The data show no learning.")
-    if "" not in crew.rates:
-        notes.append("-o crew.csv writes the workers as a table for -m.")
+    note = f"Least squares on log time: R2 is {crew.r_squared:.3f}, and the noise {crew.noise:.1%}."
     return [
-        Grid(f"Workers in {timings} timings", header, workers).without_empty_columns(),
-        Grid("Families", ("family", "first time", "95% interval"), families),
-        Grid("Learning", ("", "estimate", "95% interval"), shared, 1, notes),
+        Table(f"Workers in {timings} timings", workers).without_empty_columns(),
+        Table("Families", families),
+        Table("Learning", columns_from_rows(["", "estimate", _INTERVAL], rows), notes=[note]),
     ]
+
+
+def _with_intervals(
+    title: str, estimates: Iterable[Estimate | None], show: Callable[[float], str]
+) -> list[Column]:
+    return columns_from_rows([title, _INTERVAL], [_cells(one, show) for one in estimates])
+
+
+def _share(value: float) -> str:
+    return f"{value:.2f}"
 
 
 def _percent(rate: float) -> str:
@@ -116,9 +140,9 @@ def _time(time: float) -> str:
     return amount(time, 4)
 
 
-def _cells(estimate: Estimate | None, show: Callable[[float], str] = _time) -> list[str]:
+def _cells(estimate: Estimate | None, show: Callable[[float], str], missing: str = "") -> list[str]:
     if estimate is None:
-        return ["", ""]
+        return [missing, ""]
     value, low, high = map(show, estimate)
     return [value, f"{low} to {high}" if estimate.low < estimate.high else ""]
 
@@ -185,16 +209,16 @@ def plot_fit(fits: Fits, ax: "Axes | None" = None) -> "Axes":
         fits.positions, fits.times, s=9, color="#555555", alpha=0.5, linewidths=0, label="timings"
     )
     last = int(fits.positions.max())
-    at = np.unique(np.geomspace(1, last, 2000).round().astype(int))
+    at = np.unique(np.geomspace(1, last, _POINTS_ON_A_CURVE).round().astype(int))
     for fit in fits.fits:
         best = fit is fits.best
         times = fit.first_time * fit.curve.factors(last)[at - 1]
-        label = fit.model + " (best)" * best
+        label = f"{fit.model} (best)" if best else fit.model
         ax.plot(at, times, linewidth=2 if best else 0.8, alpha=1 if best else 0.7, label=label)
     ax.set(xscale="log", yscale="log", xlabel="position", ylabel="time")
     if fits.crew is not None and len(fits.crew.first_times) > 1:
         ax.set(xlabel="position within a worker's family", ylabel="time / the family's first time")
-    ax.set_ylim(fits.times.min() / 1.3, fits.times.max() * 1.3)
+    ax.set_ylim(fits.times.min() / _CHART_MARGIN, fits.times.max() * _CHART_MARGIN)
     plain_ticks(ax)
     ax.legend(frameon=False)
     return ax

@@ -8,7 +8,7 @@ import numpy as np
 from schedkit.core.schedule import Schedule
 from schedkit.engine.calendar import Calendar
 from schedkit.report.canvas import axes_or_new, label_if_it_fits, literal
-from schedkit.report.slots import headline
+from schedkit.report.schedules import headline
 from schedkit.report.text import amount
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt

@@ -9,7 +9,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from schedkit.report.grid import Grid
 from schedkit.report.latex_text import (
     LONGEST_NOTE,
     definitions,
@@ -21,6 +20,7 @@ from schedkit.report.latex_text import (
     widest,
     width_of,
 )
+from schedkit.report.table import Table
 from schedkit.support.errors import InputError, excerpt
 
 # An article's text is 345 by 550 points. The rest is a margin for the estimate's error.
@@ -58,10 +58,10 @@ def check_reference(key: str) -> None:
         raise InputError(f"the label {excerpt(key)} must be a key such as tab:results")
 
 
-def to_latex(grid: Grid) -> str:
+def to_latex(grid: Table) -> str:
     """One `table` environment, or several if the grid does not fit a page."""
     check_reference(grid.reference)
-    printed = [_as_printed(grid, at) for at in range(len(grid.header))]
+    printed = [_as_printed(grid, at) for at in range(len(grid.columns))]
     layout = _layout(grid, printed)
     parts = [
         (columns, lines)
@@ -78,7 +78,7 @@ def to_latex(grid: Grid) -> str:
 
 
 def _table(
-    grid: Grid, layout: _Layout, columns: list[int], lines: list[str], first: bool, last: bool
+    grid: Table, layout: _Layout, columns: list[int], lines: list[str], first: bool, last: bool
 ) -> str:
     """One part's environment. The first has the caption, and the last the notes."""
     caption = r"\addtocounter{table}{-1}\caption[]{Continued.}"
@@ -101,16 +101,16 @@ def _table(
     return "\n".join([r"\begin{table}[htbp]", *definitions(body), body, r"\end{table}"])
 
 
-def _as_printed(grid: Grid, at: int) -> _Column:
-    cells = [printable(row.cells[at]) for row in grid.rows]
+def _as_printed(grid: Table, at: int) -> _Column:
+    cells = list(map(printable, grid.columns[at].cells))
     if at >= grid.labels:
         cells = [_MINUS.sub("−", cell) if "-" in cell else cell for cell in cells]
-    bold = {line for line, row in enumerate(grid.rows) if row.is_bold(at)}
+    bold = grid.bold_rows(grid.columns[at])
     width = max(widest(cells), widest((cells[line] for line in bold), bold=True))
-    return _Column(printable(grid.header[at]), cells, bold, width)
+    return _Column(printable(grid.columns[at].title), cells, bold, width)
 
 
-def _layout(grid: Grid, printed: Sequence[_Column]) -> _Layout:
+def _layout(grid: Table, printed: Sequence[_Column]) -> _Layout:
     """The first of ever tighter layouts that fits, or else one for a table that will be cut."""
     columns = range(len(printed))
     whole = [max(column.width, width_of(column.title)) for column in printed]
@@ -137,10 +137,10 @@ def _column_groups(layout: _Layout, labels: int) -> list[list[int]]:
 
 
 def _pages(
-    grid: Grid, printed: Sequence[_Column], layout: _Layout, columns: Sequence[int]
+    grid: Table, printed: Sequence[_Column], layout: _Layout, columns: Sequence[int]
 ) -> list[list[str]]:
     """The source lines of each page's table, from its header on. A group stays whole if it can."""
-    rows, heights = grid.rows, [1] * (1 + len(grid.rows))
+    rows, heights = grid.row_count, [1] * (1 + grid.row_count)
     cells = [
         _typeset(printed[at], layout.widths[at], "l" if at < grid.labels else "r", heights)
         for at in columns
@@ -152,14 +152,14 @@ def _pages(
     notes = sum(math.ceil(width_of(note) / 32) for note in grid.notes)
     room = max((_PAGE_HEIGHT - caption) / pitch - header_height - notes, 1)
     pages, first = [], 0
-    while first < len(rows):
+    while first < rows:
         end, used = first + 1, heights[first]
-        while end < len(rows) and used + heights[end] <= room:
+        while end < rows and used + heights[end] <= room:
             end, used = end + 1, used + heights[end]
-        if end < len(rows):
-            end = next((at for at in range(end, first, -1) if rows[at].starts_group), end)
+        if end < rows:
+            end = next((at for at in range(end, first, -1) if at in grid.group_starts), end)
         lines = [
-            "\\hline\n" * (at == first or rows[at].starts_group) + body[at]
+            "\\hline\n" * (at == first or at in grid.group_starts) + body[at]
             for at in range(first, end)
         ]
         pages.append([header, *lines])

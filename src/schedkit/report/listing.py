@@ -8,56 +8,70 @@ import attrs
 
 from schedkit.core.registry import BUILT_IN, Entry, Registry
 from schedkit.core.specs import parameters, value_text
-from schedkit.report.data import records_to_csv, to_json
-from schedkit.report.formats import Format, Screen, render_grids
-from schedkit.report.grid import Grid, Row
+from schedkit.report.formats import Records, Report, Screen
+from schedkit.report.table import USUAL_WIDTH, Table, columns_of
 from schedkit.report.text import plain
 
 _LONGEST_NAME = 14
+_NARROWEST = 40
 
 
-def render_registry(registry: Registry, format: Format, screen: Screen) -> str:
+@attrs.frozen
+class RegistryReport(Report):
     """Each entry's name, parameters, origin and summary, kind by kind."""
-    if format == "table":
-        kinds = groupby(registry.entries(), lambda entry: entry.kind)
-        return "\n".join(_section(kind, list(found), screen.width or 80) for kind, found in kinds)
-    records: list[dict[str, Any]] = [
-        {
-            "kind": entry.kind,
-            "name": entry.name,
-            "parameters": _parameters(entry, shared=None),
-            "origin": entry.origin,
-            "summary": entry.summary,
-        }
-        for entry in registry.entries()
-    ]
-    if format == "json":
-        return to_json({"registered": records})
-    if format == "csv":
-        return records_to_csv(records)
-    header = "name", "parameters", "origin", "summary"
-    grids = []
-    for kind, found in groupby(records, lambda record: record["kind"]):
-        rows = [Row([record[key] for key in header]) for record in found]
-        grids.append(Grid(f"{kind.capitalize()}s", header, rows, 4).without_empty_columns())
-    return render_grids(grids, format, screen)
+
+    registry: Registry
+
+    def tables(self) -> list[Table]:
+        tables = []
+        for title, entries in self._kinds():
+            records = Records.from_rows(list(map(_record, entries)))
+            del records["kind"]
+            tables.append(Table(title, columns_of(records), len(records)).without_empty_columns())
+        return tables
+
+    def terminal(self, screen: Screen) -> str:
+        width = max(screen.width or USUAL_WIDTH, _NARROWEST)
+        return "\n".join(_section(title, entries, width) for title, entries in self._kinds())
+
+    def records(self) -> Records:
+        return Records.from_rows(list(map(_record, self.registry.entries())))
+
+    def document(self) -> dict[str, Any]:
+        return {"registered": self.records()}
+
+    def _kinds(self) -> list[tuple[str, list[Entry]]]:
+        kinds = groupby(self.registry.entries(), lambda entry: entry.kind)
+        return [(f"{kind.capitalize()}s", list(entries)) for kind, entries in kinds]
 
 
-def _section(kind: str, entries: list[Entry], width: int) -> str:
+def _record(entry: Entry) -> dict[str, str]:
+    return {
+        "kind": entry.kind,
+        "name": entry.name,
+        "parameters": _parameters(entry, shared=None),
+        "origin": entry.origin,
+        "summary": entry.summary,
+    }
+
+
+def _section(title: str, entries: list[Entry], width: int) -> str:
     """A name in the margin and prose beside it, which wraps better than a table's columns."""
     margin = min(max(len(entry.name) for entry in entries), _LONGEST_NAME) + 4
-    lines, sharing = [f"{kind.capitalize()}s"], ""
+    lines = [title]
+    sharing = ""
 
     def add(name: str, text: str) -> None:
-        first, rest = f"  {name}  ".ljust(margin), " " * margin
-        wrapper = textwrap.TextWrapper(max(width, 40), first, rest, break_on_hyphens=False)
+        first = f"  {name}  ".ljust(margin)
+        wrapper = textwrap.TextWrapper(width, first, " " * margin, break_on_hyphens=False)
         lines.extend(wrapper.wrap(plain(text)) or [first.rstrip()])
 
     for entry in entries:
-        add(entry.name, entry.summary + f" From {entry.origin}." * (entry.origin != BUILT_IN))
+        origin = "" if entry.origin == BUILT_IN else f" From {entry.origin}."
+        add(entry.name, entry.summary + origin)
         shared = _parameters(entry, shared=True)
         if own := _parameters(entry, shared=False):
-            add("", f"[{own}{', *' * bool(shared)}]")
+            add("", f"[{own}, *]" if shared else f"[{own}]")
         sharing = sharing or shared
     if sharing:
         add("*", f"[{sharing}]")

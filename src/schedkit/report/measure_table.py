@@ -10,7 +10,7 @@ from schedkit.experiments.measures import MEASURES, Mean
 from schedkit.experiments.statistics import estimates
 from schedkit.report.captions import measure_title, signs_note
 from schedkit.report.comparison_grids import extent, factor_titles, level_cells
-from schedkit.report.grid import Grid, Row
+from schedkit.report.table import Column, Table, columns_from_rows
 from schedkit.report.text import column
 
 _DIGITS = 4
@@ -27,7 +27,7 @@ def measure_records(comparison: Comparison, measure: str) -> list[dict[str, Any]
     ]
 
 
-def measure_grid(comparison: Comparison, measure: str, names: Mapping[str, str]) -> Grid:
+def measure_grid(comparison: Comparison, measure: str, names: Mapping[str, str]) -> Table:
     """The best of each row is bold. A dispatcher that left out some of its problems never is."""
     comparison, shown = _by_settings(comparison), MEASURES[measure]
     levels = comparison.levels
@@ -39,12 +39,14 @@ def measure_grid(comparison: Comparison, measure: str, names: Mapping[str, str])
     else:
         texts = iter(column(numbers, _DIGITS))
     labels, rows, partial = level_cells([level.factors for level in levels], names), [], False
+    best_rows: dict[str, list[int]] = {name: [] for name in dispatchers}
+    starts = set()
     for at, ((_, trials), own) in enumerate(zip(levels, means, strict=True)):
         whole = [name for name in own if all(name in trial.values for trial in trials)]
         printed = {name: next(texts) for name in dispatchers}
         contest = [(mean, printed[name]) for name in whole if (mean := own[name]) is not None]
         best = (max if shown.higher_is_better else min)(contest)[1] if contest else None
-        cells, bold = list(labels[at]), []
+        cells = list(labels[at])
         for name in dispatchers:
             text, mean = printed[name], own.get(name)
             if any(trial.values.get(name) == math.inf for trial in trials):
@@ -52,12 +54,15 @@ def measure_grid(comparison: Comparison, measure: str, names: Mapping[str, str])
             elif mean is not None and name not in whole:
                 text, partial = f"({text})", True
             elif text == best:  # A difference that the reader cannot see is a tie.
-                bold.append(len(cells))
+                best_rows[name].append(at)
             cells.append(text or "n/a")
-        starts_group = len(labels[at]) > 1 and (at == 0 or labels[at][0] != labels[at - 1][0])
-        rows.append(Row(cells, False, starts_group, bold))
+        if len(labels[at]) > 1 and (at == 0 or labels[at][0] != labels[at - 1][0]):
+            starts.add(at)
+        rows.append(cells)
     factors = factor_titles(list(levels[0].factors), names)
-    header = [*factors, *(names.get(name, name) for name in dispatchers)]
+    columns = columns_from_rows(factors, rows)
+    for at, name in enumerate(dispatchers, len(factors)):
+        columns.append(Column(names.get(name, name), [row[at] for row in rows], best_rows[name]))
     title = f"Mean {measure_title(comparison, measure, names)}"
     title += f" by {', '.join(factors)}" * bool(factors)
     legend = f"{'Higher' if shown.higher_is_better else 'Lower'} is better, and each row's best "
@@ -66,7 +71,7 @@ def measure_grid(comparison: Comparison, measure: str, names: Mapping[str, str])
     if shown.needs and None in numbers:
         legend += f" This measure needs {shown.needs}."
     notes = [legend, *(signs_note(comparison) if shown.fraction else [])]
-    return Grid(title, header, rows, len(factors), notes)
+    return Table(title, columns, len(factors), notes, starts)
 
 
 def _means(estimated: Mapping[str, Mean]) -> dict[str, float | None]:

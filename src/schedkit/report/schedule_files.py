@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 from schedkit.core.schedule import Schedule
 from schedkit.report.formats import Format, Screen
-from schedkit.report.schedule_tables import render_schedule
+from schedkit.report.schedules import ScheduleReport
 from schedkit.report.workbook import write_workbook
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import PathLike, format_for, replacing
@@ -27,5 +27,5 @@ def save_schedule(schedule: Schedule, path: PathLike, format: str | None = None)
         if chosen == "xlsx":
             write_workbook(schedule, scratch)
         else:
-            text = render_schedule(schedule, chosen, Screen())
+            text = ScheduleReport(schedule).render(chosen, Screen())
             scratch.write_text(text, encoding="utf-8", errors="backslashreplace")

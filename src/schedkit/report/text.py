@@ -89,6 +89,12 @@ def seconds(value: float | None) -> str:
     return f"{value:.2f} s" if value >= 0.1 else f"{1e3 * value:.1f} ms"
 
 
+def some(names: Sequence[str], most: int) -> str:
+    """The first few names, and how many more there are."""
+    first = ", ".join(names[:most])
+    return f"{first} and {len(names) - most:,} more" if len(names) > most else first
+
+
 def short_names(paths: Sequence[str]) -> dict[str, str]:
     """Paths without the folder that they all share."""
     heads = [path[: len(path) - len(os.path.basename(path))] for path in set(paths)]

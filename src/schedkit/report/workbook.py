@@ -18,7 +18,7 @@ import numpy as np
 
 from schedkit.core.registry import SchedkitWarning
 from schedkit.core.schedule import Schedule
-from schedkit.report.slots import headline, machine_names, slot_columns
+from schedkit.report.schedules import headline, machine_names, slot_columns
 from schedkit.report.text import plain
 from schedkit.support.errors import InputError, excerpt, import_extra
 from schedkit.support.limits import check_limit
