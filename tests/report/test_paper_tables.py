@@ -107,6 +107,14 @@ def test_every_table_compiles_and_fits_its_page(sweep, write, options):
     assert r"\newlabel{tab:a}{{5}" in labels  # The parts of a long table share its number.
 
 
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_a_table_fits_the_width_that_it_is_given(write):
+    header = ["name", *(f"rule {number}" for number in range(8))]
+    table = Table("t", columns_from_rows(header, [["layered", *["123.45"] * 8]]))
+    assert "Overfull" in compiled([to_latex(table)], "twocolumn")
+    assert "Overfull" not in compiled([to_latex(table, width=225)], "twocolumn")
+
+
 def test_a_bold_cell_is_given_the_room_that_it_needs():
     columns = [Column("name", ["a"]), Column("x", ["1234567890"], best=[0])]
     assert r"\textbf{1234567890}" in to_latex(Table("t", columns))

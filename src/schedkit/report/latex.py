@@ -1,12 +1,13 @@
-"""A grid as LaTeX tables that fit the page of an `article`, and need no package.
+"""A table in LaTeX that fits its page, and needs no package.
 
 A table that is too wide gets smaller type, then wrapped words, and at last is cut into several
-with the same labels. A long one goes on in further tables, which keep its number.
+with the same labels. A long one goes on in further floats, which keep its number.
 """
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from schedkit.report.latex_text import (
@@ -20,36 +21,53 @@ from schedkit.report.latex_text import (
     widest,
     width_of,
 )
-from schedkit.report.table import Table
+from schedkit.report.table import Column, Table
 from schedkit.support.errors import InputError, excerpt
 
-# An article's text is 345 by 550 points. The rest is a margin for the estimate's error.
-_PAGE_WIDTH, _PAGE_HEIGHT = 340, 500
-_FLOATS_IN_A_ROW = 8
+# In points. An article's text is 345 by 550, and the rest is a margin for the estimates' error.
+_ARTICLE_WIDTH = 340
+_PAGE_HEIGHT = 500
+_USUAL_GAP = 7
+_WIDE_GAP = 12
+_LEADING = 2
+_RULE = 0.4
+_CAPTION_LEADING = 15
+_CAPTION_EM = 12
+_NOTE_EM = 10.5
+_EM_BY_SIZE = {9: 9.25, 8: 8.5, 7: 8.0}
+_TIGHTER_SIZES_AND_GAPS = (8, 7), (8, 5), (7, 6), (7, 4)
+# In ems.
+_LABEL_LIMITS = 24, 18, 14, 11, 9
+_NUMBER_LIMIT = 14
+_NARROWEST_REPEATED_LABEL = 1.2
+_WIDEST_REPEATED_LABEL = 12
+_CAPTION_PREFIX = 5  # "Table 10: "
 
-_POINTS_AN_EM = {9: 9.25, 8: 8.5, 7: 8.0}
+_SHARE_OF_REPEATED_LABELS = 0.6
+_FLOATS_IN_A_ROW = 8  # LaTeX holds only so many that wait for a page.
 _MINUS = re.compile(r"(?<!\w)-(?=\d)")
 
 
-class _Column(NamedTuple):
-    """A column's cells as they are printed, the rows in which they are bold, and their width."""
+class _Printed(NamedTuple):
+    """A column as it is printed. `side` is l or r, and `width` that of its cells, in ems."""
 
     title: str
     cells: list[str]
     bold: set[int]
+    side: str
     width: float
 
 
-class _Layout(NamedTuple):
-    """The size of the type in points, each column's width in ems, and the gap between them."""
+class _Style(NamedTuple):
+    """The size of the type and the gap between columns, in points, and each column's ems."""
 
     size: int
+    gap: int
     widths: list[float]
-    gap: int = 7
 
     def points(self, columns: Sequence[int]) -> float:
         ems = sum(self.widths[at] for at in columns)
-        return ems * _POINTS_AN_EM[self.size] + self.gap * (len(columns) - 1)
+        return ems * _EM_BY_SIZE[self.size] + self.gap * (len(columns) - 1)
 
 
 def check_reference(key: str) -> None:
@@ -58,123 +76,135 @@ def check_reference(key: str) -> None:
         raise InputError(f"the label {excerpt(key)} must be a key such as tab:results")
 
 
-def to_latex(grid: Table) -> str:
-    """One `table` environment, or several if the grid does not fit a page."""
-    check_reference(grid.reference)
-    printed = [_as_printed(grid, at) for at in range(len(grid.columns))]
-    layout = _layout(grid, printed)
-    parts = [
-        (columns, lines)
-        for columns in _column_groups(layout, grid.labels)
-        for lines in _pages(grid, printed, layout, columns)
-    ]
-    tables = [
-        _table(grid, layout, columns, lines, first=at == 0, last=at == len(parts) - 1)
-        # LaTeX holds only so many tables that wait for a page.
-        + r"\clearpage" * ((at + 1) % _FLOATS_IN_A_ROW == 0)
-        for at, (columns, lines) in enumerate(parts)
-    ]
-    return "\n".join(tables) + "\n"
+def to_latex(table: Table, width: float = _ARTICLE_WIDTH) -> str:
+    """One `table` environment, or several if the table does not fit a page of `width` points."""
+    check_reference(table.reference)
+    tabulars = _tabulars(table, width)
+    floats = []
+    for number, tabular in enumerate(tabulars, 1):
+        source = _float(table, tabular, first=number == 1, last=number == len(tabulars))
+        if number % _FLOATS_IN_A_ROW == 0:
+            source += r"\clearpage"
+        floats.append(source)
+    return "\n".join(floats) + "\n"
 
 
-def _table(
-    grid: Table, layout: _Layout, columns: list[int], lines: list[str], first: bool, last: bool
-) -> str:
+def _float(table: Table, tabular: str, first: bool, last: bool) -> str:
     """One part's environment. The first has the caption, and the last the notes."""
     caption = r"\addtocounter{table}{-1}\caption[]{Continued.}"
     if first:
-        label = rf"\label{{{grid.reference}}}" if grid.reference else ""
-        caption = rf"\caption{{{prose(printable(grid.title))}}}{label}"
-    sides = "".join("l" if column < grid.labels else "r" for column in columns)
-    table = [
-        r"\centering\sloppy",
-        caption,
-        rf"\smallskip\fontsize{{{layout.size}}}{{{layout.size + 2}}}\selectfont",
-        rf"\setlength{{\tabcolsep}}{{{layout.gap / 2}pt}}",
-        rf"\begin{{tabular}}{{@{{}}{sides}@{{}}}}",
-        *[r"\hline", *lines, r"\hline", r"\end{tabular}"],
-    ]
-    if grid.notes and last:
-        notes = (prose(printable(note, LONGEST_NOTE)) for note in grid.notes)
-        table += [r"\par\smallskip\raggedright", "\n\\par ".join(notes)]
-    body = "\n".join(table)
+        label = rf"\label{{{table.reference}}}" if table.reference else ""
+        caption = rf"\caption{{{prose(printable(table.title))}}}{label}"
+    lines = [r"\centering\sloppy", caption, rf"\smallskip{tabular}"]
+    if table.notes and last:
+        notes = (prose(printable(note, LONGEST_NOTE)) for note in table.notes)
+        lines += [r"\par\smallskip\raggedright", "\n\\par ".join(notes)]
+    body = "\n".join(lines)
     return "\n".join([r"\begin{table}[htbp]", *definitions(body), body, r"\end{table}"])
 
 
-def _as_printed(grid: Table, at: int) -> _Column:
-    cells = list(map(printable, grid.columns[at].cells))
-    if at >= grid.labels:
+def _tabulars(table: Table, width: float) -> list[str]:
+    """The table's parts, each a `tabular` after the commands that size it."""
+    printed = [
+        _as_printed(column, table.bold_rows(column), has_numbers=at >= table.labels)
+        for at, column in enumerate(table.columns)
+    ]
+    style = _style(printed, table.labels, width)
+    tabulars = []
+    for group in _column_groups(style, table.labels, width):
+        columns = [printed[at] for at in group]
+        heights = [1] * (1 + table.row_count)
+        cells = [_typeset(printed[at], style.widths[at], heights) for at in group]
+        header, *rows = [" & ".join(row) + r" \\" for row in zip(*cells, strict=True)]
+        for page in _pages(table, heights[1:], _room(table, style, width) - heights[0]):
+            lines = [
+                rf"\fontsize{{{style.size}}}{{{style.size + _LEADING}}}\selectfont",
+                rf"\setlength{{\tabcolsep}}{{{style.gap / 2}pt}}",
+                rf"\begin{{tabular}}{{@{{}}{''.join(column.side for column in columns)}@{{}}}}",
+                r"\hline",
+                header,
+            ]
+            for row in page:
+                if row == page.start or row in table.group_starts:
+                    lines.append(r"\hline")
+                lines.append(rows[row])
+            tabulars.append("\n".join([*lines, r"\hline", r"\end{tabular}"]))
+    return tabulars
+
+
+def _as_printed(column: Column, bold: set[int], has_numbers: bool) -> _Printed:
+    cells = list(map(printable, column.cells))
+    if has_numbers:
         cells = [_MINUS.sub("−", cell) if "-" in cell else cell for cell in cells]
-    bold = grid.bold_rows(grid.columns[at])
-    width = max(widest(cells), widest((cells[line] for line in bold), bold=True))
-    return _Column(printable(grid.columns[at].title), cells, bold, width)
+    width = max(widest(cells), widest((cells[row] for row in bold), bold=True))
+    return _Printed(printable(column.title), cells, bold, "r" if has_numbers else "l", width)
 
 
-def _layout(grid: Table, printed: Sequence[_Column]) -> _Layout:
-    """The first of ever tighter layouts that fits, or else one for a table that will be cut."""
+def _style(printed: Sequence[_Printed], labels: int, width: float) -> _Style:
+    """The first of ever tighter styles that fits, or else one for a table that will be cut."""
     columns = range(len(printed))
     whole = [max(column.width, width_of(column.title)) for column in printed]
     stacked = [max(column.width, header_width(column.title)) for column in printed]
 
-    def wrapped(size: int, longest_label: float, gap: int = 7) -> _Layout:
-        limits = [longest_label if at < grid.labels else 14 for at in columns]
-        return _Layout(size, [min(pair) for pair in zip(stacked, limits, strict=True)], gap)
+    def wrapped(label_limit: float) -> list[float]:
+        return [min(stacked[at], label_limit if at < labels else _NUMBER_LIMIT) for at in columns]
 
-    tried = [_Layout(9, whole, 12), _Layout(9, whole), _Layout(9, stacked), _Layout(8, stacked)]
-    tighter = (8, 7), (8, 5), (7, 6), (7, 4)
-    tried += [wrapped(size, most, gap) for size, gap in tighter for most in (24, 18, 14, 11, 9)]
-    tried = [layout for layout in tried if layout.points(columns) <= _PAGE_WIDTH]
-    return tried[0] if tried else wrapped(8, max(min(24 / max(grid.labels, 1) - 1, 12), 1.2))
+    styles = [
+        _Style(9, _WIDE_GAP, whole),
+        _Style(9, _USUAL_GAP, whole),
+        _Style(9, _USUAL_GAP, stacked),
+        _Style(8, _USUAL_GAP, stacked),
+    ]
+    for (size, gap), limit in product(_TIGHTER_SIZES_AND_GAPS, _LABEL_LIMITS):
+        styles.append(_Style(size, gap, wrapped(limit)))
+    for style in styles:
+        if style.points(columns) <= width:
+            return style
+    label_points = _SHARE_OF_REPEATED_LABELS * width / max(labels, 1) - _USUAL_GAP
+    label_ems = min(label_points / _EM_BY_SIZE[8], _WIDEST_REPEATED_LABEL)
+    return _Style(8, _USUAL_GAP, wrapped(max(label_ems, _NARROWEST_REPEATED_LABEL)))
 
 
-def _column_groups(layout: _Layout, labels: int) -> list[list[int]]:
+def _column_groups(style: _Style, labels: int, width: float) -> list[list[int]]:
+    """The columns of each part: the labels, and as many others as fit beside them."""
     groups = [list(range(labels))]
-    for at in range(labels, len(layout.widths)):
-        if len(groups[-1]) > labels and layout.points([*groups[-1], at]) > _PAGE_WIDTH:
+    for at in range(labels, len(style.widths)):
+        if len(groups[-1]) > labels and style.points([*groups[-1], at]) > width:
             groups.append(list(range(labels)))
         groups[-1].append(at)
     return groups
 
 
-def _pages(
-    grid: Table, printed: Sequence[_Column], layout: _Layout, columns: Sequence[int]
-) -> list[list[str]]:
-    """The source lines of each page's table, from its header on. A group stays whole if it can."""
-    rows, heights = grid.row_count, [1] * (1 + grid.row_count)
-    cells = [
-        _typeset(printed[at], layout.widths[at], "l" if at < grid.labels else "r", heights)
-        for at in columns
-    ]
-    header, *body = [" & ".join(row) + r" \\" for row in zip(*cells, strict=True)]
-    header_height, *heights = heights
-    pitch = layout.size + 2.4  # A line, and the rule that may be above it.
-    caption = 15 * math.ceil((width_of(grid.title) + 5) / 28)
-    notes = sum(math.ceil(width_of(note) / 32) for note in grid.notes)
-    room = max((_PAGE_HEIGHT - caption) / pitch - header_height - notes, 1)
-    pages, first = [], 0
-    while first < rows:
-        end, used = first + 1, heights[first]
-        while end < rows and used + heights[end] <= room:
-            end, used = end + 1, used + heights[end]
-        if end < rows:
-            end = next((at for at in range(end, first, -1) if at in grid.group_starts), end)
-        lines = [
-            "\\hline\n" * (at == first or at in grid.group_starts) + body[at]
-            for at in range(first, end)
-        ]
-        pages.append([header, *lines])
-        first = end
-    return pages or [[header]]
+def _room(table: Table, style: _Style, width: float) -> float:
+    """How many lines fit a page, besides the caption and the notes."""
+    caption = math.ceil((_CAPTION_PREFIX + width_of(table.title)) * _CAPTION_EM / width)
+    notes = sum(math.ceil(width_of(note) * _NOTE_EM / width) for note in table.notes)
+    return (_PAGE_HEIGHT - caption * _CAPTION_LEADING) / (style.size + _LEADING + _RULE) - notes
 
 
-def _typeset(column: _Column, width: float, side: str, heights: list[int]) -> list[str]:
+def _pages(table: Table, heights: Sequence[int], room: float) -> Iterator[range]:
+    """The rows of each page, of which there is at least one. A group stays whole if it can."""
+    first = 0
+    used = 0
+    for row, height in enumerate(heights):
+        used += height
+        while used > room and row > first:
+            end = next((at for at in range(row, first, -1) if at in table.group_starts), row)
+            yield range(first, end)
+            first = end
+            used = sum(heights[first : row + 1])
+    yield range(first, len(heights))
+
+
+def _typeset(column: _Printed, width: float, heights: list[int]) -> list[str]:
     """The source of a column's title and cells. Those that fold raise their row's `heights`."""
     texts = [column.title, *column.cells]
     cells = escaped("\n".join(texts)).split("\n")
-    bold = {1 + line for line in column.bold}
-    for row in range(len(texts)) if column.width > width else {0, *bold}:
+    bold = {1 + row for row in column.bold}
+    unusual = range(len(texts)) if column.width > width else {0, *bold}
+    for row in unusual:
         lines = folded(texts[row], width, row in bold)
-        cells[row] = _cell(lines, row in bold, "t" if row else "b", side)
+        cells[row] = _cell(lines, row in bold, "t" if row else "b", column.side)
         heights[row] = max(heights[row], len(lines))
     return cells
 

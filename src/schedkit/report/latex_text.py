@@ -1,6 +1,7 @@
 """Text in LaTeX: how it is escaped, how wide it will be, and where it may break.
 
-TeX cannot be asked for a width, so that is estimated from its standard font.
+Cells are folded and tables cut before TeX sees them, so widths are estimated from its standard
+font. One width for all characters would either overrun the page or cut tables that fit it.
 """
 
 import re
@@ -24,9 +25,15 @@ _EMS = {
     }.items()
     for character in characters
 }
-_WIDEST, _BOLD = 1.03, 1.16
+_WIDEST = 1.03
+_BOLD = 1.16
+_UNBROKEN_HEADER_WORD = 5
+_WIDEST_HEADER_WORD = 7
+_UNBROKEN_PROSE = 10
+_LONGEST_PROSE_WORD = 24  # In characters.
 # TeX stops at a box of over 16,383 points, and at a line of over 200,000 bytes.
-_LONGEST_CELL, LONGEST_NOTE = 500, 5000
+_LONGEST_CELL = 500
+LONGEST_NOTE = 5000
 _DIGITS_AS_ZEROS = str.maketrans("123456789", "0" * 9)
 
 # LaTeX's default font encoding lacks these. T1 has them, and needs no package.
@@ -104,8 +111,11 @@ def widest(texts: Iterable[str], bold: bool = False) -> float:
 
 def header_width(title: str) -> float:
     """The least width for a header, in which only a long word is broken."""
-    words = [[word] if width_of(word) < 5 else _PIECE.findall(word) for word in title.split()]
-    return min(max((width_of(piece) for word in words for piece in word), default=0), 7)
+    words = [
+        [word] if width_of(word) < _UNBROKEN_HEADER_WORD else _PIECE.findall(word)
+        for word in title.split()
+    ]
+    return min(widest(piece for word in words for piece in word), _WIDEST_HEADER_WORD)
 
 
 def folded(text: str, width: float, bold: bool) -> list[str]:
@@ -114,7 +124,8 @@ def folded(text: str, width: float, bold: bool) -> list[str]:
         return [text]
     lines = [""]
     for piece in _PIECE.findall(text):
-        for part in [piece] if width_of(piece.rstrip(), bold) <= width else piece:
+        parts = [piece] if width_of(piece.rstrip(), bold) <= width else list(piece)
+        for part in parts:
             if lines[-1] and width_of((lines[-1] + part).rstrip(), bold) > width:
                 lines.append("")
             lines[-1] += part
@@ -149,8 +160,8 @@ def printable(text: str, longest: int = _LONGEST_CELL) -> str:
 def prose(text: str) -> str:
     """Running text, in which a long path or spec can break."""
     words = (
-        r"\allowbreak{}".join(map(escaped, folded(word, 10, False)))
-        if len(word) > 24
+        r"\allowbreak{}".join(map(escaped, folded(word, _UNBROKEN_PROSE, False)))
+        if len(word) > _LONGEST_PROSE_WORD
         else escaped(word)
         for word in text.split(" ")
     )
