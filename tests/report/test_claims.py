@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import re
 
 import openpyxl
@@ -38,6 +39,24 @@ def test_the_guarantee_is_a_share_of_the_bound(format):
 def test_the_chart_and_the_workbook_give_the_same_guarantee(write):
     schedule = solved([3, 3, 2, 2, 2], "lpt")
     claim = "lpt: makespan 7, at most 16.67% above the optimum (bound 6)"
+    assert sk.plot_gantt(schedule).get_title("left") == claim
+    sk.save_schedule(schedule, "plan.xlsx")
+    assert claim in [row[0] for row in openpyxl.load_workbook("plan.xlsx")["Summary"].values]
+
+
+def test_without_a_bound_nothing_is_claimed(monkeypatch, write):
+    schedule = solved([1, 1, 2], "spt")
+    monkeypatch.setattr(sk.Schedule, "lower_bound", -math.inf)
+    monkeypatch.setattr(sk.Schedule, "value", 3.0)
+    monkeypatch.setattr(sk.Schedule, "tolerance", 0.0)
+    monkeypatch.setattr(sk.Schedule, "objective", "deviation:early=0.5")
+    claim = "spt: deviation:early=0.5 3, makespan 3"
+    for text in *(sk.render(schedule, format) for format in FOR_PEOPLE), schedule._repr_html_():
+        assert claim in text
+        assert not re.search("optim|bound|inf", text)
+    document = json.loads(sk.render(schedule, "json"))
+    assert document["lower_bound"] is None
+    assert document["optimal"] is False
     assert sk.plot_gantt(schedule).get_title("left") == claim
     sk.save_schedule(schedule, "plan.xlsx")
     assert claim in [row[0] for row in openpyxl.load_workbook("plan.xlsx")["Summary"].values]

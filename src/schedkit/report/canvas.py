@@ -13,6 +13,10 @@ from schedkit.support.files import PathLike, replacing
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+MOST_VECTOR_SHAPES = 5000  # More are drawn as pixels, which keeps SVG and PDF files small.
+_DOTS_AN_INCH = 150
+# The ticks in each decade of a log axis, while the ratio of its ends is below this.
+_LOG_TICKS = {6: range(1, 10), 500: (1, 2, 5)}
 _SUFFIXES = ".png", ".svg", ".pdf"
 _NOTEBOOK_BACKENDS = "inline", "matplotlib_inline", "ipympl", "widget", "notebook", "nbagg"
 
@@ -36,8 +40,9 @@ def new_axes(panels: int, width: float, height: float) -> "list[Axes]":
     make = import_extra("matplotlib.pyplot", "plot").figure if shown_by_pyplot else figures.Figure
     figure = make(figsize=(width, height), layout="constrained")
     row = figure.subplots(1, panels, sharey=True, squeeze=False)[0]
-    for ax in () if shown_by_pyplot else row:
-        ax._repr_png_ = partial(_png, figure)
+    if not shown_by_pyplot:
+        for ax in row:
+            ax._repr_png_ = partial(_png, figure)
     return [axes_or_new(ax) for ax in row]
 
 
@@ -58,7 +63,7 @@ def plain_ticks(ax: "Axes") -> None:
     for axis in ax.xaxis, ax.yaxis:
         if axis.get_scale() == "log":
             low, high = sorted(axis.get_view_interval())
-            steps = range(1, 10) if high < 6 * low else (1, 2, 5) if high < 500 * low else (1,)
+            steps = next((ticks for ratio, ticks in _LOG_TICKS.items() if high < ratio * low), (1,))
             axis.set_major_locator(ticker.LogLocator(subs=steps))
             axis.set_major_formatter(ticker.FuncFormatter(lambda tick, _: f"{tick:.12g}"))
             axis.set_minor_formatter(ticker.NullFormatter())
@@ -69,7 +74,8 @@ def plain_ticks(ax: "Axes") -> None:
 
 def series_style(index: int) -> dict[str, Any]:
     """A colour, a dash and a marker, so that series stay apart when printed in grey."""
-    dashes, markers = ("-", "--", "-.", ":"), "os^Dv<>PX"
+    dashes = "-", "--", "-.", ":"
+    markers = "os^Dv<>PX"
     return {"color": f"C{index % 10}", "linestyle": dashes[index % 4], "marker": markers[index % 9]}
 
 
@@ -112,6 +118,6 @@ def save_chart(ax: "Axes", path: PathLike) -> None:
     check_chart_path(path)
     figure: Any = ax.figure
     picture = io.BytesIO()  # Matplotlib does not recover from a write that fails.
-    figure.savefig(picture, dpi=150, format=Path(path).suffix[1:].lower())
+    figure.savefig(picture, dpi=_DOTS_AN_INCH, format=Path(path).suffix[1:].lower())
     with replacing(path) as scratch:
         scratch.write_bytes(picture.getvalue())

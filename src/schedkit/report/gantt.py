@@ -7,8 +7,8 @@ import numpy as np
 
 from schedkit.core.schedule import Schedule
 from schedkit.engine.calendar import Calendar
-from schedkit.report.canvas import axes_or_new, label_if_it_fits, literal
-from schedkit.report.schedules import headline
+from schedkit.report.canvas import MOST_VECTOR_SHAPES, axes_or_new, label_if_it_fits, literal
+from schedkit.report.schedules import headline, machine_ends
 from schedkit.report.text import amount
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
@@ -21,9 +21,29 @@ FAMILY_COLOURS = (
     *("#9ecae1", "#fdbf6f", "#a1d99b", "#cab2d6", "#ffed6f", "#8dd3c7"),
     *("#d9b38c", "#fccde5", "#6baed6", "#dbdb8d", "#9e9ac8", "#74c476"),
 )
-_PLANNED, _MEASURED = ("#9ecae1", "#6baed6"), ("#a1d99b", "#74c476")
-_COPY, _LATE, _DARK, _FAINT = "#fdae6b", "#cb181d", "#555555", "#e6e6e6"
-_MOST_LABELS, _MOST_NAMES = 600, 40
+_PLANNED = "#9ecae1", "#6baed6"
+_MEASURED = "#a1d99b", "#74c476"
+_COPY = "#fdae6b"
+_LATE = "#cb181d"
+_DARK = "#555555"
+_FAINT = "#e6e6e6"
+
+# Past these counts, detail would hide more than it shows.
+_MOST_LABELS = 600
+_MOST_NAMES = 40
+_MOST_DAYS = 12
+_MOST_OUTLINES_IN_A_ROW = 60
+_MOST_DETAILED_ROWS = 30
+_MOST_ROWS_WITH_TWO_LINES = 20
+_MOST_VECTOR_MARKS = 20_000
+# As shares of the makespan.
+_SHORTEST_LABELLED = 1 / 200
+_LEAST_SAVING = 1e-9
+_FURTHEST_SAVING = 1.5
+_GREATEST_RATIO_ON_ONE_AXIS = 3
+
+_LINE_SPACING = 0.32  # In rows.
+_LEAST_STEP_WITH_YEARS = 10  # In days.
 
 
 class _Lane(NamedTuple):
@@ -72,7 +92,15 @@ def plot_gantt(
         _draw_tasks(ax, measured, lane, _MEASURED, "measured (lower bars)", schedule)
         right = max(right, measured.makespan * scale)
     away = np.flatnonzero(problem.available)
-    _bars(ax, _Lane(), 0 * away, problem.available[away], away, "not available", facecolor=_FAINT)
+    _bars(
+        ax,
+        _Lane(),
+        np.zeros(len(away)),
+        problem.available[away],
+        away,
+        "not available",
+        facecolor=_FAINT,
+    )
     ax.axvline(schedule.makespan, color=_DARK, linewidth=0.8, label="makespan")
     ax.set(xlim=(0, right * 1.01), ylim=(problem.machines - 0.5, -0.5), xlabel="time")
     _name_machines(ax, schedule)
@@ -99,12 +127,18 @@ def _draw_tasks(
     planned: Schedule | None = None,
 ) -> None:
     """`planned` is the plan of which this schedule is a measurement, if it is one."""
-    problem, machines, tasks = schedule.problem, schedule.machine_indices, schedule.task_indices
-    starts, lengths = schedule.starts, schedule.ends - schedule.starts
-    roomy = len(tasks) < 60 * min(problem.machines, 30)
+    problem = schedule.problem
+    machines = schedule.machine_indices
+    tasks = schedule.task_indices
+    starts = schedule.starts
+    lengths = schedule.ends - starts
+    roomy = len(tasks) < _MOST_OUTLINES_IN_A_ROW * min(problem.machines, _MOST_DETAILED_ROWS)
+    outline = 0.5 if roomy else 0.0
+    if len(tasks) < _MOST_OUTLINES_IN_A_ROW:
+        outline = 1.2
 
     def draw(chosen: Any, label: str | None, widths: FloatArray = lengths, **style: Any) -> None:
-        style = {"edgecolor": "white", "linewidth": 1.2 if len(tasks) < 60 else 0.5 * roomy} | style
+        style = {"edgecolor": "white", "linewidth": outline} | style
         _bars(ax, lane, starts[chosen], widths[chosen], machines[chosen], label, **style)
 
     copied = np.bincount(tasks, minlength=len(problem))[tasks] > 1
@@ -129,7 +163,7 @@ def _draw_tasks(
         draw(late & roomy, None, facecolor="none", edgecolor=_LATE, linewidth=1.2)
         top = machines[late] + lane.offset - lane.height / 2
         size = 5 if roomy else 2
-        style = {"color": _LATE, "markersize": size, "rasterized": late.sum() > 20_000}
+        style = {"color": _LATE, "markersize": size, "rasterized": late.sum() > _MOST_VECTOR_MARKS}
         ax.plot((starts + lengths / 2)[late], top, "v", label="late", **style)
     _label_tasks(ax, schedule, lane, lengths - setups)
 
@@ -137,49 +171,50 @@ def _draw_tasks(
 def _label_tasks(ax: "Axes", schedule: Schedule, lane: _Lane, widths: FloatArray) -> None:
     """A plan with dates is often printed in grey, so its bars name their family as well."""
     problem = schedule.problem
-    both = problem.calendar is not None and lane == _Lane() and problem.machines <= 20
-    for slot in np.argsort(-widths)[:_MOST_LABELS]:
-        if widths[slot] > schedule.makespan / 200:
-            task, width = schedule.task_indices[slot], widths[slot] * lane.scale
-            family = problem.families[problem.family_indices[task]]
-            lines = [problem.ids[task], family] if both and family else [problem.ids[task]]
-            x, height = schedule.ends[slot] * lane.scale - width / 2, lane.height / len(lines)
-            for at, text in enumerate(lines):
-                y = (
-                    schedule.machine_indices[slot]
-                    + lane.offset
-                    + 0.32 * (at - (len(lines) - 1) / 2)
-                )
-                label_if_it_fits(ax, text, x, y, width, height)
+    has_room = lane == _Lane() and problem.machines <= _MOST_ROWS_WITH_TWO_LINES
+    widest = np.argsort(-widths)[:_MOST_LABELS]
+    for slot in widest[widths[widest] > _SHORTEST_LABELLED * schedule.makespan]:
+        task = schedule.task_indices[slot]
+        lines = [problem.ids[task]]
+        family = problem.families[problem.family_indices[task]]
+        if family and has_room and problem.calendar is not None:
+            lines.append(family)
+        width = widths[slot] * lane.scale
+        x = schedule.ends[slot] * lane.scale - width / 2
+        top = schedule.machine_indices[slot] + lane.offset - _LINE_SPACING * (len(lines) - 1) / 2
+        for at, text in enumerate(lines):
+            label_if_it_fits(ax, text, x, top + _LINE_SPACING * at, width, lane.height / len(lines))
 
 
 def family_labels(families: tuple[str | None, ...]) -> list[str]:
     """The legend's entry for each of the colours in use. Past the last colour, they repeat."""
-    colours, labels = len(FAMILY_COLOURS), []
+    colours = len(FAMILY_COLOURS)
+    labels = []
     for at, family in enumerate(families[:colours]):
-        sharing = len(range(at + colours, len(families), colours))
         name = literal(family or "no family", 18)
-        name = " " * name.startswith("_") + name  # A legend would leave it out.
-        labels.append(name + f" (+{sharing})" * bool(sharing))
+        if name.startswith("_"):
+            name = f" {name}"  # A legend would leave it out.
+        sharing = len(families[at + colours :: colours])
+        labels.append(f"{name} (+{sharing})" if sharing else name)
     return labels
 
 
 def _draw_savings(ax: "Axes", schedule: Schedule) -> float:
     """A hatched bar for the time that learning saved each machine. Returns how far they reach."""
-    problem, machines = schedule.problem, schedule.machine_indices
+    problem = schedule.problem
+    machines = schedule.machine_indices
     if not problem.learns or problem.calendar is not None or problem.objective != "makespan":
         return 0.0
-    finishes = np.zeros(problem.machines)
-    np.maximum.at(finishes, machines, schedule.ends)
+    finishes = machine_ends(schedule)
     normal = problem.duration_table[schedule.task_indices, machines] + schedule.setups
     saved = np.bincount(machines, normal - (schedule.ends - schedule.starts), problem.machines)
-    gained = np.flatnonzero(saved > 1e-9 * schedule.makespan)
+    gained = np.flatnonzero(saved > _LEAST_SAVING * schedule.makespan)
     style = {"facecolor": "none", "edgecolor": "#aaaaaa", "hatch": "///", "linewidth": 0.5}
     _bars(ax, _Lane(), finishes[gained], saved[gained], gained, "time saved by learning", **style)
     # The savings can dwarf the schedule, which must stay legible.
-    right = float(min((finishes + saved).max(), 1.5 * schedule.makespan))
-    for machine in gained.tolist() if problem.machines <= 30 else ():
-        if finishes[machine] + saved[machine] > right:
+    right = float(min((finishes + saved).max(), _FURTHEST_SAVING * schedule.makespan))
+    if problem.machines <= _MOST_DETAILED_ROWS:
+        for machine in np.flatnonzero(finishes + saved > right).tolist():
             text = f"{amount(saved[machine], 3)} saved →"
             box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
             ax.text(right, machine, text, ha="right", va="center", fontsize=7, bbox=box)
@@ -191,7 +226,8 @@ def _add_measured_axis(
 ) -> float:
     """The planned time that stands for one measured unit. Unless it is 1, it gets an axis."""
     scale = planned.makespan / measured.makespan if planned.makespan and measured.makespan else 1.0
-    if same_unit or (same_unit is None and 1 / 3 <= scale <= 3):
+    similar = max(scale, 1 / scale) <= _GREATEST_RATIO_ON_ONE_AXIS
+    if same_unit or (same_unit is None and similar):
         return 1.0
     top = ax.secondary_xaxis("top", functions=(lambda x: x / scale, lambda x: x * scale))  # type: ignore[operator]
     top.set_xlabel("measured time")
@@ -207,7 +243,9 @@ def _bars(
         x = (lefts[:, None] + widths[:, None] * np.array([0, 0, 1, 1])) * lane.scale
         y = rows[:, None] + lane.offset + lane.height * np.array([-0.5, 0.5, 0.5, -0.5])
         corners: Any = np.stack([x, y], axis=2)
-        bars = PolyCollection(corners, label=label, rasterized=len(lefts) > 5_000, **style)
+        bars = PolyCollection(
+            corners, label=label, rasterized=len(lefts) > MOST_VECTOR_SHAPES, **style
+        )
         ax.add_collection(bars, autolim=False)
 
 
@@ -221,12 +259,12 @@ def _name_machines(ax: "Axes", schedule: Schedule) -> None:
 def _show_dates(ax: "Axes", calendar: Calendar, right: float) -> None:
     """Only working time is drawn. A line starts each day, or some of the days if they are many."""
     times, dates = calendar.days(right)
-    step = math.ceil(len(times) / 12)
+    step = math.ceil(len(times) / _MOST_DAYS)
     days = dates[::step].tolist()
-    labels = [
-        f"{day:%a}\n{day.day} {day:%b}" if step < 10 else f"{day.day} {day:%b}\n{day.year}"
-        for day in days
-    ]
+    if step < _LEAST_STEP_WITH_YEARS:
+        labels = [f"{day:%a}\n{day.day} {day:%b}" for day in days]
+    else:
+        labels = [f"{day.day} {day:%b}\n{day.year}" for day in days]
     ax.set_xticks(times[::step], labels, ha="left")
     ax.grid(axis="x", color="#bbbbbb", linewidth=0.6)
     ax.set_axisbelow(True)

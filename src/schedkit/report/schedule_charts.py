@@ -8,7 +8,7 @@ import numpy as np
 from schedkit.core.problem import Problem
 from schedkit.core.schedule import Schedule
 from schedkit.dispatchers.graphs.ranks import downward_rank
-from schedkit.report.canvas import axes_or_new, label_if_it_fits, literal
+from schedkit.report.canvas import MOST_VECTOR_SHAPES, axes_or_new, label_if_it_fits, literal
 from schedkit.report.gantt import FAMILY_COLOURS, family_labels
 from schedkit.support.arrays import FloatArray
 
@@ -16,8 +16,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _LINE = "#555555"
-_MOST_LABELS, _MOST_ARROWS, _MOST_HEADS = 600, 300, 5000
-_OFFERS = "plans offered"
+_DARK_NODE = "#2171b5"
+_LARGEST_DARK_NODE = 6  # In points. A pale one of this size would not show.
+_MOST_LABELS = 600
+_MOST_ARROWS = 300
+_MOST_HEADS = 5000
+_MOST_MARKERS = 30
+_POINTS_IN_A_PIECE = 300
 
 
 def plot_graph(problem: Problem, ax: "Axes | None" = None) -> "Axes":
@@ -32,7 +37,8 @@ def plot_graph(problem: Problem, ax: "Axes | None" = None) -> "Axes":
     """
     depth = downward_rank(problem.replace(bandwidth=np.inf), np.ones(len(problem)))
     points, widest = _layout(problem, depth)
-    layers, later = depth.max(initial=0) + 1, problem.graph.successors
+    layers = depth.max(initial=0) + 1
+    later = problem.graph.successors
     height = float(np.clip(0.45 * layers, 4, 12))
     ax = axes_or_new(ax, 9, height)
     from matplotlib.lines import Line2D
@@ -43,14 +49,23 @@ def plot_graph(problem: Problem, ax: "Axes | None" = None) -> "Axes":
     labels = ["task"] if problem.families == (None,) else family_labels(problem.families)
     keys = []
     for at, (label, colour) in enumerate(zip(labels, FAMILY_COLOURS, strict=False)):
-        colour = "#2171b5" if size <= 6 and len(labels) == 1 else colour
+        colour = _DARK_NODE if size <= _LARGEST_DARK_NODE and len(labels) == 1 else colour
         x, y = points[colours == at].T
-        ax.scatter(x, y, size**2, color=colour, linewidths=0, zorder=2, rasterized=len(x) > 5000)
+        ax.scatter(
+            x,
+            y,
+            size**2,
+            color=colour,
+            linewidths=0,
+            zorder=2,
+            rasterized=len(x) > MOST_VECTOR_SHAPES,
+        )
         keys.append(Line2D([], [], color=colour, marker="o", linestyle="", label=label))
     if problem.has_edges:
         keys.append(Line2D([], [], color=_LINE, linewidth=0.6, marker=">", label="must end before"))
-    for task in range(len(problem) if len(problem) <= _MOST_LABELS else 0):
-        label_if_it_fits(ax, problem.ids[task], points[task, 0], depth[task], 1 / widest, 1)
+    if len(problem) <= _MOST_LABELS:
+        for id, (x, y) in zip(problem.ids, points, strict=True):
+            label_if_it_fits(ax, id, x, y, 1 / widest, 1)
     ax.set(xlim=(0, 1), ylim=(layers - 0.5, -0.5))
     ax.set_axis_off()
     title = f"{problem.name}: {len(problem)} tasks, {len(problem.graph)} edges"
@@ -76,7 +91,7 @@ def _draw_edges(ax: "Axes", tails: FloatArray, heads: FloatArray, node_size: flo
         return
     # Matplotlib makes an object of each line, so many edges share one broken line.
     broken = np.stack([tails, heads, np.full_like(tails, np.nan)], axis=1).reshape(-1, 2)
-    pieces: Any = np.array_split(broken, range(300, len(broken), 300))
+    pieces: Any = np.array_split(broken, range(_POINTS_IN_A_PIECE, len(broken), _POINTS_IN_A_PIECE))
     style |= {"zorder": 1, "rasterized": len(tails) > _MOST_HEADS}
     ax.add_collection(LineCollection(pieces, linewidths=0.6, **style), autolim=False)
     chosen = slice(None, None, 1 + len(tails) // _MOST_HEADS)
@@ -88,14 +103,14 @@ def _draw_edges(ax: "Axes", tails: FloatArray, heads: FloatArray, node_size: flo
 
 def _layout(problem: Problem, depth: FloatArray) -> tuple[FloatArray, int]:
     """Each layer is sorted by where its tasks' predecessors are, which untangles the edges."""
-    across, inward = np.zeros(len(problem)), problem.graph.predecessors
+    across = np.zeros(len(problem))
+    inward = problem.graph.predecessors
     by_depth = np.argsort(depth, kind="stable")
     layers = np.split(by_depth, np.flatnonzero(np.diff(depth[by_depth])) + 1)
     for layer in layers:
         pull = [across[inward.of(task)].sum() / max(len(inward.of(task)), 1) for task in layer]
-        across[layer[np.argsort(pull, kind="stable")]] = (np.arange(len(layer)) + 0.5) / max(
-            len(layer), 1
-        )
+        places = (np.arange(len(layer)) + 0.5) / max(len(layer), 1)
+        across[layer[np.argsort(pull, kind="stable")]] = places
     return np.column_stack([across, depth]), max(1, *map(len, layers))
 
 
@@ -115,9 +130,10 @@ def plot_convergence(schedules: Schedule | Iterable[Schedule], ax: "Axes | None"
     for schedule in listed:
         best = np.minimum.accumulate(schedule.history or (schedule.value,))
         label = literal(schedule.dispatcher or "plan")
-        ax.plot(best, drawstyle="steps-post", marker="." if len(best) < 30 else "", label=label)
+        marker = "." if len(best) < _MOST_MARKERS else ""
+        ax.plot(best, drawstyle="steps-post", marker=marker, label=label)
     objectives = {schedule.objective for schedule in listed}
-    ax.set_xlabel(_OFFERS)
+    ax.set_xlabel("plans offered")
     ax.set_ylabel(f"best {objectives.pop() if len(objectives) == 1 else 'value'}")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
     ax.legend(frameon=False)

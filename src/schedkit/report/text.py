@@ -13,6 +13,7 @@ from schedkit.support.arrays import FloatArray
 # Controls, line breaks, marks that reverse the direction of text, halves of characters, and the
 # two non-characters that XML forbids.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LARGEST_IN_FULL = 1e18  # Larger numbers have an exponent.
 _DAYS = "Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed"  # From 1 January 1970.
 
 
@@ -30,7 +31,7 @@ def amount(value: float | None, digits: int = 6) -> str:
     """Every digit before the point, and at least `digits` in all."""
     if value is None:
         return ""
-    if not (value == 0 or 1e-4 <= abs(value) < 1e18):
+    if not (value == 0 or 1e-4 <= abs(value) < _LARGEST_IN_FULL):
         return f"{value:.{digits}g}"
     if value == int(value):
         return str(int(value))
@@ -49,9 +50,9 @@ def column(
     shown = np.isfinite(numbers)
     sizes = np.abs(numbers[shown])
     largest = sizes.max(initial=0)
-    if largest < 1e18 and not (sizes % 1).any():
+    if largest < _LARGEST_IN_FULL and not (sizes % 1).any():
         pattern = "%d"
-    elif not 1e-3 <= largest < 1e18:
+    elif not 1e-3 <= largest < _LARGEST_IN_FULL:
         pattern = f"%.{digits - 1}e"
     else:
         size = math.floor(math.log10(largest))

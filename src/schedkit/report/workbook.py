@@ -1,34 +1,44 @@
-"""A schedule as a workbook that a planner can print, edit and hand back."""
+"""Tables as the sheets of a workbook, ready to print."""
 
 import datetime
 import io
 import math
-import re
 import tempfile
 import textwrap
 import traceback
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from schedkit.core.registry import SchedkitWarning
-from schedkit.core.schedule import Schedule
-from schedkit.report.schedules import headline, machine_names, slot_columns
-from schedkit.report.text import plain
+from schedkit.report.table import Column, Table
+from schedkit.report.text import plain, some
 from schedkit.support.errors import InputError, excerpt, import_extra
 from schedkit.support.limits import check_limit
 
-MAX_ROWS, _MAX_COLUMNS = 1_048_575, 16_384
+_MAX_ROWS = 1_048_575
+_MAX_COLUMNS = 16_384
 _MAX_CELL_LENGTH = 32_767  # In UTF-16 units, of which an emoji takes two.
+_MAX_EXACT_INTEGER = 10**15 - 1
 _CUT_CELLS_NAMED = 3
-# Text from a CSV file that is a number, and would be the same text again: not 007, nor 1.50.
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{0,5}[1-9])?")
-_MOMENT, _DAY = "ddd yyyy-mm-dd hh:mm", "yyyy-mm-dd"
+_MARGIN_INCHES = 0.4
+_HEADER_POINTS = 32
+_MEDIUM_BORDER = 2
+_RED = "#FFC7CE"
+_LEAST_ROUNDED = 0.1  # Smaller numbers would lose too much at two decimals.
+# In digits, which are a little narrower than letters.
+_NARROWEST_COLUMN = 5
+_WIDEST_COLUMN = 50
+_UNBROKEN_TITLE = 12
+_LETTER_WIDTH = 1.1
+_PADDING = 2.5
+_NOTE_WIDTH = 100
+
+_MOMENT = "ddd yyyy-mm-dd hh:mm"
+_DAY = "yyyy-mm-dd"
 _TEMPORAL = datetime.date, datetime.time, datetime.timedelta
 _FORMAT_OF_TYPE = {
     datetime.datetime: "yyyy-mm-dd hh:mm",
@@ -38,32 +48,16 @@ _FORMAT_OF_TYPE = {
 }
 
 
-def write_workbook(schedule: Schedule, path: Path) -> None:
-    """The sheet Plan has a row for each slot, and the sheet Summary a row for each machine."""
-    check_limit(len(schedule.starts), MAX_ROWS, "rows for a workbook")
-    slots = slot_columns(schedule)
-    planned, own = _planned_columns(schedule, slots), _own_columns(schedule)
-    check_limit(len(planned) + len(own), _MAX_COLUMNS, "columns for a workbook")
-    # When the plan is handed back, a title that starts with "Planned" is the one that is read.
-    taken = {header.strip().casefold().removeprefix("planned ") for header in own}
-    planned = {
-        f"Planned {header.lower()}" if header.casefold() in taken else header: cells
-        for header, cells in planned.items()
-    }
-    own = _titled_apart(own, planned)
-    notes = headline(schedule), schedule.problem.reading or str(schedule.problem.calendar or "")
+def write_workbook(tables: Sequence[Table], path: Path) -> None:
+    """A sheet for each table, under its title."""
+    for table in tables:
+        check_limit(table.row_count, _MAX_ROWS, "rows for a workbook")
+        check_limit(len(table.columns), _MAX_COLUMNS, "columns for a workbook")
     with _workbook(path) as book:
-        cut = _add_sheet(book, "Plan", planned, own, schedule.machine_indices, slots.get("late"))
-        cut += _add_sheet(book, "Summary", _machine_columns(schedule, slots), {})
-        lines = [line for note in notes for line in ("", *textwrap.wrap(note, 100))]
-        for row, line in enumerate(lines, schedule.problem.machines + 1):
-            _write(book.get_worksheet_by_name("Summary"), row, 0, line, None)
+        cut = [place for table in tables for place in _add_sheet(book, table)]
     if cut:
-        named = ", ".join(cut[:_CUT_CELLS_NAMED])
-        if len(cut) > _CUT_CELLS_NAMED:
-            named += f" and {len(cut) - _CUT_CELLS_NAMED:,} more"
         message = f"a workbook's cell holds {_MAX_CELL_LENGTH:,} characters, so text was cut in "
-        warnings.warn(message + named, SchedkitWarning, stacklevel=3)
+        warnings.warn(message + some(cut, _CUT_CELLS_NAMED), SchedkitWarning, stacklevel=3)
 
 
 @contextmanager
@@ -90,120 +84,55 @@ def _workbook(path: Path) -> Iterator[Any]:
     path.write_bytes(content.getvalue())
 
 
-def _titled_apart(own: dict[str, list[Any]], planned: Iterable[str]) -> dict[str, list[Any]]:
-    """A column of the user's, such as "Planned start", must not take the place of the plan's."""
-    ours, columns = {header.casefold() for header in planned}, {}
-    for header, cells in own.items():
-        title = header
-        while title.strip().casefold() in ours or (title != header and title in own):
-            title = f"Input: {title}"
-        columns[title] = cells
-    return columns
-
-
-def _planned_columns(schedule: Schedule, slots: dict[str, Any]) -> dict[str, list[Any]]:
-    problem = schedule.problem
-    unit = f" ({problem.calendar.unit})" if problem.calendar else ""
-    columns = {
-        "Worker" if problem.crew else "Machine": machine_names(schedule),
-        "Task": slots["task"].tolist(),
-        "Start": slots.get("start_date", slots["start"]).tolist(),
-        "End": slots.get("end_date", slots["end"]).tolist(),
-    }
-    if "setup" in slots:
-        columns[f"Set-up{unit}"] = [time or None for time in slots["setup"].tolist()]
-    if "late" in slots:
-        columns["Status"] = ["late" if late else None for late in slots["late"].tolist()]
-        excess = np.where(slots["late"], slots["end"] - slots["due"], np.array(None))
-        columns[f"Late by{unit}"] = excess.tolist()
-    if not problem.cells:
-        columns |= {
-            name.title(): slots[name].tolist() for name in ("family", "due") if name in slots
-        }
-    return columns
-
-
-def _own_columns(schedule: Schedule) -> dict[str, list[Any]]:
-    """The columns of the table that the tasks came from, in the order of the slots."""
-    tasks, columns = schedule.task_indices.tolist(), {}
-    for header, column in (schedule.problem.cells or {}).items():
-        cells = list(column)
-        if all(isinstance(cell, str) and (not cell or _NUMBER.fullmatch(cell)) for cell in cells):
-            cells = [float(cell) if cell else None for cell in cells]
-        columns[header] = [cells[task] for task in tasks]
-    return columns
-
-
-def _machine_columns(schedule: Schedule, slots: dict[str, Any]) -> dict[str, list[Any]]:
-    problem, machines = schedule.problem, schedule.machine_indices
-    unit = f" ({problem.calendar.unit})" if problem.calendar else ""
-    counts = np.bincount(machines, minlength=problem.machines)
-    ends = slots.get("end_date", slots["end"])
-    columns = {
-        "Name": list(problem.machine_names),
-        "Tasks": counts.tolist(),
-        f"Busy{unit}": np.bincount(machines, slots["end"] - slots["start"], len(counts)).tolist(),
-        "Done": [
-            ends[last - 1].item() if count else None
-            for last, count in zip(counts.cumsum(), counts, strict=True)
-        ],
-    }
-    if "late" in slots:
-        columns["Late tasks"] = np.bincount(machines[slots["late"]], None, len(counts)).tolist()
-    return columns
-
-
-def _add_sheet(
-    book: Any,
-    title: str,
-    planned: dict[str, list[Any]],
-    own: dict[str, list[Any]],
-    groups: Any = None,
-    late: Any = None,
-) -> list[str]:
-    """A table with a rule above each group and its late rows in red, a landscape page wide.
-
-    Returns the places of the cells whose text was cut.
-    """
-    sheet = book.add_worksheet(title)
+def _add_sheet(book: Any, table: Table) -> list[str]:
+    """A sheet that prints a landscape page wide. Returns the places of the cells that were cut."""
+    sheet = book.add_worksheet(table.title)
     sheet.set_landscape()
-    sheet.set_margins(0.4, 0.4)
+    sheet.set_margins(_MARGIN_INCHES, _MARGIN_INCHES)
     sheet.fit_to_pages(1, 0)
-    sheet.hide_gridlines(0 if groups is not None else 1)  # 0 prints them too.
+    sheet.hide_gridlines(0 if table.group_starts else 1)  # 0 prints them too.
     sheet.set_footer("&CPage &P of &N")
     sheet.repeat_rows(0)
     sheet.freeze_panes(1, 0)
-    sheet.set_row(0, 32)
+    sheet.set_row(0, _HEADER_POINTS)
     heading = book.add_format({"bold": 1, "align": "center", "valign": "vcenter", "text_wrap": 1})
-    columns, looks = planned | own, []
-    headers, cut = list(columns), []
+    looks = []
+    cut = []
 
     def write(row: int, at: int, value: Any, style: Any) -> None:
         if not _write(sheet, row, at, value, style):
-            cut.append(f"row {row + 1} of {excerpt(headers[at])} on the sheet {title}")
+            title = excerpt(table.columns[at].title)
+            cut.append(f"row {row + 1} of {title} on the sheet {table.title}")
 
-    for at, (header, cells) in enumerate(columns.items()):
-        number_format = _format(cells, computed=header in planned)
-        sheet.set_column(at, at, _width(header, cells, number_format))
-        write(0, at, header, heading)
+    for at, column in enumerate(table.columns):
+        number_format = _format(column)
+        sheet.set_column(at, at, _width(column, number_format))
+        write(0, at, column.title, heading)
         # The indent keeps words clear of a number on their left.
-        words = {"align": "left", "indent": 1} if str in map(type, cells) else {}
+        words = {"align": "left", "indent": 1} if str in map(type, column.cells) else {}
         looks.append(words | {"num_format": number_format or "General"})
 
     @cache
-    def style(at: int, is_first: bool, is_late: bool, number_format: str | None = None) -> Any:
-        marks = {"top": 2 * is_first} | ({"bg_color": "#FFC7CE"} if is_late else {})
-        own_format = {"num_format": number_format} if number_format else {}
-        return book.add_format(looks[at] | marks | own_format)
+    def style(at: int, ruled: bool, highlighted: bool, number_format: str | None) -> Any:
+        look = dict(looks[at])
+        if ruled:
+            look["top"] = _MEDIUM_BORDER
+        if highlighted:
+            look["bg_color"] = _RED
+        if number_format:
+            look["num_format"] = number_format
+        return book.add_format(look)
 
-    rows = len(next(iter(columns.values())))
-    firsts = np.diff(np.zeros(rows) if groups is None else groups, prepend=-1) != 0
-    marks = zip(firsts.tolist(), [False] * rows if late is None else late.tolist(), strict=True)
     mixed = [look["num_format"] == "General" for look in looks]
-    for row, (mark, *values) in enumerate(zip(marks, *columns.values(), strict=True), 1):
+    for row, values in enumerate(zip(*(column.cells for column in table.columns), strict=True)):
+        ruled = row == 0 or row in table.group_starts
+        highlighted = row in table.highlighted
         for at, value in enumerate(values):
             own_format = _format_of_type(value) if mixed[at] else None
-            write(row, at, value, style(at, *mark, own_format))
+            write(row + 1, at, value, style(at, ruled, highlighted, own_format))
+    lines = [line for note in table.notes for line in ("", *textwrap.wrap(note, _NOTE_WIDTH))]
+    for row, line in enumerate(lines, table.row_count + 1):
+        _write(sheet, row, 0, line, None)
     return cut
 
 
@@ -211,7 +140,7 @@ def _write(sheet: Any, row: int, column: int, value: Any, style: Any) -> bool:
     """Write a cell, and say whether it is whole."""
     if value is None or value == "" or (isinstance(value, float) and not math.isfinite(value)):
         sheet.write_blank(row, column, None, style)
-    elif isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
+    elif isinstance(value, float) or (isinstance(value, int) and abs(value) <= _MAX_EXACT_INTEGER):
         sheet.write(row, column, value, style)
     elif isinstance(value, _TEMPORAL) and getattr(value, "tzinfo", None) is None:
         sheet.write_datetime(row, column, value, style)
@@ -242,22 +171,24 @@ def _format_of_type(value: object) -> str | None:
     return next(text for kind, text in _FORMAT_OF_TYPE.items() if isinstance(value, kind))
 
 
-def _format(cells: Sequence[Any], computed: bool) -> str | None:
+def _format(column: Column) -> str | None:
     """One format for a column. The user's own numbers keep all their digits."""
+    cells = column.cells
     kinds = set(map(type, cells)) - {type(None)}
     if kinds == {datetime.datetime}:
-        timed = computed or any(cell and cell.time() != datetime.time() for cell in cells)
+        timed = not column.verbatim or any(cell.time() != datetime.time() for cell in cells if cell)
         return _MOMENT if timed else _DAY
-    if computed and kinds == {float} and any(cell and cell % 1 > 0 for cell in cells):
-        return "0.00" if max(abs(cell or 0) for cell in cells) >= 0.1 else None
+    if not column.verbatim and kinds == {float} and any(cell % 1 > 0 for cell in cells if cell):
+        return "0.00" if max(abs(cell or 0) for cell in cells) >= _LEAST_ROUNDED else None
     return None
 
 
-def _width(header: str, cells: Sequence[Any], number_format: str | None) -> float:
-    """In characters. A header may wrap between its words, and a date must not turn into ###."""
+def _width(column: Column, number_format: str | None) -> float:
+    """A title may wrap between its words, and a date must not turn into ###."""
+    texts = [column.title[:_UNBROKEN_TITLE], *column.title.split()]
     if number_format in (_MOMENT, _DAY):
-        longest = len(number_format or "")
+        texts.append(str(number_format))
     else:
-        texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell or "") for cell in cells)
-        longest = max(map(len, texts), default=0)
-    return min(max(longest, min(len(header), 12), *map(len, header.split()), 5), 50) * 1.1 + 2.5
+        texts += [f"{x:.2f}" if isinstance(x, float) else str(x or "") for x in column.cells]
+    letters = max(_NARROWEST_COLUMN, *map(len, texts))
+    return min(letters, _WIDEST_COLUMN) * _LETTER_WIDTH + _PADDING
