@@ -84,6 +84,23 @@ def test_a_full_disk_is_one_line_and_keeps_the_old_file(python, write, tasks, ro
     assert sorted(os.listdir()) == [f"first-{name}", name]
 
 
+def test_a_full_disk_leaves_no_half_package(python, write):
+    result = python("-c", WITH_LITTLE_ROOM, 400, "new", "rules/my-rule")
+    assert result.stderr.endswith("limited\nerror: rules/my-rule: File too large\n")
+    assert os.listdir() == ["first-rules"]
+
+
+@pytest.mark.parametrize("words", ["--help", "solve --help", "--version"])
+def test_a_full_disk_under_the_help_is_one_line(words):
+    buffered = os.environ | {"PYTHONUNBUFFERED": ""}
+    with open("/dev/full", "w") as disk:
+        result = subprocess.run(
+            [*PROGRAM, *words.split()], stdout=disk, stderr=subprocess.PIPE, text=True, env=buffered
+        )
+    assert result.stderr == "error: [Errno 28] No space left on device\n"
+    assert result.returncode == 2
+
+
 def test_a_full_disk_under_standard_output_is_one_line():
     buffered = os.environ | {"PYTHONUNBUFFERED": ""}
     with open("/dev/full", "w") as disk:

@@ -30,7 +30,7 @@ _COMMANDS = {
     "list": "plugins:list_registered",
     "check": "plugins:check",
     "new": "plugins:new",
-    "warm": "warm:warm",
+    "warm": "plugins:warm",
 }
 
 
@@ -67,7 +67,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         app.command(command, name=name, **_help(inspect.getdoc(command) or ""))
     try:
         with terminal.session():
-            return app(arguments, exit_on_error=False, print_error=False) or 0
+            status = app(arguments, exit_on_error=False, print_error=False)
+            sys.stdout.flush()
+            return status or 0
     except cyclopts.CycloptsError as error:
         terminal.say(f"error: {' '.join(str(error).split())} See --help.")
         return 2
@@ -82,7 +84,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         terminal.say("interrupted")
-        return 130
+        return terminal.INTERRUPTED
     except BrokenPipeError:
         terminal.abandon_output()
         return 0
+    except OSError as error:  # Such as a full disk under the help, which cyclopts prints itself.
+        terminal.abandon_output()
+        terminal.say(f"error: {error}")
+        return 2

@@ -18,7 +18,8 @@ from schedkit.support.errors import InputError
 from schedkit.support.files import files_in, format_for, matching, replacing
 
 # These come first in --help. An option that names one by its title joins it.
-_PROBLEM, _PLANNING = Group("Problem", sort_key=1), Group("Planning", sort_key=2)
+_PROBLEM = Group("Problem", sort_key=1)
+_PLANNING = Group("Planning", sort_key=2)
 
 
 def _option(help: str, group: Group | str, alias: str | None = None) -> Parameter:
@@ -138,7 +139,7 @@ def check_targets(
 
 def _files_of(given: str) -> list[Any]:
     if given == "-":
-        return ["/dev/stdin"] * os.path.exists("/dev/stdin")
+        return ["/dev/stdin"] if os.path.exists("/dev/stdin") else []
     if os.path.exists(given):
         return files_in(given) if os.path.isdir(given) else [given]
     values = split_spec(given)[1].values() if "=" in given else ()

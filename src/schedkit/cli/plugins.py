@@ -1,4 +1,4 @@
-"""The commands for plugin authors: list, new and check."""
+"""The commands on what is installed: list, new, check and warm."""
 
 import re
 import warnings
@@ -64,7 +64,8 @@ def check(
     """
     with terminal.working(), warnings.catch_warnings(action="ignore", category=SchedkitWarning):
         registry = Registry([file], installed=False)
-    for error in registry.failures.values():
+    if registry.failures:
+        error = next(iter(registry.failures.values()))
         raise RunError(f"{file} does not load: {error}", getattr(error, "trace", ""))
     own = [entry for entry in registry.entries() if entry.origin == str(file)]
     names = swept(specs) or [e.name for e in own if e.kind in ("dispatcher", "agent", "curve")]
@@ -77,7 +78,8 @@ def check(
                 lines = _briefly(testing.check(name, registry=registry))
                 advice = [] if lines else _beyond_its_claims(name, registry)
             except SchedkitError as error:
-                lines, advice = [f"{error}; name a spec after the file to check it"], []
+                lines = [f"{error}; name a spec after the file to check it"]
+                advice = []
         passed &= not lines
         terminal.show(terminal.as_text(f"{name}: {'FAILED' if lines else 'ok'}", *lines))
         terminal.say(*advice)
@@ -86,7 +88,8 @@ def check(
 
 def _briefly(findings: list[testing.Finding]) -> list[str]:
     """One fault often shows on every case, so only the first has its problem and traceback."""
-    lines, seen = [], set()
+    lines = []
+    seen = set()
     for finding in findings:
         kind = _NUMBER.sub("", finding.message)
         lines += str(finding).splitlines()[: 1 if kind in seen else None]
@@ -102,6 +105,20 @@ def _beyond_its_claims(name: str, registry: Registry) -> list[str]:
         return []
     findings = testing.check(plugin, parts=Part.ALL, registry=registry)
     lead = f"note: {name} should decline these cases, which are beyond what its `knows` declares:"
-    return [lead] * bool(findings) + [
-        f"  {one.case}: {one.message.removeprefix(f'{one.subject}: ')}" for one in findings
-    ]
+    cases = [f"  {one.case}: {one.message.removeprefix(f'{one.subject}: ')}" for one in findings]
+    return [lead, *cases] if cases else []
+
+
+def warm() -> None:
+    """Compile everything now, so that no later run waits for the compiler.
+
+    It takes a minute or two, once for each install. The code is kept beside the package or, if
+    that cannot be written, in the user's cache folder. NUMBA_CACHE_DIR names another folder.
+
+    Example:
+      schedkit warm
+    """
+    from schedkit import warming  # It imports every method, which the other commands do not need.
+
+    warming.warm()
+    terminal.say("compiled; later runs will not wait")

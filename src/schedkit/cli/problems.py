@@ -88,7 +88,7 @@ def solve(
         (convergence, lambda: plot_convergence(schedule)),
         (graph, lambda: plot_graph(problem)),
     )
-    return 130 if schedule.interrupted else 0
+    return terminal.INTERRUPTED if schedule.interrupted else 0
 
 
 def generate(

@@ -18,6 +18,10 @@ from schedkit.report.formats import Screen
 from schedkit.report.text import plain
 from schedkit.support.errors import InputError
 
+INTERRUPTED = 130  # The exit status after Ctrl-C.
+_SECONDS_BEFORE_A_BAR = 0.7
+_SECONDS_BETWEEN_DRAWS = 0.1
+
 
 def as_text(*lines: str) -> str:
     """These lines, with their control characters spelled out."""
@@ -65,7 +69,8 @@ def _interrupts_kept() -> Iterator[None]:
     if not main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield
         return
-    pressed, report = False, sys.unraisablehook
+    pressed = False
+    report = sys.unraisablehook
 
     def press(*_: object) -> None:
         nonlocal pressed
@@ -99,7 +104,8 @@ def session() -> Iterator[None]:
         # Files and pipes get UTF-8 everywhere, and no character can make a write fail.
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
-    logger, handler = logging.getLogger("schedkit"), _Messages()
+    logger = logging.getLogger("schedkit")
+    handler = _Messages()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
@@ -129,13 +135,13 @@ def _descriptor_diverted() -> Iterator[None]:
 @contextmanager
 def working() -> Iterator[Callable[[int, int], None]]:
     """Keeps what plugins print out of the results, and gives a progress bar for long work."""
-    began = drawn = time.monotonic()
+    next_draw = time.monotonic() + _SECONDS_BEFORE_A_BAR
     bar: Any = None
 
     def advance(done: int, total: int) -> None:
-        nonlocal bar, drawn
+        nonlocal bar, next_draw
         now = time.monotonic()
-        if not sys.stderr.isatty() or now - began < 0.7 or now - drawn < 0.1:
+        if not sys.stderr.isatty() or now < next_draw:
             return
         if bar is None:
             from rich.console import Console
@@ -149,7 +155,7 @@ def working() -> Iterator[Callable[[int, int], None]]:
             bar.add_task("", total=total)
             bar.start()
         bar.update(bar.task_ids[0], completed=done, refresh=True)
-        drawn = now
+        next_draw = now + _SECONDS_BETWEEN_DRAWS
 
     with _descriptor_diverted(), redirect_stdout(sys.stderr):
         try:

@@ -2,6 +2,8 @@
 
 import keyword
 import re
+import shutil
+from contextlib import suppress
 from pathlib import Path
 from string import Template
 
@@ -91,9 +93,18 @@ def create_package(path: Path, registry: Registry) -> str:
         raise InputError(f"the name {name!r} is taken; see `schedkit list`")
     words = {"name": name, "cls": cls, "module": "schedkit_" + name.replace("-", "_")}
     with file_errors(path):
+        new_parents = [folder for folder in path.parents if not folder.exists()]
         path.mkdir(parents=True)
-        for file, content in _FILES.items():
-            target = path / Template(file).substitute(words)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_text(Template(content).substitute(words), encoding="utf-8")
+        try:
+            for file, content in _FILES.items():
+                target = path / Template(file).substitute(words)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_text(Template(content).substitute(words), encoding="utf-8")
+        except BaseException:
+            # Half a package would be in the way of the next attempt.
+            shutil.rmtree(path, ignore_errors=True)
+            with suppress(OSError):
+                for folder in new_parents:
+                    folder.rmdir()
+            raise
     return name
