@@ -1,7 +1,7 @@
 """`schedkit compare`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack
 
 import attrs
 from cyclopts import Parameter
@@ -160,11 +160,11 @@ def compare(
     seed: Seed = 0,
     time_limit: TimeLimit = None,
     plugin: Plugins = (),
-    reading: Sources = Sources(),
     measuring: Measuring = Measuring(),
     running: Running = Running(),
     showing: Showing = Showing(),
     out: Output = Output(),
+    **reading: Unpack[Sources],
 ) -> int:
     """Compare dispatchers on your problems, or without any on an example.
 
@@ -180,7 +180,7 @@ def compare(
     settings = attrs.evolve(settings, machines=_expanded(settings.machines))
     specs = *sources, *settings.machines, *settings.curve, *dispatcher, baseline, measuring.agent
     charts = showing.chart, showing.profile, showing.ranks
-    inputs = [*swept(specs), *plugin, measuring.optima, reading.holidays]
+    inputs = [*swept(specs), *plugin, measuring.optima, reading.get("holidays")]
     check_targets(inputs, [out.output], charts, appended=running.results)
     registry = load_plugins(plugin)
     name = f"Example: {len(_EXAMPLE)} jobs"
@@ -197,7 +197,7 @@ def compare(
             progress=progress,
             registry=registry,
             **attrs.asdict(settings) | attrs.asdict(measuring) | attrs.asdict(running),
-            **reading.options(),
+            **reading,
         )
     traces = {run.dispatcher: run.traceback for run in comparison.failures if run.traceback}
     for trace in traces.values():

@@ -1,6 +1,6 @@
 """`schedkit fit`."""
 
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from cyclopts import Parameter
 
@@ -21,8 +21,8 @@ def fit(
         str | None, Parameter(help="The column of positions.", group="Reading tables")
     ] = None,
     chart: Annotated[options.Chart, Parameter(group="Output")] = None,
-    tables: Tables = Tables(),
     out: Output = Output(),
+    **tables: Unpack[Tables],
 ) -> None:
     """Fit learning curves to timings, and print the options that use them.
 
@@ -34,8 +34,8 @@ def fit(
       schedkit fit timings.txt --chart fit.png
       schedkit fit log.csv -o crew.csv
     """
-    check_targets([file, tables.holidays], [out.output], [chart])
-    fits = fitting.fit(file, position=position, **tables.keywords())
+    check_targets([file, tables.get("holidays")], [out.output], [chart])
+    fits = fitting.fit(file, position=position, **tables)
     out.write(FitsReport(fits))
     if out.output is not None and out.output.suffix.lower() == ".csv" and fits.crew is not None:
         terminal.say(f"read {fits.reading}")

@@ -113,7 +113,7 @@ def load_plugins(files: Sequence[str]) -> Registry:
 
 
 def check_targets(
-    inputs: Iterable[str | Path | None],
+    inputs: Iterable[object],
     files: Sequence[Path | None],
     charts: Sequence[Path | None] = (),
     appended: Path | None = None,

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Unpack
 
 from cyclopts import Parameter
 
@@ -45,7 +45,7 @@ def solve(
     convergence: Annotated[
         Path | None, Parameter(help="Draw the dispatcher's progress.", group="Output")
     ] = None,
-    reading: Reading = Reading(),
+    **reading: Unpack[Reading],
 ) -> int:
     """Schedule one problem, and print who does what, when.
 
@@ -57,7 +57,7 @@ def solve(
       schedkit solve orders.xlsx -m crew.xlsx -o plan.xlsx \\
           --start 2027-01-04 --shift 08:00-16:00
     """
-    inputs = source, machines, curve, dispatcher, reading.holidays, *plugin
+    inputs = source, machines, curve, dispatcher, reading.get("holidays"), *plugin
     check_targets(inputs, [output], [gantt, graph, convergence])
     chosen_format = format_for(output, format, SCHEDULE_FORMATS)
     if chosen_format == "xlsx":
@@ -65,7 +65,7 @@ def solve(
     registry = load_plugins(plugin)
     with terminal.working():
         chosen = registry.dispatcher(dispatcher)
-        problem = read(source, machines, curve, seed=seed, registry=registry, **reading.options())
+        problem = read(source, machines, curve, seed=seed, registry=registry, **reading)
         try:
             schedule = solving.solve(
                 problem, chosen, seed=seed, time_limit=time_limit, registry=registry
@@ -108,7 +108,7 @@ def generate(
     output: Annotated[
         Path | None, Parameter(alias="-o", help="Write to this file.", group="Output")
     ] = None,
-    reading: Reading = Reading(),
+    **reading: Unpack[Reading],
 ) -> None:
     """Write a generated problem, or convert a file, as schedkit JSON or DOT.
 
@@ -117,16 +117,16 @@ def generate(
     Example:
       schedkit generate uniform:tasks=30,families=4,due=0.5 -m 3 -o orders.json
     """
-    check_targets([spec, machines, curve, reading.holidays, *plugin], [output])
+    check_targets([spec, machines, curve, reading.get("holidays"), *plugin], [output])
     chosen = format_for(output, format, saving.PROBLEM_FORMATS)
     registry = load_plugins(plugin)
     with terminal.working():
         try:
-            problem = read(spec, machines, curve, seed=seed, registry=registry, **reading.options())
+            problem = read(spec, machines, curve, seed=seed, registry=registry, **reading)
             stated = True
         except MachineCountError:
             # The count can stay open, unless the times depend on it.
-            problem = read(spec, 2, curve, seed=seed, registry=registry, **reading.options())
+            problem = read(spec, 2, curve, seed=seed, registry=registry, **reading)
             stated = False
             drawn_dates = not problem.reading and (problem.has_due_dates or problem.releases.any())
             if spec == "-" or drawn_dates or problem.crew or not problem.equal_machines:

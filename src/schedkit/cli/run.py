@@ -2,7 +2,7 @@
 
 import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import attrs
 from cyclopts import Parameter
@@ -54,9 +54,9 @@ def run(
     gantt: Annotated[
         Path | None, Parameter(help="Draw what happened beside the plan.", group="Output")
     ] = None,
-    reading: Reading = Reading(),
     running: Running = Running(),
     out: Output = Output(),
+    **reading: Unpack[Reading],
 ) -> int:
     """Plan a problem, and let an agent perform it on a process for each machine.
 
@@ -68,13 +68,13 @@ def run(
       schedkit run jobs.csv -m 4 --plugin render.py --agent render \\
           -o results.csv --log timings.csv
     """
-    inputs = source, machines, curve, dispatcher, agent, *plugin, reading.holidays
+    inputs = source, machines, curve, dispatcher, agent, *plugin, reading.get("holidays")
     check_targets(inputs, [out.output, log], [gantt])
     format_for(log, None, ["csv"])
     registry = load_plugins(plugin)
     with terminal.working() as progress:
         performer, planner = registry.agent(agent), registry.dispatcher(dispatcher)
-        problem = read(source, machines, curve, seed=seed, registry=registry, **reading.options())
+        problem = read(source, machines, curve, seed=seed, registry=registry, **reading)
         check_agent_performs(performer, registry.label(performer), problem)
         if problem.reading:
             terminal.say(problem.reading)

@@ -6,6 +6,7 @@ import numpy as np
 from schedkit.core.learning_curve import LearningCurve
 from schedkit.curves.fitting.log import read_log
 from schedkit.curves.fitting.timings import Timings, timings_from
+from schedkit.io.options import SourceOptions
 from schedkit.io.tables.options import TableOptions
 from schedkit.support.arrays import FloatArray, Numbers
 from schedkit.support.errors import InputError
@@ -54,8 +55,8 @@ class MeasuredCurve(LearningCurve):
             timings = timings_from(times, positions)
         else:
             columns = {} if position is None else {"position": position}
-            options = TableOptions(column=column, columns=columns, decimal=decimal, sheet=sheet)
-            timings = _read(file, options)
+            options = SourceOptions(column=column, columns=columns, decimal=decimal, sheet=sheet)
+            timings = _read(file, TableOptions.of(options))
         at, means, _ = timings.averaged()
         at = at - at[0] + 1
         if means[0] == 0:

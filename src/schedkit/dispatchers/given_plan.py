@@ -65,8 +65,8 @@ class GivenPlan(Dispatcher):
 
     @_entries.default
     def _read(self) -> _Entries:
-        options = TableOptions(
-            sheet=self.sheet, dates=self.dates, decimal=self.decimal, hidden="take"
+        options = TableOptions.of(
+            {"sheet": self.sheet, "dates": self.dates, "decimal": self.decimal, "hidden": "take"}
         )
         with file_errors(self.file):
             data: Any = read_bytes(self.file)

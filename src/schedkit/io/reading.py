@@ -14,11 +14,12 @@ from schedkit.core.problem import Problem, Setting
 from schedkit.core.registry import Registry, default_registry
 from schedkit.core.specs import split_spec
 from schedkit.engine.building import Keywords, fields_from
-from schedkit.io.options import ReadOptions, check_known, learning_from, table_options
+from schedkit.io.options import ReadOptions, check_options, learning_from
 from schedkit.io.source import MachineCountError, Source
 from schedkit.io.tables.crew_table import Crew, read_crew
 from schedkit.io.tables.job_table import problem_from_table
 from schedkit.io.tables.opening import TableLike, is_loaded, load
+from schedkit.io.tables.options import TableOptions
 from schedkit.io.tables.times import TimeScale
 from schedkit.support.collector import without_collecting
 from schedkit.support.errors import InputError, RunError, excerpt, plugin_errors
@@ -68,11 +69,12 @@ def read(
         The problem. Its `reading` says in one line what was read.
     """
     registry = registry or default_registry()
+    check_options(options)
     crew = machines_from(machines, options, registry)
     if (generator := generator_of(source, registry)) is not None:
         setting = setting_from(crew, curve, options, registry)
         problem = draw(generator, registry.label(generator), setting, seed)
-        calendar = table_options(options).calendar(None)
+        calendar = TableOptions.of(options).calendar(None)
         return problem if calendar is None else attrs.evolve(problem, calendar=calendar)
     assert not isinstance(source, Generator)
     setting = setting_from(None, curve, options, registry)
@@ -86,7 +88,7 @@ def read(
         machines=len(crew.machines) if isinstance(crew, Crew) else crew,
         crew=crew if isinstance(crew, Crew) else None,
         learns=any(not isinstance(own, NoLearning | None) for own in curves),
-        options=table_options(options),
+        options=TableOptions.of(options),
     )
     # Parsing makes millions of objects and no garbage, so collecting would double its time.
     with file_errors(name), without_collecting():
@@ -178,7 +180,9 @@ def machines_from(
     if isinstance(given, str) and given != "-" and not os.path.exists(given):
         raise InputError(f"-m takes a whole number or a table of machines; {given}: no such file")
     if isinstance(given, str | os.PathLike) or is_loaded(given):
-        return read_crew(load(given), table_options(options), lambda s: _stored_curve(s, registry))
+        return read_crew(
+            load(given), TableOptions.of(options), lambda s: _stored_curve(s, registry)
+        )
     if not isinstance(given, list | tuple):
         return check_whole(given, "the machine count", 1, MAX_MACHINES)
     if not given or not all(isinstance(machine, Machine) for machine in given):
@@ -190,10 +194,10 @@ def setting_from(
     machines: MachinesLike | None, curve: CurveLike | None, options: ReadOptions, registry: Registry
 ) -> Setting:
     """What the user said, and nothing else, so that the source's own values stand."""
-    check_known(options, ReadOptions)
+    check_options(options)
     setting = Setting()
     if isinstance(crew := machines_from(machines, options, registry), Crew):
-        setting["machines"] = crew.for_tasks((), TimeScale.of(table_options(options), None))
+        setting["machines"] = crew.for_tasks((), TimeScale.of(TableOptions.of(options), None))
     elif crew is not None:
         setting["machines"] = crew
     if curve is not None:

@@ -1,16 +1,16 @@
 """Fitting learning curves to timings."""
 
 import os
-from typing import Any, Unpack, cast
+from typing import Any, Unpack
 
 import attrs
 
 from schedkit.curves.fitting.curve_fit import Fits, fit_log, fit_timings
 from schedkit.curves.fitting.log import read_log
 from schedkit.curves.fitting.timings import timings_from
-from schedkit.io.options import SourceOptions, TableKeywords, check_known, table_options
-from schedkit.io.tables.frames import frame_columns
-from schedkit.io.tables.opening import TableLike, is_loaded, load
+from schedkit.io.options import LOG_OPTIONS, SourceOptions, check_options
+from schedkit.io.tables.opening import TableLike, frame_columns, is_loaded, load
+from schedkit.io.tables.options import TableOptions
 from schedkit.support.arrays import Numbers
 from schedkit.support.collector import without_collecting
 from schedkit.support.errors import InputError
@@ -22,7 +22,7 @@ def fit(
     positions: Numbers | None = None,
     *,
     position: str | None = None,
-    **options: Unpack[TableKeywords],
+    **options: Unpack[SourceOptions],
 ) -> Fits:
     """Every kind of curve fitted to some timings, and the crew's model if they name workers.
 
@@ -37,7 +37,7 @@ def fit(
     Returns:
         The fits, the best first. Their `crew` has the workers' rates, transfer and half-life.
     """
-    check_known(options, TableKeywords)
+    check_options(options, LOG_OPTIONS)
     given: Any = timings
     if not (isinstance(given, str | os.PathLike) or is_loaded(given)):
         return fit_timings(timings_from(given, positions))
@@ -45,9 +45,10 @@ def fit(
         if hasattr(given, "columns") or not hasattr(given, "to_frame"):
             raise InputError("name a table's column of positions with position=")
         given = {"duration": frame_columns(given)[-1][1], "position": positions}
-    settings = table_options(cast(SourceOptions, options))
+    settings = TableOptions.of(options)
     if position is not None:
-        settings = attrs.evolve(settings, columns=settings.columns | {"position": (position,)})
+        columns = {**(options.get("columns") or {}), "position": position}
+        settings = attrs.evolve(settings, given=options | {"columns": columns})
     name, data = load(given)
     with file_errors(name), without_collecting():
         return fit_log(read_log(data, settings))

@@ -45,7 +45,7 @@ def _from_records(records: list[dict[str, Any]], source: Source) -> Problem:
     """Records are a table's rows, unless they are plainly the tasks of our own format."""
     keys = dict.fromkeys(chain.from_iterable(records))
     listed = any(isinstance(record.get("duration"), list) for record in records)
-    options = source.options.stated or source.options.ignore or source.options.features
+    options = source.options.stated or source.options.ignored or source.options.features
     if listed or (keys.keys() <= {"id", "duration", "features"} and not options):
         return problem_from({"tasks": records}, source)
     check_limit(len(keys) * len(records), MAX_CELLS, "cells")

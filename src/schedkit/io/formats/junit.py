@@ -33,7 +33,7 @@ class JUnitReader(Reader):
         times = parse_numbers(
             [_time(case) for case in cases],
             lambda row: f"line {cases[row].line}, time of test {excerpt(names[row])}",
-            decimal=source.options.decimal,
+            decimal=source.options.given.get("decimal"),
         ).tolist()
         shares = _own_shares(names, times)
         kept = [row for row, name in enumerate(names) if shares.get(name, 1)]

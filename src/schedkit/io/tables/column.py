@@ -11,7 +11,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from schedkit.io.tables.dates import Dates, Moments, is_serial, parse_dates
+from schedkit.io.tables.cells import Unreadable, is_nothing, text_of
+from schedkit.io.tables.dates import Dates, Moments, is_serial, moments_in
 from schedkit.io.tables.durations import Times, parse_durations
 from schedkit.io.tables.headers import Header, fold, parse_header
 from schedkit.io.tables.numbers import Where, parse_numbers
@@ -19,22 +20,10 @@ from schedkit.io.tables.options import TableOptions
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
 
-UNREADABLE = "=?"
-"""How an `Unreadable` cell shows as text."""
-
 _Array = TypeVar("_Array", bound=NDArray[Any])
-_NOTHING = {"", "-", "--", "–", "—"} | {"none", "null", "nil"}
-_NOTHING |= {"n/a", "#n/a", "na", "<na>", "nan", "nat"}
 _SAMPLE = 100
 _NO_DATE = np.datetime64("NaT", "us")
 _FILLED_CELL = re.compile(r"[^\0\s][^\0]*")
-
-
-@attrs.frozen
-class Unreadable:
-    """A workbook's cell that has no value to read. It is harmless in a column without a role."""
-
-    reason: str
 
 
 @attrs.frozen
@@ -114,7 +103,7 @@ class Column:
     @property
     def could_be_serials(self) -> bool:
         """Whether its numbers all look like a spreadsheet's dates that have lost their format."""
-        undecided = self.header.unit is None and self.options.dates != "none"
+        undecided = self.header.unit is None and self.options.date_style.form != "none"
         return undecided and bool(self.sample) and all(map(is_serial, self.sample))
 
     def mostly(self, test: Callable[[str], object]) -> bool:
@@ -188,12 +177,12 @@ class Column:
         An empty cell is NaT, and is refused if a date is `required`.
         """
         cells, where, spread = self._filled(self.values(), None if required else _NO_DATE)
-        return spread(moments_in(cells, where, self.options, utc=utc).at)
+        return spread(moments_in(cells, where, self.options.date_style, utc=utc).at)
 
     def moments(self) -> Moments:
         """The cells on the shop's clock, and which are whole days. An empty cell is NaT."""
         cells, where, spread = self._filled(self.values(), _NO_DATE)
-        found = moments_in(cells, where, self.options)
+        found = moments_in(cells, where, self.options.date_style)
         dates = spread(found.at)
         whole_days = np.zeros(len(dates), bool)
         whole_days[~np.isnat(dates)] = found.whole_days
@@ -206,9 +195,9 @@ class Column:
         return self.rows.sheet is not None and any(isinstance(c, kinds) for c in self.stored)
 
     def _parse(self, cells: Sequence[Any], where: Where, least: float) -> FloatArray:
-        decimal, commas_likely = self.options.decimal, self.commas_likely
+        decimal = self.options.given.get("decimal")
         return parse_numbers(
-            cells, where, decimal=decimal, commas_likely=commas_likely, least=least
+            cells, where, decimal=decimal, commas_likely=self.commas_likely, least=least
         )
 
     def _filled(
@@ -226,36 +215,3 @@ class Column:
             return whole
 
         return [cells[row] for row in rows], lambda at: self.where(rows[at]), spread
-
-
-def moments_in(
-    cells: Sequence[object], where: Where, options: TableOptions, *, utc: bool = False
-) -> Moments:
-    """Texts or typed dates as moments.
-
-    Where people work at midnight, a written 00:00 is meant. A typed one may be only a date.
-    """
-    texts = [c.isoformat() if isinstance(c, datetime.date) else text_of(c) for c in cells]
-    written = all(isinstance(cell, str) for cell in cells)
-    meant = written and options.week is not None and options.week.works_at_midnight
-    return parse_dates(texts, where, options.date_style, utc=utc, keep_midnight=meant)
-
-
-def is_nothing(text: str) -> bool:
-    """Whether a cell is meant to be empty. Nan, Nat and the like are also people's names."""
-    return text.lower() in _NOTHING and text not in ("Nan", "Na", "Nat", "Nil")
-
-
-def text_of(cell: object) -> str:
-    """A cell as text. A whole number has no ".0", and a list is joined with semicolons."""
-    if isinstance(cell, str):
-        return cell.strip()
-    if cell is None or isinstance(cell, Unreadable):
-        return "" if cell is None else UNREADABLE
-    if isinstance(cell, float | np.floating):
-        return "" if cell != cell else str(cell).removesuffix(".0")
-    if isinstance(cell, datetime.date):
-        return cell.isoformat().removesuffix("T00:00:00")
-    if isinstance(cell, list | tuple | set | np.ndarray):
-        return ";".join(map(text_of, cell))
-    return str(cell)

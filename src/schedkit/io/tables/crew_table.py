@@ -14,7 +14,7 @@ from schedkit.io.tables.column import Column
 from schedkit.io.tables.headers import fold
 from schedkit.io.tables.numbers import is_number, parse_numbers
 from schedkit.io.tables.opening import Content, open_table
-from schedkit.io.tables.options import TableOptions
+from schedkit.io.tables.options import CREW, TableOptions
 from schedkit.io.tables.roles import is_ordinary
 from schedkit.io.tables.sums import check_last_row
 from schedkit.io.tables.table import Table, listed
@@ -82,7 +82,7 @@ def read_crew(
 ) -> Crew:
     """The crew in a table that has a row for each machine."""
     with file_errors(content.name):
-        table = open_table(content.data, MACHINES, options.for_crew())
+        table = open_table(content.data, MACHINES, attrs.evolve(options, prefix=CREW))
         check_limit(len(table), MAX_MACHINES, "machines")
         check_last_row(table)
         _check_leftovers(table)
@@ -209,7 +209,7 @@ def _experience(column: Column) -> list[float | dict[str, float]]:
     amounts = parse_numbers(
         [gain for *_, gain in stated],
         lambda at: column.where(stated[at][0]),
-        decimal=column.options.decimal,
+        decimal=column.options.given.get("decimal"),
     )
     experience: list[Any] = [{} for _ in cells]
     for (row, family, _), amount in zip(stated, amounts.tolist(), strict=True):

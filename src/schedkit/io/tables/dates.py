@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import zoneinfo
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeAlias
@@ -9,15 +10,14 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from schedkit.io.tables.cells import text_of
 from schedkit.io.tables.numbers import Where
-from schedkit.io.tables.zones import split_zone
 from schedkit.support.errors import InputError, excerpt
 
 Dates: TypeAlias = NDArray[np.datetime64]
-FIRST_YEAR, LAST_YEAR = 1900, 2999
+FIRST_YEAR = 1900
+LAST_YEAR = 2999
 ORDERS = "dmy", "mdy", "ymd"
-FORMS = *ORDERS, "excel", "none"
-"""What --dates takes. The last two say that a number such as 46391 is a date, or is none."""
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
@@ -34,14 +34,21 @@ _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _TIME = re.compile(r"(?:,? at |,? |(?<=\d)[t:])(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?$")
 _DIGITS = re.compile(r"(\d{4}|\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)\.?")
 _PART = re.compile(r"(\d+)(?:st|nd|rd|th)?|([a-z]+)")
+_OFFSET = r"z|utc|gmt|(?:utc|gmt)?(?P<sign>[-+])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?"
+_ZONE = re.compile(_OFFSET, re.IGNORECASE)
+_ZONED = re.compile(
+    rf"(?P<rest>.*:\d\d(?:[.,]\d+)?(?: ?[ap]m)?|\d{{4}}-\d\d-\d\d(?=[z+]|-\d\d:)) ?(?:{_OFFSET})",
+    re.IGNORECASE,
+)
 
 
 class DateStyle(NamedTuple):
-    """What the user said about dates: one of FORMS, the century of "99", and the shop's zone."""
+    """What the user said about dates: their form, the century of "99", the zone and the shift."""
 
     form: str | None = None
     century: int | None = None
     zone: datetime.tzinfo | None = None
+    midnight_is_a_time: bool = False
 
 
 class Moments(NamedTuple):
@@ -78,21 +85,18 @@ def to_the_second(moments: Dates) -> Dates:
     return (moments + np.timedelta64(500, "ms")).astype("datetime64[s]")
 
 
-def parse_dates(
-    cells: Sequence[str],
-    where: Where,
-    style: DateStyle,
-    *,
-    utc: bool = False,
-    keep_midnight: bool = False,
+def moments_in(
+    given: Sequence[object], where: Where, style: DateStyle, *, utc: bool = False
 ) -> Moments:
-    """The cells as moments on the clock of the style's zone, or with `utc` on any one clock.
+    """Texts or typed dates on the clock of the style's zone, or with `utc` on any one clock.
 
     A date without a time is a whole day. So are those of a column whose only time is 00:00, as
-    programs write dates, unless `keep_midnight`.
+    programs write dates, unless they are texts and people work at midnight.
     """
+    cells = [c.isoformat() if isinstance(c, datetime.date) else text_of(c) for c in given]
     readings = _settled(cells, where, style)
-    timed = keep_midnight or any(reading.clock for reading in readings.values())
+    midnight_is_meant = style.midnight_is_a_time and all(isinstance(c, str) for c in given)
+    timed = midnight_is_meant or any(reading.clock for reading in readings.values())
     zone = style.zone
     if utc and all(reading.day.tzinfo for reading in readings.values()):
         zone = datetime.UTC
@@ -211,3 +215,28 @@ def _days(text: str) -> dict[str, tuple[str, int, str]]:
         return {}
     day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers
     return dict.fromkeys(ORDERS, (year, _MONTH_NUMBERS[names[0]], day))
+
+
+def zone_from(zone: str | datetime.tzinfo) -> datetime.tzinfo:
+    """A zone, from itself, from a name such as "Europe/Berlin" or from "+01:00"."""
+    if isinstance(zone, datetime.tzinfo):
+        return zone
+    if found := _ZONE.fullmatch(name := str(zone).strip()):
+        return _fixed(found)
+    try:
+        return zoneinfo.ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise InputError(
+            f"--zone: {excerpt(name)} is no known time zone, such as Europe/Berlin, UTC or +01:00"
+        ) from None
+
+
+def split_zone(text: str) -> tuple[str, datetime.tzinfo | None]:
+    """A date without the "Z", "UTC" or "+01:00" that ends it, and that zone."""
+    found = _ZONED.fullmatch(text)
+    return (found["rest"], _fixed(found)) if found else (text, None)
+
+
+def _fixed(found: re.Match[str]) -> datetime.tzinfo:
+    offset = datetime.timedelta(hours=int(found["hours"] or 0), minutes=int(found["minutes"] or 0))
+    return datetime.timezone(-offset if found["sign"] == "-" else offset)

@@ -5,7 +5,6 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from schedkit.io.tables.translations import ENGLISH
 from schedkit.io.tables.units import UNITS
 
 _BRACKETS = re.compile(r"\(([^()]*)\)|\[([^\[\]]*)\]")
@@ -16,6 +15,28 @@ _CLOCK = re.compile(r"(?<!:)\b(?:(h+):mm?|(m+):ss?)\b(?!:)")
 # In a title, "m" is mostly metres, "w" watts and "std" a standard deviation.
 _NO_HEADER_UNITS = {"m", "w", "mo", "mon", "tag", "std"}
 _TIME_WORDS = {"time", "duration", "runtime", "elapsed", "t"}
+_FOREIGN = {
+    "duration": "dauer bearbeitungszeit laufzeit durée duree duración duracion",
+    "time": "zeit temps tiempo",
+    "predecessors": "vorgänger vorgaenger prédécesseur prédécesseurs antécédents predecesora "
+    "predecesoras predecesores",
+    "successors": "nachfolger successeur successeurs sucesora sucesoras sucesores",
+    "quantity": "menge stückzahl quantité qté cantidad",
+    "per": "pro je par por",
+    "piece": "stück pièce pieza unité unidad",
+    "product": "produkt produit producto",
+    "family": "familie famille familia",
+    "setup time": "rüstzeit",
+    "due": "fällig fälligkeit liefertermin stichtag frist échéance vencimiento",
+    "speed": "geschwindigkeit vitesse velocidad",
+    "experience": "erfahrung expérience experiencia",
+    "available": "verfügbar disponible",
+    "date": "datum fecha",
+    "start": "anfang beginn début comienzo inicio",
+    "end": "ende fin",
+}
+_ENGLISH = {word: english for english, words in _FOREIGN.items() for word in words.split()}
+"""Each foreign word, in lower case, with the English that stands in for it."""
 
 
 class Header(NamedTuple):
@@ -59,7 +80,7 @@ def parse_header(title: str) -> Header:
 
 def _words(text: str) -> list[str]:
     found = _WORD.findall(text.replace("/", " per ").replace("#", " no "))
-    spelled = " ".join(ENGLISH.get(word, word) for word in found)
+    spelled = " ".join(_ENGLISH.get(word, word) for word in found)
     words = _PER_UNIT.sub("each", spelled).split()
     # "# id" is a header that was written as a comment; "#" and "Order #" are numbers.
     return words[1:] if text.lstrip().startswith("#") and len(words) > 1 else words

@@ -3,30 +3,73 @@
 import re
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import NamedTuple
+
+import attrs
 
 from schedkit.io.tables.durations import is_duration
 from schedkit.io.tables.headers import key, parse_header
 from schedkit.io.tables.numbers import is_number
 from schedkit.io.tables.options import TableOptions
 from schedkit.io.tables.roles import Kind
-from schedkit.io.tables.rows import Split, check_first_cells, text_splits
+from schedkit.io.tables.rows import Row, Split, check_first_cells, text_splits
 from schedkit.io.tables.table import Table
 from schedkit.io.tables.workbook import is_workbook, sheet_splits
 from schedkit.support.errors import InputError, excerpt
 
-_MOST_TITLES = 58
+_MOST_TITLE_ROWS = 58
+_JUDGED_CELLS = 200
 
 
-class _Evidence(NamedTuple):
-    """What speaks for a row as the header, the weightiest first. The greatest tuple wins."""
+@attrs.frozen
+class _Candidate:
+    """A row that may be the header, with what speaks for it."""
 
+    split: Split
+    at: int
     names_first_role: bool
-    only_words: bool
-    delimited: bool
     known_titles: int
-    numbers_below: bool
-    filled_cells: int
+
+    @property
+    def cells(self) -> list[str]:
+        return self.split.head[self.at][1]
+
+    @property
+    def below(self) -> list[str]:
+        return self.split.head[min(self.at + 1, len(self.split.head) - 1)][1]
+
+    @property
+    def evidence(self) -> tuple[int, ...]:
+        """The weightiest first. The row with the greatest is the header."""
+        return (
+            self.names_first_role,
+            not _has_numbers(self.cells),
+            _is_delimited(self.cells, self.split),
+            self.known_titles,
+            _has_numbers(self.below),
+            sum(map(bool, self.cells)),
+        )
+
+    @property
+    def is_plausible(self) -> bool:
+        """Whether it has the titles of a header, or stands above data as a header does."""
+        if not _is_delimited(self.cells, self.split):
+            return self._is_plausible_between_spaces
+        # The first row of a file is believed sooner than one under a title.
+        has_titles = self.known_titles > 1 or (self.known_titles == 1 and self.at == 0)
+        if _has_numbers(self.cells):  # Titles may be numbers, as in "job,1,2", but "P,5" is a job.
+            return has_titles and len(self.cells) > 2 and len(self.cells[0]) > 1
+        if self.names_first_role:
+            return has_titles or _has_numbers(self.below)
+        covers_data = _has_numbers(self.below) and 1 < len(self.below) <= len(self.cells)
+        return covers_data or self.known_titles > 1
+
+    @property
+    def _is_plausible_between_spaces(self) -> bool:
+        """Any line of prose splits at its spaces, so the row below must have as many cells."""
+        if _has_numbers(self.cells) or len(self.below) != len(self.cells):
+            return False
+        above_data = self.names_first_role and _has_numbers(self.below)
+        return above_data or self.known_titles == len(self.cells)
 
 
 def find_table(data: bytes, kind: Kind, options: TableOptions) -> Table:
@@ -44,20 +87,26 @@ def find_table(data: bytes, kind: Kind, options: TableOptions) -> Table:
 def _table_among(splits: list[Split], kind: Kind, options: TableOptions) -> Table:
     if not (splits := [split for split in splits if split.head]):
         raise InputError("the file has no readable rows")
-    # No other row can beat a usual header that names the first role, so most files need one pass.
-    for usual in True, False:
-        found = [(*row, one) for one in splits for row in _headers(one, kind, options, usual)]
-        evidence, at, split = max(found, key=lambda way: way[0], default=(None, 0, splits[0]))
-        if convincing := evidence is not None and evidence.names_first_role:
-            break
-    if not convincing and (bare := _without_header(splits, kind, options)):
+    found = [row for split in splits for row in _candidates(split, kind, options, usual=True)]
+    # No other row can beat a usual header that names the first role, so most files stop here.
+    if not any(row.names_first_role for row in found):
+        found = [row for split in splits for row in _candidates(split, kind, options)]
+    best = max(found, key=lambda row: row.evidence, default=None)
+    is_convincing = best is not None and best.names_first_role
+    if not is_convincing and (bare := _without_header(splits, kind, options)):
         return bare
-    if not found or any(cells[-1].endswith("{") for _, cells in split.head[: at + 1]):
+    if best is None or _opens_a_block(best.split.head[: best.at + 1]):
+        line, cells = (splits[0] if best is None else best.split).head[0]
         raise InputError(
             f"this is in no known format. A {kind.name} has a header row with a column such as "
-            f"{kind.roles[0].name!r}; line {split.head[0][0]} has {excerpt(split.head[0][1])}"
+            f"{kind.roles[0].name!r}; line {line} has {excerpt(cells)}"
         )
-    return _under_header(split, at, options)
+    return _under_header(best.split, best.at, options)
+
+
+def _opens_a_block(rows: list[Row]) -> bool:
+    """Whether a line ends in a brace, as in a program or another tool's format."""
+    return any(cells[-1].endswith("{") for _, cells in rows)
 
 
 def _under_header(split: Split, at: int, options: TableOptions) -> Table:
@@ -72,47 +121,26 @@ def _under_header(split: Split, at: int, options: TableOptions) -> Table:
     return Table.from_blocks(titles, body, split.delimiter, options, split.sheet)
 
 
-def _headers(
+def _candidates(
     split: Split, kind: Kind, options: TableOptions, usual: bool = False
-) -> Iterator[tuple[_Evidence, int]]:
-    """The evidence for each row that could be the header, and its index.
-
-    With `usual`, it looks only at rows of words with a delimiter between them.
-    """
-    first, stated = kind.roles[0], {key(t) for titles in options.stated.values() for t in titles}
-    rows = [cells for _, cells in split.head]
-    for at, cells in enumerate(rows[: _MOST_TITLES + 1]):
-        delimited = len(cells) > 1 and split.delimiter != " "
-        if usual and (not delimited or _has_numbers(cells)):
+) -> Iterator[_Candidate]:
+    """The plausible headers. A `usual` one is only words, with a delimiter between them."""
+    first = kind.roles[0]
+    stated = {key(title) for titles in options.stated.values() for title in titles}
+    for at, (_, cells) in enumerate(split.head[: _MOST_TITLE_ROWS + 1]):
+        has_numbers = _has_numbers(cells)
+        if usual and (has_numbers or not _is_delimited(cells, split)):
             continue
-        only_words, below = not _has_numbers(cells), rows[min(at + 1, len(rows) - 1)]
-        headers = [parse_header(cell) for cell in (cells if only_words else cells[:20]) if cell]
-        evidence = _Evidence(
-            names_first_role=any(
-                h.key in stated or first.knows(h) or first.hint(h) for h in headers
-            ),
-            only_words=only_words,
-            delimited=delimited,
-            known_titles=sum(h.key in stated or h.key in kind.titles for h in headers),
-            numbers_below=_has_numbers(below),
-            filled_cells=len(headers),
-        )
-        if _could_be_header(evidence, cells, len(below), on_top=at == 0):
-            yield evidence, at
+        judged = cells[:_JUDGED_CELLS] if has_numbers else cells
+        headers = [parse_header(cell) for cell in judged if cell]
+        names_first_role = any(h.key in stated or first.knows(h) or first.hint(h) for h in headers)
+        known_titles = sum(h.key in stated or h.key in kind.titles for h in headers)
+        if (row := _Candidate(split, at, names_first_role, known_titles)).is_plausible:
+            yield row
 
 
-def _could_be_header(row: _Evidence, cells: list[str], width_below: int, on_top: bool) -> bool:
-    """Whether the evidence is enough. The first row of a file needs less than later ones."""
-    width, known = len(cells), row.known_titles
-    if not row.only_words:  # Titles may be numbers, as in "job,1,2,3", but "P,5" is a job.
-        return row.delimited and width > 2 and len(cells[0]) > 1 and known >= (1 if on_top else 2)
-    if row.delimited:
-        above_data = row.numbers_below and (row.names_first_role or 1 < width_below <= width)
-        return above_data or known >= (1 if on_top and row.names_first_role else 2)
-    # Any line of prose splits at its spaces, so the row below must have as many cells.
-    terse = on_top or width <= 3 * known + 1
-    above_data = row.numbers_below and row.names_first_role and terse
-    return width_below == width and (above_data or known == width)
+def _is_delimited(cells: list[str], split: Split) -> bool:
+    return len(cells) > 1 and split.delimiter != " "
 
 
 def _without_header(splits: list[Split], kind: Kind, options: TableOptions) -> Table | None:
@@ -125,7 +153,7 @@ def _without_header(splits: list[Split], kind: Kind, options: TableOptions) -> T
         if header := _implied_header(titles, rows[len(titles) :], kind):
             line, first = split.head[len(titles)]
             splittable = all(re.search(r"\d[, ]\d", cells[0]) for cells in rows)
-            if header == ["duration"] and splittable and not options.decimal:
+            if header == ["duration"] and splittable and not options.given.get("decimal"):
                 raise InputError(
                     f"line {line}: {excerpt(first[0])} could be one number or several "
                     "columns; add a header row, or pass --decimal comma"
@@ -148,7 +176,8 @@ def _implied_header(titles: list[str], rows: list[list[str]], kind: Kind) -> lis
 
 
 def _has_numbers(cells: list[str]) -> bool:
-    return any(map(is_number, cells[:200])) or any(map(is_duration, cells[:200]))  # Quick first.
+    judged = cells[:_JUDGED_CELLS]
+    return any(map(is_number, judged)) or any(map(is_duration, judged))  # The quick test first.
 
 
 def _is_title(cells: list[str]) -> bool:
@@ -163,7 +192,7 @@ def _chosen_sheet(data: bytes, kind: Kind, options: TableOptions) -> list[Split]
     likely = [
         name
         for name, split in sheets.items()
-        if any(evidence.names_first_role for evidence, _ in _headers(split, kind, options))
+        if any(row.names_first_role for row in _candidates(split, kind, options))
     ]
     names = [name for name in likely if kind.suits_sheet(name)] or likely or list(sheets)
     if len(names) > 1:

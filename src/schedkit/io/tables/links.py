@@ -7,7 +7,8 @@ from itertools import islice
 
 import attrs
 
-from schedkit.io.tables.column import Column, is_nothing
+from schedkit.io.tables.cells import is_nothing
+from schedkit.io.tables.column import Column
 from schedkit.io.tables.dates import is_date
 from schedkit.io.tables.numbers import is_number
 from schedkit.support.errors import InputError, excerpt

@@ -1,73 +1,81 @@
-"""What a user can say to settle how a table is read."""
+"""What the reading options mean for a table."""
 
 import datetime
-from collections.abc import Iterable, Mapping, Sequence
+import os
+import re
+from collections.abc import Iterable, Mapping
 
 import attrs
 import numpy as np
-from attrs.validators import optional
 
+from schedkit.io.options import DateLike, SourceOptions, check_options
 from schedkit.io.tables.calendar import Calendar, WorkingWeek
-from schedkit.io.tables.dates import FORMS, DateStyle
+from schedkit.io.tables.cells import text_of
+from schedkit.io.tables.dates import DateStyle, is_date, moments_in, split_zone, zone_from
 from schedkit.io.tables.units import SECONDS
 from schedkit.support.errors import InputError, excerpt
-from schedkit.support.limits import one_of
+from schedkit.support.files import PathLike, decode, file_errors, read_bytes
+from schedkit.support.limits import check_limit
 
+MAX_HOLIDAYS = 100_000
 CREW = "crew."
 """Put before a role or a title, it says that the table of machines is meant."""
 
 
-def _titles(titles: str | Iterable[object] | None) -> tuple[str, ...]:
-    listed = titles if isinstance(titles, Iterable) and not isinstance(titles, str) else [titles]
-    return () if titles is None else tuple(map(str, listed))
-
-
-def _stated(columns: Mapping[str, str | Sequence[str]] | None) -> dict[str, tuple[str, ...]]:
-    if not isinstance(columns, Mapping | None):
-        raise InputError(f"columns must map roles to titles, and cannot be {excerpt(columns)}")
-    return {str(role).strip().lower(): _titles(title) for role, title in (columns or {}).items()}
-
-
-def _check_century(_options: object, _field: object, century: int) -> None:
-    if not isinstance(century, int) or century not in (1900, 2000):
-        raise InputError(f"century must be 1900 or 2000, not {excerpt(century)}")
-
-
-@attrs.frozen(kw_only=True)
+@attrs.frozen
 class TableOptions:
-    """The reading options. `columns` maps a role to its titles, and `column` is the duration's."""
+    """The options as they were `given`, with their dates and working hours parsed.
 
-    column: str | None = None
-    columns: dict[str, tuple[str, ...]] = attrs.field(default=None, converter=_stated)
-    ignore: tuple[str, ...] = attrs.field(default=(), converter=_titles)
-    features: tuple[str, ...] = attrs.field(default=(), converter=_titles)
-    decimal: str | None = attrs.field(default=None, validator=optional(one_of("point", "comma")))
-    dates: str | None = attrs.field(default=None, validator=optional(one_of(*FORMS)))
-    century: int | None = attrs.field(default=None, validator=optional(_check_century))
-    zone: datetime.tzinfo | None = None
-    sheet: str | None = None
-    hidden: str | None = attrs.field(default=None, validator=optional(one_of("take", "leave")))
+    `prefix` is `CREW` for the table of machines, which sees only the roles and titles that have it.
+    """
+
+    given: SourceOptions = attrs.field(factory=lambda: SourceOptions())
+    date_style: DateStyle = attrs.field(factory=DateStyle)
     week: WorkingWeek | None = None
     start: np.datetime64 | None = None
+    prefix: str = ""
+
+    @classmethod
+    def of(cls, given: SourceOptions) -> "TableOptions":
+        """These options, parsed."""
+        check_options(given)
+        if not isinstance(columns := given.get("columns"), Mapping | None):
+            raise InputError(f"columns must map roles to titles, and cannot be {excerpt(columns)}")
+        style = DateStyle(given.get("dates"), given.get("century"), _zone(given))
+        week = _week(given, style)
+        if week is not None:
+            style = style._replace(midnight_is_a_time=week.works_at_midnight)
+        if (start := given.get("start")) is None:
+            return cls(given, style, week)
+        moment = moments_in([start], lambda _: "--start", style)
+        return cls(given, style, week, (week or WorkingWeek()).exact(moment)[0])
 
     @property
     def stated(self) -> dict[str, tuple[str, ...]]:
-        """The titles that the user gave for each role of the main table."""
-        stated = {role: names for role, names in self.columns.items() if not role.startswith(CREW)}
-        duration = () if self.column is None else (self.column,)
-        if duration and stated.setdefault("duration", duration) != duration:
+        """The titles that the user gave for each role."""
+        stated = self._columns
+        stated.pop("sheet", None)
+        column = None if self.prefix else self.given.get("column")
+        if column is not None and stated.setdefault("duration", (column,)) != (column,):
             raise InputError("--column and --columns name different durations; give one")
         return stated
 
     @property
     def ignored(self) -> list[str]:
-        """The titles that the user left out of the main table."""
-        return [title for title in self.ignore if not title.startswith(CREW)]
+        """The titles that the user left out."""
+        return list(self._own(_titles(self.given.get("ignore"))).values())
 
     @property
-    def date_style(self) -> DateStyle:
-        """What the user said about how dates are written."""
-        return DateStyle(self.dates, self.century, self.zone)
+    def features(self) -> tuple[str, ...]:
+        """The titles of the columns that describe tasks."""
+        return () if self.prefix else _titles(self.given.get("features"))
+
+    @property
+    def sheet(self) -> str | None:
+        """The sheet that the user chose."""
+        if self.prefix:
+            return next(iter(self._columns.get("sheet", ())), None)
+        return self.given.get("sheet")
 
     @property
     def seconds(self) -> dict[str, float]:
@@ -80,12 +88,68 @@ class TableOptions:
             return None
         return Calendar(self.start, self.week or WorkingWeek(), unit or "h")
 
-    def for_crew(self) -> "TableOptions":
-        """These options as they apply to the table of machines."""
-        own = {role: names for role, names in self.columns.items() if role.startswith(CREW)}
-        columns = {role.removeprefix(CREW): names for role, names in own.items()}
-        ignore = [title.removeprefix(CREW) for title in self.ignore if title.startswith(CREW)]
-        sheet = next(iter(columns.pop("sheet", ())), None)
-        return attrs.evolve(
-            self, column=None, columns=columns, ignore=ignore, features=(), sheet=sheet
-        )
+    @property
+    def _columns(self) -> dict[str, tuple[str, ...]]:
+        given = self.given.get("columns") or {}
+        columns = {str(role).strip().lower(): _titles(titles) for role, titles in given.items()}
+        return {role: columns[name] for name, role in self._own(columns).items()}
+
+    def _own(self, names: Iterable[str]) -> dict[str, str]:
+        """The names that are meant for this table, each with what follows its prefix."""
+        own = [name for name in names if name.startswith(CREW) == (self.prefix == CREW)]
+        return {name: name.removeprefix(CREW) for name in own}
+
+
+def _titles(titles: object) -> tuple[str, ...]:
+    if titles is None:
+        return ()
+    if isinstance(titles, Iterable) and not isinstance(titles, str):
+        return tuple(map(str, titles))
+    return (str(titles),)
+
+
+def _zone(given: SourceOptions) -> datetime.tzinfo | None:
+    if (zone := given.get("zone")) is not None:
+        return zone_from(zone)
+    start = given.get("start")
+    return start.tzinfo if isinstance(start, datetime.datetime) else split_zone(text_of(start))[1]
+
+
+def _week(given: SourceOptions, style: DateStyle) -> WorkingWeek | None:
+    shift = given.get("shift")
+    week = given.get("week")
+    holidays = given.get("holidays")
+    if shift is None and week is None and holidays is None:
+        return None
+    return WorkingWeek.parse(shift, week, [] if holidays is None else _days(holidays, style))
+
+
+def _days(holidays: Iterable[DateLike] | PathLike, style: DateStyle) -> list[str]:
+    """Each day of a list, of a text with commas or of a file. "A..B" is all from A to B."""
+    if isinstance(holidays, str | os.PathLike) and os.path.exists(holidays):
+        texts = _dates_in_file(holidays)
+    elif isinstance(holidays, str):
+        texts = [holidays] if is_date(holidays) else re.split(r"[,;]", holidays)
+    else:
+        texts = [*map(text_of, holidays if isinstance(holidays, Iterable) else [holidays])]
+    ranges = [text.split("..", 1) for text in texts if text.strip()]
+    ends = [ends[at].strip() for ends in ranges for at in (0, -1)]
+    dates = moments_in(ends, lambda _: "--holidays", style).at
+    firsts, lasts = dates.astype("datetime64[D]").reshape(-1, 2).T
+    if (backwards := lasts < firsts).any():
+        written = "..".join(ranges[backwards.argmax()])
+        raise InputError(f"--holidays: {excerpt(written)} ends before it starts")
+    stops = lasts + np.timedelta64(1, "D")
+    check_limit(int((stops - firsts).astype(int).sum()), MAX_HOLIDAYS, "holidays")
+    return [str(day) for a, b in zip(firsts, stops, strict=True) for day in np.arange(a, b)]
+
+
+def _dates_in_file(path: PathLike) -> list[str]:
+    """The first cell of each line, after any header or comment."""
+    with file_errors(path):
+        data = read_bytes(path)
+        if b"\0" in data:
+            raise InputError("list the holidays in a text file, with a date on each line")
+        lines = [line.strip() for line in decode(data).splitlines() if line.strip()[:1] not in "#"]
+    cells = [line if is_date(line) else re.split(r"[,;\t]", line)[0].strip('" ') for line in lines]
+    return cells[1:] if cells and not re.search(r"\d", cells[0]) else cells

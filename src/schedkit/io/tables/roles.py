@@ -147,7 +147,7 @@ def place_stated(table: Table, kind: Kind) -> None:
         if both := [column for column in columns if column.title in ignored]:
             raise InputError(f"{listed(both)} is both the {name} and ignored")
         table.ignored = [column for column in table.ignored if column not in columns]
-    if table.options.hidden == "leave":
+    if table.options.given.get("hidden") == "leave":
         features = [table.named(name) for name in table.options.features]
         table.aside += [c for c in table.free if c.hidden and c not in features]
 

@@ -9,7 +9,8 @@ from itertools import accumulate, compress, islice
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
-from schedkit.io.tables.column import Sheet, text_of
+from schedkit.io.tables.cells import text_of
+from schedkit.io.tables.column import Sheet
 from schedkit.support.errors import InputError
 from schedkit.support.files import decode
 from schedkit.support.limits import MAX_TASKS, check_limit

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from schedkit.io.tables.column import Unreadable
+from schedkit.io.tables.cells import Unreadable
 from schedkit.support.errors import InputError
 
 _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row (?=[^<>]*?\bhidden="(?:1|true)")[^<>]*?\br="(\d+)"')

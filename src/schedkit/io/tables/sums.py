@@ -10,7 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from schedkit.io.tables.column import Column, text_of
+from schedkit.io.tables.cells import text_of
+from schedkit.io.tables.column import Column
 from schedkit.io.tables.roles import is_ordinary
 from schedkit.io.tables.table import Table
 from schedkit.support.arrays import FloatArray

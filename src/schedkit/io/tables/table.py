@@ -8,7 +8,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from schedkit.io.tables.column import Column, Rows, Sheet, Unreadable, text_of
+from schedkit.io.tables.cells import Unreadable, text_of
+from schedkit.io.tables.column import Column, Rows, Sheet
 from schedkit.io.tables.headers import key
 from schedkit.io.tables.options import TableOptions
 from schedkit.io.tables.rows import Block, Row
@@ -127,7 +128,7 @@ class Table:
 
     def check_hidden(self) -> None:
         """Refuses a role that the user did not give to a hidden column, which outputs may show."""
-        if self.options.hidden == "take":
+        if self.options.given.get("hidden") == "take":
             return
         named = *self.options.stated.values(), self.options.features
         chosen = {self.named(title) for titles in named for title in titles}

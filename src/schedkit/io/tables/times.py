@@ -137,7 +137,7 @@ class TimeScale:
                 f"--start 2027-01-04 --shift 08:00-16:00, or {table.leave_out(column)}"
             )
         dates = calendar.week.exact(found := column.moments(), ending)
-        if ending and self.options.century != 1900:
+        if ending and self.options.date_style.century != 1900:
             _check_no_placeholders(column, found.at, calendar.start)
         times, stated = np.full(len(dates), blank), ~np.isnat(dates)
         times[stated] = np.maximum(calendar.times(dates[stated]), least)
@@ -149,7 +149,7 @@ def _is_dated(column: Column, has_start: bool) -> bool:
     some = any(is_date(text) and not text.isdecimal() for text in column.sample)
     if some or column.could_be_serials:
         return True
-    if column.options.dates == "none":
+    if column.options.date_style.form == "none":
         return False
     # In a plan with dates, a bare 46395 or 14:00:00 is a date that lost a part or its format.
     lost = any(is_serial(text) or _LOST_DATE.search(text) for text in column.sample)

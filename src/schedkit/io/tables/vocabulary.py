@@ -4,7 +4,8 @@ import difflib
 import re
 from collections.abc import Callable
 
-from schedkit.io.tables.column import UNREADABLE, Column
+from schedkit.io.tables.cells import UNREADABLE
+from schedkit.io.tables.column import Column
 from schedkit.io.tables.dates import is_date
 from schedkit.io.tables.durations import is_duration
 from schedkit.io.tables.headers import Header
@@ -41,7 +42,9 @@ def _shares(column: Column) -> bool:
 
 def holds_dates(column: Column) -> bool:
     """Whether a column's cells are mostly dates, or could be a spreadsheet's numbers for them."""
-    said = column.options.dates == "excel" or not _DATE_WORDS.isdisjoint(column.header.words)
+    said = column.options.date_style.form == "excel" or not _DATE_WORDS.isdisjoint(
+        column.header.words
+    )
     return column.mostly(is_date) or (said and column.could_be_serials)
 
 

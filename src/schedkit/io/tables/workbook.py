@@ -7,7 +7,8 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
-from schedkit.io.tables.column import Sheet, Unreadable, text_of
+from schedkit.io.tables.cells import Unreadable, text_of
+from schedkit.io.tables.column import Sheet
 from schedkit.io.tables.options import TableOptions
 from schedkit.io.tables.rows import Block, Split, head_of, holds_data
 from schedkit.io.tables.sheet_xml import (
@@ -68,7 +69,9 @@ def sheet_splits(data: bytes, options: TableOptions) -> dict[str, Split]:
             rows = {line: rows[line] for line in sorted(rows) if _holds_data(rows[line])}
             _spread_merged_cells(rows, sheet.merged_cell_ranges)
             shown = Sheet(hidden_columns(xml, width), row_depths(xml))
-            splits[name] = _split(rows, hidden_rows(xml), options.hidden)._replace(sheet=shown)
+            splits[name] = _split(rows, hidden_rows(xml), options.given.get("hidden"))._replace(
+                sheet=shown
+            )
         return {name: split for name, split in splits.items() if split.head}
     except SchedkitError:
         raise
