@@ -50,9 +50,18 @@ def test_small_work_does_not_load_the_compiler(python, words):
 @pytest.mark.parametrize(
     ("words", "unneeded"),
     [
-        ("solve uniform -m 4 -d lpt", "experiments running search agents.ga_rl curves.fitting"),
-        ("compare uniform -m 4 -d lpt -d snpt", "search agents.ga_rl curves.fitting sources.dot"),
-        ("solve uniform:tasks=4 -m 4", "experiments search.jobs search.sequences"),
+        (
+            "solve uniform -m 4 -d lpt",
+            "experiments running dispatchers.search agents.ga_rl curves.fitting",
+        ),
+        (
+            "compare uniform -m 4 -d lpt -d snpt",
+            "dispatchers.search agents.ga_rl curves.fitting io.formats.dot",
+        ),
+        (
+            "solve uniform:tasks=4 -m 4",
+            "experiments dispatchers.search.jobs dispatchers.search.sequences",
+        ),
     ],
 )
 def test_a_command_imports_only_what_it_uses(python, words, unneeded):
