@@ -34,19 +34,17 @@ from .dispatchers.search.portfolio import Search
 from .experiments.compare import compare
 from .experiments.comparison import Comparison
 from .experiments.counterexample import Counterexample, counterexample
-from .experiments.ranking import Pair, Ranking
 from .experiments.results_file import read_runs
 from .experiments.runs import Run
-from .experiments.statistics import Summary
+from .experiments.statistics import Pair, Ranking, Summary
 from .io.reading import read
 from .io.saving import save
 from .io.source import Source
 from .report.canvas import save_chart
 from .report.fits import plot_fit
 from .report.gantt import plot_gantt
-from .report.rank_chart import plot_ranks
 from .report.render import render
-from .report.result_charts import plot_comparison, plot_factor, plot_profile
+from .report.result_charts import plot_comparison, plot_factor, plot_profile, plot_ranks
 from .report.schedule_charts import plot_convergence, plot_graph
 from .report.schedule_files import save_schedule
 from .running.execution import Execution

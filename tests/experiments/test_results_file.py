@@ -188,3 +188,47 @@ def test_a_run_that_failed_is_done_again(cli, write):
     write("licence", "")
     assert cli(*words).status == 0
     assert [run.failed for run in read_runs("r")] == [True, False]
+
+
+def test_a_comparison_is_rebuilt_from_its_results_file(write):
+    files = [write("a.csv", "hours,due\n4,5\n6,6\n3,9\n"), write("b.csv", "hours,due\n5,2\n1,1\n")]
+    done = sk.compare(
+        [*files, "uniform:tasks=7,due=0.4"],
+        ["lpt", "edd", "atc:lookahead={1,2}"],
+        machines=[2, 3],
+        objective=["makespan", "tardiness"],
+        runs=4,
+        noise=0.2,
+        results="r.jsonl",
+    )
+    rebuilt = sk.Comparison.from_runs(read_runs("r.jsonl"))
+    assert rebuilt.settings == done.settings
+    for by in (), ("machines", "lookahead"):
+        assert rebuilt.split(*by).summary == done.split(*by).summary
+    assert [(row.baseline, row.problems, row.draws) for row in rebuilt.summary[::4]] == [
+        ("lpt", 12, 6),
+        ("edd", 12, 6),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("release", "values"), [("ae44d0f", [204, 221.5]), ("462626e", [50.5, 75.5])]
+)
+def test_a_released_results_file_gives_a_comparison(root, release, values):
+    runs = read_runs(root / "tests/released" / release / "runs.jsonl")
+    summary = sk.Comparison.from_runs(runs).summary
+    assert [(row.value, row.draws) for row in summary] == [(value, 2) for value in values]
+
+
+def test_of_a_run_that_was_done_again_the_later_counts():
+    first, second = sk.compare("uniform", "lpt", machines=2, runs=2).runs
+    failed = attrs.evolve(first, value=None, error="no licence")
+    (row,) = sk.Comparison.from_runs([failed, second, first]).summary
+    assert (row.failed, row.value) == (0, (first.value + second.value) / 2)
+
+
+def test_a_bound_of_minus_infinity_gives_no_gap():
+    (run,) = sk.compare("uniform", "lpt", machines=2).runs
+    unbounded = attrs.evolve(run, lower_bound=float("-inf"))
+    (row,) = sk.Comparison.from_runs([unbounded]).summary
+    assert (row.gap_to_bound, row.gap_to_best) == (None, 0)

@@ -7,9 +7,13 @@ import pytest
 import scipy.stats
 
 import schedkit as sk
-from schedkit.experiments.friedman import critical_difference, friedman_test
-from schedkit.experiments.significance import holm, signed_rank_test
-from schedkit.experiments.statistics import estimates
+from schedkit.experiments.measures import estimates
+from schedkit.experiments.significance import (
+    critical_difference,
+    friedman_test,
+    holm,
+    signed_rank_test,
+)
 
 make = sk.Problem.from_durations
 

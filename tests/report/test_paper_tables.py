@@ -13,8 +13,7 @@ import pytest
 
 import schedkit as sk
 from schedkit.report.latex import to_latex
-from schedkit.report.rank_chart import alike_spans, plot_ranks
-from schedkit.report.result_charts import plot_factor
+from schedkit.report.result_charts import alike_spans, plot_factor, plot_ranks
 from schedkit.report.table import Column, Table, columns_from_rows
 
 

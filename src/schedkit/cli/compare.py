@@ -24,8 +24,7 @@ from schedkit.experiments.comparison import Comparison
 from schedkit.experiments.factors import swept
 from schedkit.report.captions import reading_lines
 from schedkit.report.comparison_tables import ComparisonReport, Layout, Show, check_layout
-from schedkit.report.rank_chart import plot_ranks
-from schedkit.report.result_charts import plot_comparison, plot_factor, plot_profile
+from schedkit.report.result_charts import plot_comparison, plot_factor, plot_profile, plot_ranks
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import matching
 
@@ -204,7 +203,7 @@ def compare(
         terminal.say(*trace.splitlines())
     out.write(ComparisonReport(comparison, layout))
     if out.chosen_format() == "csv":
-        terminal.say(*reading_lines(comparison.readings))
+        terminal.say(*reading_lines(comparison))
     showing.draw(comparison)
     if not sources:
         terminal.say(*_NEXT_STEP)

@@ -1,6 +1,6 @@
 """`schedkit counterexample`."""
 
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -84,21 +84,26 @@ def counterexample(
             progress=progress,
             registry=registry,
         )
-    candidates = (Path(f"counterexample{f'-{n}' * (n > 1)}.json") for n in count(1))
-    path, problem = output or next(path for path in candidates if not path.exists()), found.problem
+    path = output or _unused_path()
+    problem = found.problem
     saving.save(problem, path, registry=registry)
     values = {"a": found.worse.value, "b": found.better.value}
     if format == "json":
         head = {"ratio": found.ratio, "objective": problem.objective}
         terminal.show(to_json(head | values | {"file": str(path)}))
         return
-    shifted = " (of values shifted above 0)" * (min(values.values()) <= 0)
+    shifted = " (of values shifted above 0)" if min(values.values()) <= 0 else ""
     durations = " ".join(map(amount, problem.times))
     lines = [
         f"ratio {found.ratio:.4f}{shifted}: {a} {amount(values['a'])}, {b} {amount(values['b'])}",
         f"{problem.objective}; durations {durations}; {len(problem.graph)} edges; saved as {path}",
     ]
     terminal.show(terminal.as_text(*lines, *_besides_durations(problem)))
+
+
+def _unused_path() -> Path:
+    names = chain(["counterexample.json"], (f"counterexample-{n}.json" for n in count(2)))
+    return next(path for path in map(Path, names) if not path.exists())
 
 
 def _besides_durations(problem: Problem) -> list[str]:

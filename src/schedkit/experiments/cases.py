@@ -6,6 +6,7 @@ import math
 import os
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeGuard
@@ -14,33 +15,81 @@ import attrs
 import numpy as np
 
 from schedkit.core.agent import Agent
+from schedkit.core.context import Stream
 from schedkit.core.generator import Generator
 from schedkit.core.learning import Learning
 from schedkit.core.learning_curve import LearningCurve, NoLearning
 from schedkit.core.problem import Problem, Setting
 from schedkit.core.registry import Registry, SchedkitWarning
 from schedkit.core.specs import spec_of
-from schedkit.experiments.factors import Factors, distinct, parameters_of, qualified
-from schedkit.experiments.runs import Case
+from schedkit.experiments.defaults import Suitable, suitable
+from schedkit.experiments.factors import (
+    SETTING_FACTORS,
+    Factors,
+    distinct,
+    parameters_of,
+    qualified,
+)
 from schedkit.io.reading import ReadOptions, draw, generator_of, read, setting_from
 from schedkit.io.source import MachineCountError
 from schedkit.io.tables.crew_table import Crew
 from schedkit.io.tables.opening import TableLike, load
+from schedkit.running.agent_calls import check_agent_fits
 from schedkit.support.errors import InputError
 from schedkit.support.files import PathLike, file_errors, files_in
 from schedkit.support.limits import MAX_RUNS, check_limit
 
 SourceLike: TypeAlias = Problem | Generator | TableLike
-_OWN_FACTORS = (
-    "problem",
-    "source",
-    "machines",
-    "crew_name",
-    "curve",
-    "learning",
-    "objective",
-    "agent",
-)
+_OWN_FACTORS = "problem", "source", *SETTING_FACTORS
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Case:
+    """A source in one setting, which gives the problem for each seed.
+
+    `content` is as in `Run`. The fields after it describe the first problem, since one that was
+    drawn may be too large to keep.
+    """
+
+    name: str
+    source: Problem | Generator
+    setting: Setting
+    agent: Agent[Any, Any] | None
+    factors: Factors
+    content: str | None
+    suitable: Suitable
+    reading: str
+    bandwidth: str | None
+    allows_copies: bool
+
+    def problem(self, seed: int) -> Problem:
+        if isinstance(self.source, Problem):
+            return self.source
+        return draw(self.source, self.name, self.setting, seed)
+
+    def with_noise(self, expected: Problem, sigma: float, seed: int) -> Problem:
+        """The problem with each task's duration times a log-normal factor of mean 1."""
+        if not sigma:
+            return expected
+        # Files that shared their noise would not be independent draws.
+        rng = Stream.NOISE.rng(seed + int(self.content or "0", 16))
+        factors = rng.lognormal(-(sigma**2) / 2, sigma, len(expected))
+        return attrs.evolve(expected, times=np.transpose(expected.times.T * factors))
+
+    @cached_property
+    def plugins(self) -> list[object]:
+        """The agent, the generator, the curves and one task of each class."""
+        if isinstance(problem := self.source, Problem):
+            curves = problem.details.curves
+            tasks = {type(task): task for task in problem.tasks or ()}
+            found = [problem.curve, *(curves.values if curves else ()), *tasks.values()]
+            crew: object = problem.crew
+        else:
+            found = [self.source, self.setting.get("curve")]
+            crew = self.setting.get("machines")
+        if isinstance(crew, Sequence):
+            found += [machine.curve for machine in crew]
+        return [self.agent, *found]
 
 
 class Axes(NamedTuple):
@@ -76,36 +125,57 @@ class CaseMaker:
     seed: int
     own_files: Sequence[PathLike]
 
-    def cases(
-        self, sources: Sequence[SourceLike], runs_a_case: int
-    ) -> Iterator[tuple[Case, Problem, Agent[Any, Any] | None]]:
-        """Each case with its first problem, so that bad input is refused before any run."""
-        axes, names = self.axes, dict[str, int]()
+    def cases(self, sources: Sequence[SourceLike], runs_a_case: int) -> Iterator[Case]:
+        """Each case. Its first problem is made, so that bad input is refused before any run."""
+        axes = self.axes
         listed = [(one, files_in(one) if _is_folder(one) else None) for one in sources]
         count = sum(1 if files is None else len(files) for _, files in listed)
         check_limit(count * axes.size * runs_a_case, MAX_RUNS, "runs")
         crews = _labels([crew.name if isinstance(crew, Crew) else None for crew in axes.machines])
-        curves = _labels([None if c is None else self.registry.label(c) for c in axes.curves])
-        choices = [
-            (at, label, self._setting(machines, curve, learning, objective), agent)
-            for (at, machines), (curve, label), learning, objective, agent in product(
-                enumerate(axes.machines), zip(axes.curves, curves, strict=True), *axes[2:]
-            )
-        ]
+        choices = []
+        for (at, machines), (curve, label), learning, objective, (
+            agent,
+            agent_label,
+        ) in product(
+            enumerate(axes.machines),
+            self._labelled(axes.curves),
+            axes.learnings,
+            axes.objectives,
+            self._labelled(axes.agents),
+        ):
+            labels = {"crew_name": crews[at], "curve": label, "agent": agent_label}
+            choices.append((at, self._setting(machines, curve, learning, objective), agent, labels))
+        names: dict[str, int] = {}
         for origin in (origin for one, files in listed for origin in self._origins(one, files)):
-            name, first = distinct(origin.name, names), origin.sources[0]
-            content = _content(first) if isinstance(first, Problem) else 0
-            for at, label, setting, agent in choices:
+            name = distinct(origin.name, names)
+            first = origin.sources[0]
+            content = _content(first) if isinstance(first, Problem) else None
+            for at, setting, agent, labels in choices:
                 source = origin.sources[at]
                 if origin.was_read and crews[at]:
                     setting = setting.copy()
                     del setting["machines"]
                 problem = self._in_setting(name, source, setting)
-                curve = label or self.registry.label(problem.curve)
-                factors = self._factors(origin, problem, crews[at], curve, agent)
-                kept = source if isinstance(source, Generator) else problem
-                described = problem.machines, curve, problem.objective, factors, content
-                yield Case(name, kept, setting, *described), problem, agent
+                if agent is not None:
+                    check_agent_fits(agent, str(labels["agent"]), problem)
+                    if problem.objective != "makespan":
+                        raise InputError("agents' costs give a makespan, and no other objective")
+                yield Case(
+                    name=name,
+                    source=source if content is None else problem,
+                    setting=setting,
+                    agent=agent,
+                    factors=self._factors(origin, problem, agent, labels),
+                    content=content,
+                    suitable=suitable(problem),
+                    reading=problem.reading,
+                    bandwidth=problem.bandwidth_label if problem.has_edges else None,
+                    allows_copies=problem.allows_copies,
+                )
+
+    def _labelled(self, plugins: Sequence[Any]) -> list[tuple[Any, str | None]]:
+        names = [None if plugin is None else self.registry.label(plugin) for plugin in plugins]
+        return list(zip(plugins, _labels(names), strict=True))
 
     def _setting(self, machines: Any, curve: Any, learning: Any, objective: Any) -> Setting:
         options = self.options | ReadOptions(learning=learning, objective=objective)
@@ -122,16 +192,18 @@ class CaseMaker:
         return problem
 
     def _factors(
-        self, origin: _Origin, problem: Problem, crew: str | None, curve: str, agent: object
+        self, origin: _Origin, problem: Problem, agent: object, labels: dict[str, str | None]
     ) -> Factors:
+        factors = origin.factors | {"machines": problem.machines}
+        if labels["crew_name"]:
+            factors["crew_name"] = labels["crew_name"]
         learning = spec_of("", problem.learning).removeprefix(":") or "default"
-        own: Factors = {"machines": problem.machines} | ({"crew_name": crew} if crew else {})
-        parts = [
-            ("curve", curve, problem.curve),
+        parts: list[tuple[str, str | None, object]] = [
+            ("curve", labels["curve"] or self.registry.label(problem.curve), problem.curve),
             ("learning", learning, problem.learning),
-            *([] if agent is None else [("agent", self.registry.label(agent), agent)]),
         ]
-        factors = origin.factors | own
+        if agent is not None:
+            parts.append(("agent", labels["agent"], agent))
         for owner, label, instance in parts:
             taken = (*factors, *_OWN_FACTORS)
             factors |= {owner: label} | qualified(parameters_of(instance), owner, taken)
@@ -151,7 +223,8 @@ class CaseMaker:
             yield from self._folder(Path(str(source)), files)
 
     def _folder(self, folder: Path, files: list[Path]) -> Iterator[_Origin]:
-        own, found = {Path(file).resolve() for file in self.own_files}, False
+        own = {Path(file).resolve() for file in self.own_files}
+        found = False
         for path in (path for path in files if path.resolve() not in own):
             try:
                 origin = self._read(path)
@@ -199,14 +272,15 @@ def _problem_factors(problem: Problem) -> Factors:
     return {"source": problem.name, "tasks": len(problem), "edges": len(problem.graph)}
 
 
-def _content(problem: Problem) -> int:
+def _content(problem: Problem) -> str:
     """A hash of the tasks and edges. A file that is given twice is still one draw."""
-    details, digest = problem.details, hashlib.sha256()
+    details = problem.details
+    digest = hashlib.sha256()
     arrays: list[Any] = [problem.times, *problem.graph.successors, *details.amounts.values()]
     arrays += [problem.features, details.families and details.families.indices]
     for array in arrays:
         digest.update(b"" if array is None else np.asarray(array).tobytes())
-    return int.from_bytes(digest.digest()[:16])
+    return digest.digest()[:16].hex()
 
 
 def _is_folder(source: object) -> TypeGuard[PathLike]:

@@ -14,22 +14,20 @@ from schedkit.core.learning import Learning
 from schedkit.core.machine import Machine
 from schedkit.core.registry import Registry, SchedkitWarning, default_registry
 from schedkit.core.solving import DispatcherLike
-from schedkit.experiments.cases import Axes, CaseMaker, SourceLike
+from schedkit.experiments.cases import Axes, Case, CaseMaker, SourceLike
 from schedkit.experiments.comparison import Comparison
 from schedkit.experiments.defaults import (
     default_dispatchers,
     name_dispatchers,
     swept_parameters,
 )
+from schedkit.experiments.dependencies import keys_of
 from schedkit.experiments.execution import ExecutionOptions, execute
-from schedkit.experiments.factors import Factors, qualified, swept
-from schedkit.experiments.fingerprints import Fingerprints
-from schedkit.experiments.levels import factors_named
-from schedkit.experiments.optima import read_optima
+from schedkit.experiments.factors import factors_named, qualified, swept
+from schedkit.experiments.optima import ProblemKey, read_optima
 from schedkit.experiments.results_file import ResultsFile
-from schedkit.experiments.runs import Case, Conditions, Run, RunSpec
-from schedkit.experiments.survey import Survey
-from schedkit.experiments.trials import share_bounds, trials_of
+from schedkit.experiments.runner import Conditions, RunSpec
+from schedkit.experiments.runs import Run, setting_of
 from schedkit.io.options import SourceOptions, learning_from
 from schedkit.io.reading import CurveLike, MachinesLike, machines_from
 from schedkit.io.tables.opening import TableLike, is_loaded
@@ -40,6 +38,8 @@ from schedkit.support.files import PathLike
 from schedkit.support.limits import MAX_RUNS, check_limit, check_number, check_whole
 
 MAX_DISPATCHERS = 200
+_MOST_NOISE = 10
+_MOST_BANDWIDTHS = 6
 _BARE_LIST = re.compile(r"[\w-]+(, ?[\w-]+)+")
 
 
@@ -102,7 +102,19 @@ def compare(
     """
     registry = registry or default_registry()
     seeds = range(check_whole(seed, "the seed"), seed + check_whole(runs, "runs", 1, MAX_RUNS))
-    shared = _conditions(time_limit, agent is not None, cpu_time, noise, online, keep_plans)
+    conditions = Conditions(
+        time_limit=None if time_limit is None else check_number(time_limit, "the time limit"),
+        cpu_time=cpu_time,
+        noise=check_number(noise, "noise", 0, _MOST_NOISE),
+        online=online,
+        keep_plans=keep_plans,
+    )
+    if online and not noise:
+        raise InputError("--online replays perturbed times, so it needs --noise")
+    if cpu_time and agent is None:
+        raise InputError("--cpu-time measures an agent, so it needs --agent")
+    if noise and agent is not None:
+        raise InputError("an agent's costs are real, so --noise does not apply to them")
     if optima is not None and (noise or agent is not None):
         raise InputError("--optima are for the stated times, so they fit no --noise or --agent")
     reading: Any = options
@@ -120,41 +132,35 @@ def compare(
     )
     own_files = [file for file in (optima, results) if not (file is None or is_loaded(file))]
     maker = CaseMaker(axes, reading, registry, seed, own_files)  # type: ignore[arg-type]
-    survey = Survey(shared, None if chosen else registry)
-    for found in maker.cases(_listed(sources), runs * max(len(chosen), 1)):
-        survey.add(*found)
-    if not (cases := survey.conditions):
+    cases = list(maker.cases(_listed(sources), runs * max(len(chosen), 1)))
+    if not cases:
         raise InputError("there is nothing to compare: give at least one source")
     if not chosen:
-        defaults = default_dispatchers(survey.suitable, runs, agent is not None, registry)
+        suitable = [case.suitable for case in cases]
+        defaults = default_dispatchers(suitable, runs, agent is not None, registry)
         chosen = [registry.dispatcher(name) for name in defaults]
-    named, baselines = name_dispatchers(chosen, baseline, survey.objectives, registry)
+    named, baseline_name = name_dispatchers(chosen, baseline, registry)
     check_limit(len(cases) * runs * len(named), MAX_RUNS, "runs")
-    specs = _specs(cases, seeds, named)
-    factors = {name: None for spec in specs if spec.seed == seed for name in spec.factors}
-    split = factors_named(by, factors)
-    known = {} if optima is None else read_optima(optima, [*cases], seeds, survey.copies, registry)
+    known = {} if optima is None else read_optima(optima, cases, seeds, registry)
+    specs = _specs(cases, seeds, named, conditions, known)
+    firsts = [spec for spec in specs if spec.seed == seed]
+    split = factors_named(by, {name: None for spec in firsts for name in spec.factors})
     isolate = workers is None and any(map(is_third_party, [*named.values(), *axes.agents]))
     where = ExecutionOptions(workers, cluster, timeout, isolate, watch=results is not None)
     finished, error = _run_all(specs, where, results, progress or (lambda done, total: None))
-    notes = survey.notes(seeds)
+    done = [finished[at] for at in sorted(finished)]
+    notes = _notes(cases, seeds, conditions)
     if error is not None:
-        notes.append(f"Only {len(finished):,} of {len(specs):,} runs were done.")
-        specs = [specs[at] for at in sorted(finished)]
-    done, doubted = share_bounds(specs, [finished[at] for at in sorted(finished)])
-    notes += [
-        f"A run beats a bound that {name} proved, so none of its are used." for name in doubted
-    ]
-    return Comparison(
-        runs=tuple(done),
-        baseline=next(iter(baselines.values())),
-        unit="CPU ms" if cpu_time else None if axes.agents[0] is None else axes.agents[0].cost_unit,
-        notes=tuple(notes),
-        readings=survey.readings,
+        notes.append(f"Only {len(done):,} of {len(specs):,} runs were done.")
+        if all(run.dispatcher != baseline_name for run in done):
+            baseline_name = None
+    unit = None if axes.agents[0] is None else axes.agents[0].cost_unit
+    return attrs.evolve(
+        Comparison.from_runs(done, baseline_name, notes),
+        unit="CPU ms" if cpu_time else unit,
         by=split,
         error=error,
-        problems=trials_of(specs, done, baselines, known),
-        noise=noise,
+        cases={setting_of(spec.result()): spec.case for spec in firsts[:: len(named)]},
     )
 
 
@@ -187,42 +193,50 @@ def _axis(value: Any, resolve: Callable[[Any], Any]) -> list[Any]:
     return [*settings.values()] or [None]
 
 
-def _conditions(
-    time_limit: float | None,
-    performed: bool,
-    cpu_time: bool,
-    noise: float,
-    online: bool,
-    keep: bool,
-) -> Conditions:
-    noise = check_number(noise, "noise", 0, 10)
-    if time_limit is not None:
-        time_limit = check_number(time_limit, "the time limit")
-    if online and not noise:
-        raise InputError("--online replays perturbed times, so it needs --noise")
-    if cpu_time and not performed:
-        raise InputError("--cpu-time measures an agent, so it needs --agent")
-    if noise and performed:
-        raise InputError("an agent's costs are real, so --noise does not apply to them")
-    return Conditions(time_limit, cpu_time=cpu_time, noise=noise, online=online, keep_plans=keep)
-
-
 def _specs(
-    cases: Mapping[Case, Conditions], seeds: range, named: dict[str, Dispatcher]
+    cases: Sequence[Case],
+    seeds: range,
+    named: dict[str, Dispatcher],
+    conditions: Conditions,
+    optima: Mapping[ProblemKey, float],
 ) -> list[RunSpec]:
     taken = {"problem", *(name for case in cases for name in case.factors)}
-    own = {n: qualified(one, "dispatcher", taken) for n, one in swept_parameters(named).items()}
+    parameters = swept_parameters(named)
     specs = []
-    for case, conditions in cases.items():
-        factors: dict[str, Factors] = {
-            n: case.factors | f if f else case.factors for n, f in own.items()
+    for case in cases:
+        factors = {
+            name: case.factors | qualified(own, "dispatcher", taken)
+            for name, own in parameters.items()
         }
-        specs += [
-            RunSpec(case, seed, name, dispatcher, conditions, factors[name])
-            for seed in seeds
-            for name, dispatcher in named.items()
-        ]
+        for seed in seeds:
+            optimum = optima.get((case, seed if case.content is None else None))
+            specs += [
+                RunSpec(case, seed, name, dispatcher, conditions, factors[name], optimum)
+                for name, dispatcher in named.items()
+            ]
     return specs
+
+
+def _notes(cases: Sequence[Case], seeds: range, conditions: Conditions) -> list[str]:
+    """What a caption should state."""
+    notes = [f"Seeds {seeds[0]} to {seeds[-1]}." if len(seeds) > 1 else f"Seed {seeds[0]}."]
+    objectives = {case.factors["objective"] for case in cases}
+    if len(objectives) == 1 and "makespan" not in objectives:
+        notes.append(f"Objective: {objectives.pop()}.")
+    if bandwidths := list({case.bandwidth: None for case in cases if case.bandwidth}):
+        if len(bandwidths) > _MOST_BANDWIDTHS:
+            bandwidths[_MOST_BANDWIDTHS:] = ["..."]
+        notes.append(f"Bandwidth: {', '.join(bandwidths)}.")
+    if any(case.allows_copies for case in cases):
+        notes.append("Tasks may be duplicated.")
+    if conditions.time_limit is not None:
+        notes.append(f"Time limit: {conditions.time_limit:g} s.")
+    if agents := {str(case.factors["agent"]): None for case in cases if case.agent}:
+        notes.append(f"Performed by {', '.join(agents)} agents.")
+    if conditions.noise:
+        online = ", list rules online" if conditions.online else ""
+        notes.append(f"Replayed with noise {conditions.noise:g}{online}.")
+    return notes
 
 
 def _run_all(
@@ -233,10 +247,10 @@ def _run_all(
 ) -> tuple[dict[int, Run], str | None]:
     """The finished runs by their places in `specs`, and why the others are not finished."""
     store = None if results is None else ResultsFile(results)
-    keys = [] if results is None else list(map(Fingerprints(results), specs))
+    keys = [] if results is None else keys_of(specs, results)
     stored = {} if store is None else store.finished
     finished = {
-        at: attrs.evolve(stored[key], factors=specs[at].factors)
+        at: attrs.evolve(stored[key], factors=specs[at].factors, optimum=specs[at].optimum)
         for at, key in enumerate(keys)
         if key in stored
     }

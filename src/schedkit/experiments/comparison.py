@@ -1,8 +1,7 @@
 """The result of a comparison."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
-from itertools import groupby
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import attrs
@@ -10,13 +9,21 @@ import attrs
 from schedkit.core.conveniences import as_html
 from schedkit.core.schedule import Schedule
 from schedkit.core.simulator import simulate
-from schedkit.experiments.factors import Factors, qualified
-from schedkit.experiments.levels import Level, factors_named, levels_of
-from schedkit.experiments.ranking import Pair, Ranking, pairs_of, ranking_of
-from schedkit.experiments.runs import Run, with_noise
+from schedkit.experiments.cases import Case
+from schedkit.experiments.defaults import default_baseline
+from schedkit.experiments.factors import Factors, factors_named, qualified
+from schedkit.experiments.run_table import RunTable
+from schedkit.experiments.runs import Run, setting_of, share_bounds
 from schedkit.experiments.significance import holm
-from schedkit.experiments.statistics import Summary, summarise_level, summarise_setting
-from schedkit.experiments.trials import Trial
+from schedkit.experiments.statistics import (
+    Pair,
+    Ranking,
+    Summary,
+    pairs_of,
+    ranking_of,
+    summarise_level,
+    summarise_setting,
+)
 from schedkit.support.errors import InputError, excerpt
 
 RecordKind: TypeAlias = Literal["runs", "settings", "summary", "pairs", "rankings"]
@@ -29,64 +36,99 @@ class Comparison:
     """The runs of an experiment, and their statistics. `compare` returns one.
 
     Attributes:
-        runs: Every `Run`, source by source.
-        baseline: The dispatcher against which δ is taken, for the first objective.
+        runs: Every `Run`, source by source. All statistics are made from these alone.
+        problems: The same runs as a table, with a row for each problem.
         unit: The unit of an agent's costs, or None if times come from the model.
         notes: The conditions that a caption should state.
-        readings: For each source that was read, the line that says what was found in it.
         by: The factors by which `summary`, `pairs` and `rankings` are split.
         error: Why the experiment ended before all its runs were done, or None.
-        problems: For each problem, its runs side by side.
-        noise: The sigma with which plans were replayed, or 0.
+        cases: The source of each setting, from which `schedule` makes its problems again.
     """
 
     runs: tuple[Run, ...]
-    baseline: str
-    unit: str | None
-    notes: tuple[str, ...]
-    readings: dict[str, str]
-    by: tuple[str, ...]
-    error: str | None
-    problems: Sequence[Trial]
-    noise: float
+    problems: RunTable
+    unit: str | None = None
+    notes: tuple[str, ...] = ()
+    by: tuple[str, ...] = ()
+    error: str | None = None
+    cases: Mapping[Hashable, Case] = attrs.field(factory=dict)
+
+    @classmethod
+    def from_runs(
+        cls, runs: Sequence[Run], baseline: str | None = None, notes: Sequence[str] = ()
+    ) -> "Comparison":
+        """The comparison of any runs, such as those of `read_runs`, with nothing run again.
+
+        `baseline` is one of their dispatchers, and by default suits each objective.
+        """
+        if not runs:
+            raise InputError("there are no runs to compare")
+        shared, refuted = share_bounds(runs)
+        names = list(dict.fromkeys(run.dispatcher for run in runs))
+        if baseline not in (None, *names):
+            raise InputError(f"the baseline {excerpt(baseline)} has no runs")
+        baselines = {
+            objective: baseline or default_baseline(objective, names)
+            for objective in dict.fromkeys(run.objective for run in runs)
+        }
+        doubts = [
+            f"A run beats a bound that {one} proved, so none of its are used." for one in refuted
+        ]
+        table = RunTable.of(shared, baselines)
+        return cls(runs=tuple(shared), problems=table, notes=(*notes, *doubts))
 
     def split(self, *factors: str) -> "Comparison":
         """The same runs with statistics for each level of these factors, or with none pooled."""
         known = dict.fromkeys(name for run in self.runs for name in run.factors)
         return attrs.evolve(self, by=factors_named(factors, known))
 
-    @cached_property
+    @property
     def objectives(self) -> tuple[str, ...]:
         """The objectives of its problems."""
-        return tuple(dict.fromkeys(trial.case.objective for trial in self.problems))
+        return tuple(self.problems.baselines)
+
+    @property
+    def baseline(self) -> str:
+        """The dispatcher against which δ is taken, for the first objective."""
+        return self.problems.baseline
+
+    @property
+    def noise(self) -> float:
+        """The sigma with which plans were replayed, or 0."""
+        return self.runs[0].noise
+
+    @property
+    def readings(self) -> dict[str, str]:
+        """For each source that was read, the line that says what was found in it."""
+        return {name: case.reading for name, case in cases_read(self).items()}
 
     @cached_property
-    def levels(self) -> list[Level]:
-        """The problems at each level of `by`. Values of different objectives are never pooled."""
-        also = ["objective"] * (len(self.objectives) > 1 and "objective" not in self.by)
-        return levels_of(self.problems, [*also, *self.by])
+    def levels(self) -> list[RunTable]:
+        """The runs at each level of `by`. Values of different objectives are never pooled."""
+        if len(self.objectives) > 1 and "objective" not in self.by:
+            return self.problems.split(("objective", *self.by))
+        return self.problems.split(self.by)
 
     @cached_property
     def settings(self) -> tuple[Summary, ...]:
         """A `Summary` for each dispatcher on each source in each setting."""
-        cases = groupby(self.problems, lambda trial: trial.case)
-        return tuple(row for _, trials in cases for row in summarise_setting(list(trials)))
+        tables = self.problems.by_setting()
+        return tuple(row for table in tables for row in summarise_setting(table))
 
     @cached_property
     def summary(self) -> tuple[Summary, ...]:
         """A `Summary` with tests for each dispatcher: over all problems, or at each level."""
-        rows = [row for level, trials in self.levels for row in summarise_level(trials, level)]
-        return _corrected(rows)
+        return _corrected([row for table in self.levels for row in summarise_level(table)])
 
     @cached_property
     def pairs(self) -> tuple[Pair, ...]:
         """A `Pair` for every two dispatchers: over all problems, or at each level."""
-        return tuple(pair for level, trials in self.levels for pair in pairs_of(trials, level))
+        return tuple(pair for table in self.levels for pair in pairs_of(table))
 
     @cached_property
     def rankings(self) -> tuple[Ranking, ...]:
         """The `Ranking` over all problems, or one for each level."""
-        return _corrected([ranking_of(trials, level) for level, trials in self.levels])
+        return _corrected([ranking_of(table) for table in self.levels])
 
     @property
     def failures(self) -> list[Run]:
@@ -97,14 +139,10 @@ class Comparison:
         """The schedule of one of its runs, with its problem. It needs `keep_plans=True`."""
         if run.plan is None:
             raise InputError("this run has no plan; pass keep_plans=True to compare")
-        if (trial := self._trial_of.get(id(run))) is None:
+        if (case := self.cases.get(setting_of(run))) is None:
             raise InputError("this run is not one of the comparison's own")
-        problem = with_noise(trial.case.problem(run.seed), self.noise, trial.case, run.seed)
+        problem = case.with_noise(case.problem(run.seed), run.noise, run.seed)
         return attrs.evolve(simulate(problem, run.plan), dispatcher=run.dispatcher)
-
-    @cached_property
-    def _trial_of(self) -> dict[int, Trial]:
-        return {id(run): t for t in self.problems for runs in t.runs.values() for run in runs}
 
     def records(self, of: RecordKind = "runs") -> list[dict[str, Any]]:
         """Plain dicts with the same keys, as `pandas.DataFrame` takes them.
@@ -126,6 +164,15 @@ class Comparison:
 
     def _repr_html_(self) -> str:
         return as_html(self)
+
+
+def cases_read(comparison: Comparison) -> dict[str, Case]:
+    """A case for each source that was read, and for each crew with which it was read otherwise."""
+    found: dict[str, Case] = {}
+    for case in comparison.cases.values():
+        if case.reading and found.setdefault(case.name, case).reading != case.reading:
+            found[f"{case.name} with {case.factors.get('crew_name')}"] = case
+    return found
 
 
 def _corrected(rows: Sequence[_Tested]) -> tuple[_Tested, ...]:

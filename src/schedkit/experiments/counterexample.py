@@ -1,26 +1,44 @@
 """Searching small problems for one on which a dispatcher does worst against another."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import attrs
+import numpy as np
 
 from schedkit.core.context import Context, Stream
 from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.learning import Learning
-from schedkit.core.problem import Problem
+from schedkit.core.machine import Machine
+from schedkit.core.problem import Problem, Setting
 from schedkit.core.registry import Registry, default_registry
 from schedkit.core.schedule import Schedule
 from schedkit.core.solving import DispatcherLike, solve
 from schedkit.dispatchers.search.portfolio import Search
-from schedkit.experiments.drafts import Draft, Space
-from schedkit.experiments.runs import zero_if_tiny
-from schedkit.experiments.ties import merge_ties
-from schedkit.experiments.trials import ratios_to_best
+from schedkit.experiments.run_table import ratios_to_best
+from schedkit.experiments.runner import zero_if_tiny
+from schedkit.experiments.significance import merge_ties
 from schedkit.io.reading import CurveLike, MachinesLike, ReadOptions, setting_from
-from schedkit.support.errors import UnsupportedError
+from schedkit.support.arrays import IntArray
+from schedkit.support.errors import InputError, UnsupportedError, excerpt
 from schedkit.support.limits import check_whole
 
+VARIABLE = "families", "quantities", "setups", "releases", "dues", "weights"
+_NEEDED_BY = {
+    "completion": ["weights"],
+    "lateness": ["dues"],
+    "tardiness": ["dues", "weights"],
+    "late": ["dues", "weights"],
+}
+_MOST_TASKS = 100
+_MOST_UNITS = 4
+_MOST_WEIGHT = 5
+_EDGE_CHANCE = 0.3
+_LIST_CHANGES = "draw", "nudge", "tie"
+_GRAPH_CHANGES = *_LIST_CHANGES, "unlink", "link", "link"
+# Tiny problems need a fraction of the default effort. The result is checked at the full one.
+_QUICK_EFFORT = 0.004
 _STEPS_A_CLIMB = 150
 _LONGEST_DURATIONS = 4, 8, 20, 100
 _TEMPERATURE = 0.01
@@ -45,8 +63,8 @@ class Counterexample:
         """The first value over the second. If either is 0 or less, they are shifted as for δ."""
         values = [zero_if_tiny(schedule.value, schedule) for schedule in (self.worse, self.better)]
         errors = [self.worse.tolerance, self.better.tolerance]
-        worse, better = ratios_to_best(merge_ties(values, errors))
-        return worse / better
+        worse, better = ratios_to_best(np.array(merge_ties(values, errors)))
+        return float(worse / better)
 
 
 def counterexample(
@@ -88,19 +106,19 @@ def counterexample(
     """
     registry = registry or default_registry()
     context = Context(seed=seed, time_limit=time_limit, stream=Stream.GENERATOR)
-    rng, pair = context.rng, [registry.dispatcher(dispatcher), registry.dispatcher(rival)]
+    rng = context.rng
+    pair = [registry.dispatcher(dispatcher), registry.dispatcher(rival)]
     options = ReadOptions(learning=learning, objective=objective)
     options |= ReadOptions(duplicate=duplicate, bandwidth=bandwidth)
     setting = setting_from(machines, curve, options, registry)
     names = (vary if isinstance(vary, str) else ",".join(vary)).lower().replace(",", " ").split()
-    space, crew = Space.of(setting, graph, names), setting.get("machines") or 1
-    fewest = min(
-        (crew if isinstance(crew, int) else len(crew)) + 1, check_whole(tasks, "tasks", 2, 100)
-    )
-    # Tiny problems need a fraction of the default effort. The result is checked at the full one.
-    quick: list[Dispatcher] = [Search(effort=0.004) if one == Search() else one for one in pair]
+    space = Space.of(setting, graph, names)
+    crew = setting.get("machines") or 1
+    count = crew if isinstance(crew, int) else len(crew)
+    fewest = min(count + 1, check_whole(tasks, "tasks", 2, _MOST_TASKS))
+    quick = [Search(effort=_QUICK_EFFORT) if one == Search() else one for one in pair]
 
-    def tried(draft: Draft, dispatchers: list[Dispatcher]) -> Counterexample:
+    def tried(draft: "Draft", dispatchers: list[Dispatcher]) -> Counterexample:
         problem = space.problem(draft)
         return Counterexample(
             problem, *(solve(problem, d, seed=seed, registry=registry) for d in dispatchers)
@@ -112,16 +130,20 @@ def counterexample(
         if step and context.should_stop():
             break
         if step % _STEPS_A_CLIMB == 0:
-            top, height = int(rng.choice(_LONGEST_DURATIONS)), -math.inf
+            top = int(rng.choice(_LONGEST_DURATIONS))
+            height = -math.inf
             current = space.random(int(rng.integers(fewest, tasks + 1)), top, rng)
         draft = space.changed(current, top, rng)
         try:
             ratio = tried(draft, quick).ratio
         except UnsupportedError as error:
-            refusal, current = error, draft if height < 0 else current
+            refusal = error
+            if height < 0:  # Nothing has been accepted yet, so it wanders on.
+                current = draft
             continue
         if ratio >= height + _TEMPERATURE * math.log(1 - rng.random()):
-            current, height = draft, ratio
+            current = draft
+            height = ratio
         if best is None or (ratio, -len(draft.data)) > best[:2]:
             best = ratio, -len(draft.data), draft
         if progress is not None:
@@ -129,3 +151,89 @@ def counterexample(
     if best is None:
         raise refusal
     return tried(best[2], pair)
+
+
+class Draft(NamedTuple):
+    """A column for each thing that varies. `data[i, j]`, for i < j, is an edge's data, or -1."""
+
+    columns: dict[str, IntArray]
+    data: IntArray
+
+
+@attrs.frozen
+class Space:
+    """The problems that are searched: their setting, and what varies besides the durations."""
+
+    setting: Setting
+    graph: bool
+    varied: tuple[str, ...]
+    families: tuple[str, ...]
+
+    @classmethod
+    def of(cls, setting: Setting, graph: bool, vary: Iterable[str]) -> "Space":
+        """What the objective, the crew or the learning needs is varied unasked."""
+        varied = [*vary, *_NEEDED_BY.get(setting.get("objective") or "", ())]
+        for name in varied:
+            if name not in VARIABLE:
+                raise InputError(f"cannot vary {excerpt(name)}; valid names: {', '.join(VARIABLE)}")
+        machines = setting.get("machines")
+        families = _families_of(machines if isinstance(machines, Sequence) else ())
+        if families or (setting.get("learning") or Learning()).transfer:
+            varied.append("families")
+        return cls(setting, graph, tuple(dict.fromkeys(varied)), families or ("a", "b", "c"))
+
+    def problem(self, draft: Draft) -> Problem:
+        columns: dict[str, Any] = dict(draft.columns)
+        if "families" in columns:
+            columns["families"] = [self.families[at] for at in columns["families"]]
+        edges = [(i, j, draft.data[i, j]) for i, j in np.argwhere(np.triu(draft.data >= 0, 1))]
+        return Problem.from_durations(**columns, edges=edges, **self.setting)
+
+    def random(self, tasks: int, top: int, rng: "np.random.Generator") -> Draft:
+        """A draft whose durations are at most `top`."""
+        linked = rng.random((tasks, tasks)) < (_EDGE_CHANCE if self.graph else 0)
+        data = np.where(linked, rng.integers(0, top + 1, (tasks, tasks)), -1)
+        ranges = {name: self._range(name, tasks, top) for name in ("durations", *self.varied)}
+        return Draft({name: rng.integers(a, b + 1, tasks) for name, (a, b) in ranges.items()}, data)
+
+    def changed(self, draft: Draft, top: int, rng: "np.random.Generator") -> Draft:
+        """The draft with one number changed."""
+        tasks = len(draft.data)
+        data = draft.data.copy()
+        one, other = rng.choice(tasks, 2, replace=False)
+        name = list(draft.columns)[rng.integers(len(draft.columns))]
+        column = draft.columns[name].copy()
+        least, most = self._range(name, tasks, top)
+        changes = _GRAPH_CHANGES if self.graph else _LIST_CHANGES
+        change = changes[rng.integers(len(changes))]
+        if change == "draw":
+            column[one] = rng.integers(least, most + 1)
+        elif change == "nudge":
+            column[one] = min(max(column[one] + rng.choice([-1, 1]), least), most)
+        elif change == "tie":  # Worst cases are full of ties.
+            column[one] = column[other]
+        else:
+            edge = min(one, other), max(one, other)
+            data[edge] = -1 if change == "unlink" else rng.integers(0, top + 1)
+        return Draft(draft.columns | {name: column}, data)
+
+    def _range(self, name: str, tasks: int, top: int) -> tuple[int, int]:
+        return {
+            "durations": (1, top),
+            "families": (0, len(self.families) - 1),
+            "quantities": (1, _MOST_UNITS),
+            "setups": (0, top),
+            "releases": (0, top * tasks // 4),
+            "dues": (0, top * tasks // 2),
+            "weights": (1, _MOST_WEIGHT),
+        }[name]
+
+
+def _families_of(crew: Sequence[Machine]) -> tuple[str, ...]:
+    """The families that the crew names, and that some machine may take."""
+    named = [name for machine in crew for name in machine.families or ()]
+    if any(machine.families is None for machine in crew):
+        named += [name for m in crew if isinstance(m.experience, dict) for name in m.experience]
+        if named:
+            named.append("other")
+    return tuple(dict.fromkeys(named))

@@ -1,6 +1,6 @@
 """Which dispatchers take part in a comparison, and which of them is the baseline."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from schedkit.core.dispatcher import Dispatcher
@@ -32,17 +32,30 @@ class Suitable(NamedTuple):
 def suitable(problem: Problem) -> Suitable:
     """The dispatchers that suit a problem."""
     names = list(_RULES[problem.objective])
-    if problem.objective != "makespan":
-        names += ["heft"] * problem.has_edges
+    if problem.objective == "makespan":
+        names += _makespan_rules(problem)
     elif problem.has_edges:
-        names += ["heft", "cpop", *["dsh"] * problem.allows_copies]
-    else:
-        names += ["rnd", "snpt", *["locality"] * (problem.features is not None)]
-        names += ["heft"] * (not problem.equal_machines)
+        names.append("heft")
     if problem.parts & (Part.FAMILIES | Part.SETUPS | Part.EXPERIENCE | Part.CURVES):
         names.append("batch")
     small_graph = problem.has_edges and len(problem) <= _MOST_TASKS_FOR_GA_RL
     return Suitable(names, small_graph and problem.objective == "makespan")
+
+
+def _makespan_rules(problem: Problem) -> list[str]:
+    if problem.has_edges:
+        return ["heft", "cpop", "dsh"] if problem.allows_copies else ["heft", "cpop"]
+    names = ["rnd", "snpt"]
+    if problem.features is not None:
+        names.append("locality")
+    if not problem.equal_machines:
+        names.append("heft")
+    return names
+
+
+def default_baseline(objective: str, dispatchers: Sequence[str]) -> str:
+    """The objective's first rule if it takes part, or else the first dispatcher."""
+    return next((name for name in _RULES[objective][:1] if name in dispatchers), dispatchers[0])
 
 
 def default_dispatchers(
@@ -52,8 +65,8 @@ def default_dispatchers(
     names = [name for case in cases for name in case.names]
     if all(case.ga_rl for case in cases) and len(cases) * runs <= _MOST_PROBLEMS_FOR_GA_RL:
         names.append("ga-rl")
-    # An agent's costs are not the model's, so searching the model would gain it nothing.
-    names += ["search"] * (not performed)
+    if not performed:  # An agent's costs are not the model's, which is all that search knows.
+        names.append("search")
     # A plugin in a loose file is there to be tried.
     names += [entry.name for entry in registry.entries() if entry.loose and entry.plans]
     return list(dict.fromkeys(names))
@@ -62,13 +75,9 @@ def default_dispatchers(
 def name_dispatchers(
     chosen: list[Dispatcher],
     baseline: DispatcherLike | None,
-    objectives: Collection[str],
     registry: Registry,
-) -> tuple[dict[str, Dispatcher], dict[str, str]]:
-    """The dispatchers by name, and the name of each objective's baseline.
-
-    That is the user's, or else the objective's first rule if it takes part, or else the first.
-    """
+) -> tuple[dict[str, Dispatcher], str | None]:
+    """The dispatchers by name, and the name of the user's baseline, which joins them."""
     reference = None
     if isinstance(baseline, str):
         labels = {registry.label(one): one for one in reversed(chosen)}
@@ -82,12 +91,7 @@ def name_dispatchers(
     for dispatcher in chosen:
         if dispatcher not in named.values():
             named[distinct(registry.label(dispatcher), taken)] = dispatcher
-    stated = [name for name, one in named.items() if one == reference]
-    baselines = {
-        objective: next(name for name in [*stated, _RULES[objective][0], *named] if name in named)
-        for objective in objectives
-    }
-    return named, baselines
+    return named, next((name for name, one in named.items() if one == reference), None)
 
 
 def swept_parameters(named: dict[str, Dispatcher]) -> dict[str, Factors]:

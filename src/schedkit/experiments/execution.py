@@ -9,15 +9,16 @@ from functools import partial
 import attrs
 
 from schedkit.engine.kernels import work_clock
-from schedkit.experiments.inputs import Inputs, Watched
-from schedkit.experiments.runs import Run, Runner, RunSpec
+from schedkit.experiments.dependencies import Inputs, Watched
+from schedkit.experiments.runner import Runner, RunSpec
+from schedkit.experiments.runs import Run
 from schedkit.running.driver import drive, open_pool
 from schedkit.running.pools import MAX_WORKERS, Job, PoolOptions
 from schedkit.running.serving import free_cores
 from schedkit.running.sharing import SharedQueue
 from schedkit.support.limits import number, whole
 
-_TRIAL_SECONDS = 0.2
+_SAMPLE_SECONDS = 0.2
 _WORTH_A_POOL_SECONDS = 1.0
 # A run is repeatable, so one that is lost with its Dask worker goes again.
 _CLUSTER_RETRIES = 2
@@ -56,12 +57,14 @@ def execute(
     with open_pool(job, pooled) as pool:
         for done in drive(pool, SharedQueue(len(keys), pool.machines), retries):
             for position, result in zip(done.positions, done.results, strict=True):
-                spec, failure = specs[keys[position]], done.failures.get(position)
+                spec = specs[keys[position]]
+                failure = done.failures.get(position)
                 if failure is None:
                     run, inputs = result
                 else:
                     error = f"{spec.name} {failure.reason}"
-                    run, inputs = spec.result(error=error, traceback=failure.trace or None), {}
+                    run = spec.result(error=error, traceback=failure.trace or None)
+                    inputs = {}
                 yield keys[position], run, inputs
 
 
@@ -77,7 +80,7 @@ def _in_this_process(
         yield key, *runner(specs[key])
         elapsed = work_clock() - began
         remaining = elapsed / (len(specs) - len(waiting)) * len(waiting)
-        is_long = elapsed > _TRIAL_SECONDS and remaining > _WORTH_A_POOL_SECONDS
+        is_long = elapsed > _SAMPLE_SECONDS and remaining > _WORTH_A_POOL_SECONDS
         if may_share and is_long and len(waiting) > 1:
             return
 

@@ -9,8 +9,11 @@ from schedkit.core.specs import parameters, split_spec, value_text
 from schedkit.support.errors import InputError, excerpt
 
 Factors: TypeAlias = dict[str, str | int | float | bool | None]
+# What tells one setting of a source from another, in the order of a table's columns.
+SETTING_FACTORS = "objective", "curve", "learning", "agent", "crew_name", "machines"
 MAX_SWEEP = 10_000
 _LONGEST_LEVEL = 200
+_OTHER_NAMES = {"m": "machines", "size": "tasks", "crew": "crew_name"}
 
 
 def swept(values: Iterable[Any]) -> list[Any]:
@@ -63,7 +66,8 @@ def spec_without(spec: str, factors: Collection[str], owner: str) -> str:
         return spec
     gone = {factor.removeprefix(f"{owner}_") for factor in factors}
     kept = [f"{key}={text}" for key, text in split_spec(spec)[1].items() if key not in gone]
-    return spec.partition(":")[0] + f":{','.join(kept)}" * bool(kept)
+    name = spec.partition(":")[0]
+    return f"{name}:{','.join(kept)}" if kept else name
 
 
 def describe(level: Factors, names: Mapping[str, str]) -> list[str]:
@@ -80,3 +84,17 @@ def distinct(name: str, taken: dict[str, int]) -> str:
         candidate = f"{name} #{taken[name]}"
     taken[candidate] = 1
     return candidate
+
+
+def factors_named(names: str | Iterable[str], known: Collection[str]) -> tuple[str, ...]:
+    """The factors that a user means. "problem" is the source with all its parameters."""
+    valid = dict.fromkeys(["problem", *known])
+    found = []
+    for given in ",".join([names] if isinstance(names, str) else map(str, names)).split(","):
+        name = given.strip().replace("-", "_")
+        forms = name, name.lower(), _OTHER_NAMES.get(name.lower())
+        if (form := next((form for form in forms if form in valid), None)) is not None:
+            found.append(form)
+        elif name:
+            raise InputError(f"unknown factor {excerpt(given)}; valid names: {', '.join(valid)}")
+    return tuple(dict.fromkeys(found))

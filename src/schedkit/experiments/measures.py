@@ -1,11 +1,13 @@
-"""The measures by which dispatchers are compared, and their means over problems."""
+"""The measures by which dispatchers are compared, and their means over a table of runs."""
 
 import math
-from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from schedkit.experiments.significance import Term, by_draw, interval, mean_of, signed_rank_test
-from schedkit.experiments.trials import Trial
+import numpy as np
+
+from schedkit.experiments.run_table import RunTable
+from schedkit.experiments.significance import Mean, signed_rank_test, with_interval
+from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
 
 
@@ -39,15 +41,9 @@ MEASURES = {
     "delta": Measure("δ", higher_is_better=True, fraction=True),
     "rank": Measure("rank"),
 }
+GAPS = {"gap_to_best": None, "gap_to_bound": "lower_bound", "gap_to_optimum": "optimum"}
+"""For each gap, the field of `Run` from which it is measured. None is the best value."""
 _LARGEST_LOG = 100.0
-
-
-class Mean(NamedTuple):
-    """A mean and its 95% interval. What the runs cannot give is None."""
-
-    mean: float | None = None
-    low: float | None = None
-    high: float | None = None
 
 
 def measure_named(name: str) -> str:
@@ -58,98 +54,88 @@ def measure_named(name: str) -> str:
     return key
 
 
-def _excess(trial: Trial, dispatcher: str, reference: float) -> float:
-    excess = trial.values[dispatcher] - reference
-    return excess if abs(excess) > trial.rounding(dispatcher) else 0.0
+def references(table: RunTable, gap: str) -> FloatArray:
+    """The values from which a gap is measured. They are NaN where there is no finite one."""
+    field = GAPS[gap]
+    found = table.best if field is None else table.means(field)
+    return np.where(table.tried & np.isfinite(found), found, np.nan)
 
 
-def terms_of(trials: Sequence[Trial], dispatcher: str, measure: str) -> list[Term]:
-    """The parts of a dispatcher's mean, for any measure but δ and rank. A failure leaves none."""
-    tried = [trial for trial in trials if dispatcher in trial.values]
-    if any(trial.values[dispatcher] == math.inf for trial in tried):
-        return []
-    if not measure.startswith("gap_to_"):
-        figures = ((trial.draw, trial.mean(dispatcher, measure)) for trial in tried)
-        return [Term(draw, figure) for draw, figure in figures if figure is not None]
-    gaps = [
-        (trial.draw, _excess(trial, dispatcher, reference), reference)
-        for trial in tried
-        if (reference := reference_of(trial, dispatcher, measure)) is not None
-    ]
-    if all(reference > 0 for *_, reference in gaps):
-        return [Term(draw, gap / reference) for draw, gap, reference in gaps]
+def means(table: RunTable, measure: str) -> dict[str, float | None]:
+    """Each dispatcher's mean of a measure. A failure leaves none, but makes δ −1."""
+    return {name: one.mean for name, one in estimates(table, measure, intervals=False).items()}
+
+
+def estimates(table: RunTable, measure: str, intervals: bool = True) -> dict[str, Mean]:
+    """The same means, with their intervals. That of δ is geometric."""
+    amounts, weights = _draw_sums(table, measure)
+    known = ~np.isnan(amounts)
+    totals = amounts.sum(axis=0, where=known).tolist()
+    sizes = weights.sum(axis=0, where=known).tolist()
+    counts = known.sum(axis=0).tolist()
+    found = {}
+    for at, name in enumerate(table.dispatchers):
+        estimate = Mean(_quotient(totals[at], sizes[at]) if counts[at] else None)
+        if intervals:
+            draws = known[:, at]
+            estimate = with_interval(estimate.mean, amounts[draws, at], weights[draws, at])
+        if measure == "delta":
+            estimate = Mean(-1.0) if table.failed[:, at].any() else _delta_from_log(estimate)
+        found[name] = estimate
+    return found
+
+
+def p_values(table: RunTable) -> list[float | None]:
+    """Wilcoxon's p against the baseline. The one that failed more often loses a draw outright."""
+    logs, errors = _log_ratios(table)
+    other = table.of_baseline(table.values)
+    leads = table.by_draw(1.0 * np.isinf(other) - table.failed, table.tried & ~np.isnan(other))
+    differences = np.where(leads, np.copysign(np.inf, leads), np.nan_to_num(logs))
+    return [*map(signed_rank_test, differences.T.tolist(), errors.T.tolist())]
+
+
+def _draw_sums(table: RunTable, measure: str) -> tuple[FloatArray, FloatArray]:
+    """Amounts and weights by draw, where a mean is Σ amounts / Σ weights. NaN is no amount."""
+    if measure in ("rank", "delta"):
+        amounts = table.ranks if measure == "rank" else _log_ratios(table)[0]
+        return amounts, np.ones_like(amounts)
+    ones = np.ones_like(table.values)
+    amounts, weights = _gaps(table, measure) if measure in GAPS else (table.means(measure), ones)
+    known = table.tried & ~np.isnan(amounts) & ~table.failed.any(axis=0)
+    sums = np.where(table.by_draw(ones, known), table.by_draw(amounts, known), np.nan)
+    return sums, table.by_draw(weights, known)
+
+
+def _gaps(table: RunTable, gap: str) -> tuple[FloatArray, FloatArray]:
+    reference = references(table, gap)
+    excess = table.values - reference
+    excess[abs(excess) <= table.rounding] = 0
     # No ratio can be taken to 0, and dropping those problems would hide who solves them.
-    return [Term(draw, gap, abs(reference)) for draw, gap, reference in gaps]
+    of_sums = (reference <= 0).any(axis=0)
+    with np.errstate(all="ignore"):
+        return np.where(of_sums, excess, excess / reference), np.where(of_sums, abs(reference), 1)
 
 
-def reference_of(trial: Trial, dispatcher: str, gap: str) -> float | None:
-    """The value from which a gap is measured."""
-    if gap == "gap_to_bound":
-        return trial.mean(dispatcher, "lower_bound")
-    return trial.best if gap == "gap_to_best" else trial.optimum
+def _log_ratios(table: RunTable) -> tuple[FloatArray, FloatArray]:
+    """By draw, the mean log of the baseline's value over each one's, and its rounding error."""
+    logs = np.log(np.where(table.failed, np.nan, table.ratios))
+    gains = table.of_baseline(logs) - logs
+    both = ~np.isnan(gains)
+    counts = table.by_draw(np.ones_like(gains), both)
+    totals = table.by_draw(gains, both)
+    rounding = np.maximum(table.log_rounding, table.of_baseline(table.log_rounding))
+    errors = table.by_draw(rounding, both)
+    totals[abs(totals) <= errors] = 0
+    return totals / np.where(counts, counts, np.nan), errors / np.maximum(counts, 1)
 
 
-class _Contest(NamedTuple):
-    """A dispatcher against the baseline on one draw. Swapping the two changes only the signs.
-
-    `log_ratio` is the mean log of the baseline's value over the dispatcher's, where both have one.
-    `lead` is how many more problems the baseline failed on.
-    """
-
-    log_ratio: float | None
-    rounding: float
-    lead: int
+def _quotient(amount: float, weight: float) -> float | None:
+    if not weight:
+        return None if amount else 0.0
+    return amount / weight if math.isfinite(amount / weight) else None
 
 
-def _contests(trials: Sequence[Trial], dispatcher: str) -> dict[Hashable, _Contest]:
-    logs: list[Term] = []
-    errors: list[Term] = []
-    leads: dict[Hashable, int] = {}
-    for trial in trials:
-        own, other = trial.ratios.get(dispatcher), trial.ratios.get(trial.baseline)
-        if own is None or other is None:
-            continue
-        leads[trial.draw] = leads.get(trial.draw, 0) + (other == math.inf) - (own == math.inf)
-        if max(own, other) < math.inf:
-            logs.append(Term(trial.draw, math.log(other) - math.log(own)))
-            error = max(trial.log_rounding(dispatcher), trial.log_rounding(trial.baseline))
-            errors.append(Term(trial.draw, error))
-    contests = {draw: _Contest(None, 0.0, lead) for draw, lead in leads.items()}
-    for (draw, total, count), (_, error, _) in zip(by_draw(logs), by_draw(errors), strict=True):
-        mean = total / count if abs(total) > error else 0.0
-        contests[draw] = _Contest(mean, error / count, leads[draw])
-    return contests
-
-
-def log_ratios(trials: Sequence[Trial], dispatcher: str) -> list[Term]:
-    """For each draw, the mean log of the baseline's value over the dispatcher's.
-
-    It is −∞ for a draw on which the dispatcher failed.
-    """
-    logs = {draw: contest.log_ratio for draw, contest in _contests(trials, dispatcher).items()}
-    logs |= {trial.draw: -math.inf for trial in trials if trial.values.get(dispatcher) == math.inf}
-    return [Term(draw, log) for draw, log in logs.items() if log is not None]
-
-
-def p_against_baseline(trials: Sequence[Trial], dispatcher: str) -> float | None:
-    """Wilcoxon's p over the draws. The one that failed more often loses a draw outright."""
-    contests = _contests(trials, dispatcher).values()
-    differences = [
-        math.copysign(math.inf, lead) if lead else log or 0.0 for log, _, lead in contests
-    ]
-    return signed_rank_test(differences, [contest.rounding for contest in contests])
-
-
-def estimate(terms: Sequence[Term]) -> Mean:
-    """The mean of some terms, with its interval."""
-    return Mean(mean_of(terms), *interval(terms) or ())
-
-
-def estimate_delta(logs: Sequence[Term]) -> Mean:
-    """δ from `log_ratios`: their geometric mean, less 1. One failure makes it −1."""
-    if any(term.amount == -math.inf for term in logs):
-        return Mean(-1.0)
-    mean, low, high = estimate(logs)
-    if high is None or low is None or high > _LARGEST_LOG:
-        return Mean(None if mean is None else math.expm1(mean))
-    return Mean(*map(math.expm1, (mean or 0.0, low, high)))
+def _delta_from_log(log: Mean) -> Mean:
+    if log.high is not None and log.high > _LARGEST_LOG:
+        log = Mean(log.mean)
+    return Mean(*(None if one is None else math.expm1(one) for one in log))

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from schedkit.core.registry import Registry
 from schedkit.core.specs import spec_of, value_text
-from schedkit.experiments.runs import Case
+from schedkit.experiments.cases import Case
 from schedkit.io.options import learning_from
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.opening import TableLike, load, table_in
@@ -42,7 +42,7 @@ _OPTIMA = Kind(
 
 
 def read_optima(
-    source: TableLike, cases: Sequence[Case], seeds: range, duplicate: bool, registry: Registry
+    source: TableLike, cases: Sequence[Case], seeds: range, registry: Registry
 ) -> dict[ProblemKey, float]:
     """The optimum of each problem that a row fits. A row may fit only one.
 
@@ -50,13 +50,15 @@ def read_optima(
     the machines, crew, curve, learning, objective and seed, and the curve's parameters.
     """
     name, data = load(source)
+    duplicate = any(case.allows_copies for case in cases)
     with file_errors(name):
         table = assign_roles(table_in(data, _OPTIMA, TableOptions()), _OPTIMA)
         column = (table.get("duplicated") if duplicate else None) or table.get("optimum")
         if column is None or table.get("file") is None:
             raise InputError("a table of optima needs the columns file and optimum")
         values = column.numbers(least=-MAX_VALUE, blank=math.nan).tolist()
-        rows_of, stated = defaultdict(list), _stated_settings(table, cases, registry)
+        stated = _stated_settings(table, cases, registry)
+        rows_of = defaultdict(list)
         for row, file in enumerate(table["file"].texts()):
             if not math.isnan(values[row]):
                 rows_of[_parts(file, registry)].append(row)
@@ -65,10 +67,12 @@ def read_optima(
         served: dict[int, ProblemKey] = {}
         optima: dict[ProblemKey, float] = {}
         for case in cases:
-            parts = (case.name,) if case.generated else Path(case.name).absolute().parts
+            drawn = case.content is None
+            parts = (case.name,) if drawn else Path(case.name).absolute().parts
             rows = next((rows_of[parts[i:]] for i in range(len(parts)) if parts[i:] in rows_of), [])
-            for seed in (seeds if case.generated else [None]) if rows else ():
-                key, levels = (case, seed), case.factors | {"seed": seed}
+            for seed in seeds if drawn else [None]:
+                key = case, seed
+                levels = case.factors | {"seed": seed}
                 for row in (row for row in rows if _fits(stated, row, levels)):
                     place = table.rows.place(row)
                     if served.setdefault(row, key) != key:

@@ -10,7 +10,8 @@ from typing import Any, BinaryIO
 
 import attrs
 
-from schedkit.experiments.inputs import Inputs, digest_of
+from schedkit.core.registry import default_registry
+from schedkit.experiments.dependencies import Inputs, digest_of
 from schedkit.experiments.runs import Run
 from schedkit.support.errors import InputError
 from schedkit.support.files import PathLike, file_errors
@@ -82,7 +83,9 @@ def _entries(file: BinaryIO) -> tuple[list[tuple[str, Run, Inputs]], int]:
     """Each whole record's key, run and inputs, and the length of a torn piece at the end."""
     file.seek(0)
     entries: list[tuple[str, Run, Inputs]] = []
-    torn_tail, ours, blank = 0, False, True
+    torn_tail = 0
+    ours = False
+    blank = True
     for number, line in enumerate(file, 1):
         try:
             records = _records(line.removeprefix(b"\xef\xbb\xbf").strip(_PADDING))
@@ -94,7 +97,7 @@ def _entries(file: BinaryIO) -> tuple[list[tuple[str, Run, Inputs]], int]:
         torn_tail = 0 if records or line.endswith(b"\n") else len(line)
     if not (ours or blank):  # A lone "{" is a torn line only among lines of ours.
         raise InputError("it holds no schedkit result")
-    return entries, torn_tail * ours
+    return entries, torn_tail if ours else 0
 
 
 def _records(line: bytes) -> list[Any]:
@@ -116,11 +119,21 @@ def _records(line: bytes) -> list[Any]:
 def _entry(record: dict[str, Any], number: int) -> tuple[str, Run, Inputs]:
     if record.pop("format") != _FORMAT:
         raise ValueError
-    version, key = record.pop("version"), str(record.pop("key", ""))
+    version = record.pop("version")
+    key = str(record.pop("key", ""))
     if version == 1:  # The makespan was the only objective.
         record |= {"objective": "makespan", "value": record["makespan"]}
         record["factors"] = {"machines": record["machines"], "curve": record["curve"]}
     elif version != VERSION:
         raise InputError(f"line {number} has version {version}, and this schedkit reads 1 and 2")
+    if "content" not in record and not _was_drawn(record, version):
+        record["content"] = record["problem"]  # Without a hash, files are told by their names.
     inputs = dict(record.pop("inputs", {}))
     return key, Run(**record), inputs
+
+
+def _was_drawn(record: dict[str, Any], version: int) -> bool:
+    if version > 1:
+        return "edges" not in record.get("factors", ())
+    name = record["problem"].partition(":")[0]
+    return any(entry.name == name for entry in default_registry().entries("generator"))

@@ -1,30 +1,16 @@
-"""Summaries of runs: a row of figures for each dispatcher."""
+"""What a table of runs says of each dispatcher, of each pair of them, and of their ranks."""
 
-import math
-from collections.abc import Sequence
+from itertools import compress, permutations
 from statistics import fmean
 from typing import Any
 
 import attrs
+import numpy as np
 
 from schedkit.experiments.factors import Factors
-from schedkit.experiments.measures import (
-    MEASURES,
-    Mean,
-    estimate,
-    estimate_delta,
-    log_ratios,
-    p_against_baseline,
-    terms_of,
-)
-from schedkit.experiments.ranking import ranks_by_draw
-from schedkit.experiments.runs import Run
-from schedkit.experiments.significance import Term, mean_of
-from schedkit.experiments.ties import merge_ties
-from schedkit.experiments.trials import Trial
-
-_GAPS = [name for name in MEASURES if name.startswith("gap_to_")]
-_FIGURES = [name for name in MEASURES if name in attrs.fields_dict(Run)]
+from schedkit.experiments.measures import MEASURES, estimates, means, p_values
+from schedkit.experiments.run_table import RunTable
+from schedkit.experiments.significance import critical_difference, friedman_test, merge_ties
 
 
 @attrs.frozen(kw_only=True)
@@ -101,86 +87,141 @@ class Summary:
     factors: Factors = attrs.field(factory=dict, hash=False)
 
 
-def summarise_setting(trials: Sequence[Trial]) -> list[Summary]:
-    """The rows for the problems of one case. δ is the plain mean, as in Rudek's tables."""
-    case = trials[0].case
-    setting: dict[str, Any] = {"problem": case.name, "machines": case.machines, "curve": case.curve}
-    rows = [_figures(trials, name) for name in trials[0].runs]
-    return _with_best([Summary(**setting | row, factors=case.factors) for row in rows], trials)
+@attrs.frozen
+class Pair:
+    """The record of one dispatcher against another, over some problems.
+
+    A failure is worse than any value. A problem that either declines is not counted.
+
+    Attributes:
+        dispatcher, rival: The names of the two.
+        better, equal, worse: On how many problems the dispatcher beat, equalled and lost to its
+            rival.
+        factors: The level, if the comparison is split `by` factors.
+    """
+
+    dispatcher: str
+    rival: str
+    better: int
+    equal: int
+    worse: int
+    factors: Factors = attrs.field(factory=dict, hash=False)
 
 
-def summarise_level(trials: Sequence[Trial], level: Factors) -> list[Summary]:
+@attrs.frozen
+class Ranking:
+    """The dispatchers' mean ranks over the independent draws, with Friedman's test.
+
+    Attributes:
+        ranks: The mean rank of each dispatcher that declined nothing, where 1 is best.
+        draws: How many independent files and seeds were ranked.
+        statistic, p_value: Friedman's χ² and its p-value, which is small if the dispatchers are
+            not all alike. Both are None below two draws, or if all are tied.
+        p_holm: The p-value, corrected by Holm's method for the number of levels.
+        factors: The level, if the comparison is split `by` factors.
+        chance_gap: The widest gap between mean ranks that chance explains at 5%, where the draws
+            are few enough for the test to be exact. Otherwise it is None.
+    """
+
+    ranks: dict[str, float] = attrs.field(hash=False)
+    draws: int
+    statistic: float | None = None
+    p_value: float | None = None
+    p_holm: float | None = None
+    factors: Factors = attrs.field(factory=dict, hash=False)
+    chance_gap: float | None = None
+
+    @property
+    def critical_difference(self) -> float | None:
+        """The least difference of two mean ranks that Nemenyi's test finds significant at 5%."""
+        if len(self.ranks) < 2:
+            return None
+        return critical_difference(len(self.ranks), self.draws, self.chance_gap)
+
+
+def summarise_setting(table: RunTable) -> list[Summary]:
+    """The rows for one source in one setting. δ is the plain mean, as in Rudek's tables."""
+    run = table.firsts[0]
+    return [
+        Summary(problem=run.problem, machines=run.machines, curve=run.curve, **row)
+        for row in _rows(table)
+    ]
+
+
+def summarise_level(table: RunTable) -> list[Summary]:
     """The rows for any problems of one objective, with tests. `p_holm` is left to the caller."""
-    ranked, ranks = ranks_by_draw(trials)
-    mean_ranks = dict(zip(ranked, ranks.mean(axis=0).tolist(), strict=True))
+    deltas = estimates(table, "delta")
+    ranks = means(table, "rank")
     rows = []
-    for name in trials[0].runs:
-        logs, row = log_ratios(trials, name), _figures(trials, name)
-        row["delta"], row["delta_low"], row["delta_high"] = estimate_delta(logs)
-        if name != trials[0].baseline:
-            row["p_value"] = p_against_baseline(trials, name)
-        rows.append(Summary(**row, rank=mean_ranks.get(name), factors=level))
-    return _with_best(rows, trials)
+    for name, row, p_value in zip(table.dispatchers, _rows(table), p_values(table), strict=True):
+        row["delta"], row["delta_low"], row["delta_high"] = deltas[name]
+        rows.append(Summary(**row, rank=ranks[name], p_value=p_value))
+    return rows
 
 
-def estimates(trials: Sequence[Trial], measure: str, intervals: bool = True) -> dict[str, Mean]:
-    """Each dispatcher's mean of one measure, as `summarise_level` gives it, with its interval."""
-    names = list(trials[0].runs)
-    if measure == "delta":
-        return {name: estimate_delta(log_ratios(trials, name)) for name in names}
-    if measure == "rank":
-        ranked, ranks = ranks_by_draw(trials)
-        columns = dict(zip(ranked, ranks.T.tolist(), strict=True))
-        terms = [[Term(*pair) for pair in enumerate(columns.get(name, ()))] for name in names]
-    else:
-        terms = [terms_of(trials, name, measure) for name in names]
-    found = [estimate(own) if intervals else Mean(mean_of(own)) for own in terms]
-    return dict(zip(names, found, strict=True))
+def pairs_of(table: RunTable) -> list[Pair]:
+    """A `Pair` for every two dispatchers, in both orders."""
+    columns = zip(table.dispatchers, table.values.T, strict=True)
+    pairs = []
+    for (name, own), (rival, other) in permutations(columns, 2):
+        outcomes = own < other, own == other, own > other
+        better, equal, worse = (int(outcome.sum()) for outcome in outcomes)
+        pairs.append(Pair(name, rival, better, equal, worse, table.level))
+    return pairs
 
 
-def _figures(trials: Sequence[Trial], name: str) -> dict[str, Any]:
-    tried = [trial for trial in trials if name in trial.values]
-    runs = [run for trial in trials for run in trial.runs[name]]
-    errors = [run for run in runs if run.error is not None]
-    wrong = [run.wrong for run in runs if run.wrong is not None]
-    ratios = (trial.speed_up(name, trial.baseline) for trial in tried)
-    deltas = [ratio - 1 for ratio in ratios if ratio is not None]
-    failed = sum(trial.values[name] == math.inf for trial in tried)
-    walkovers = sum(t.values[name] < t.values.get(t.baseline, 0) == math.inf for t in tried)
-    means = {gap: mean_of(terms_of(tried, name, gap)) for gap in _GAPS}
-    for figure in () if failed else _FIGURES:
-        known = [mean for trial in tried if (mean := trial.mean(name, figure)) is not None]
-        means[figure] = sum(known) / len(known) if known else None
-    return means | {
-        "dispatcher": name,
-        "objective": trials[0].case.objective,
-        "baseline": trials[0].baseline,
-        "problems": len(tried),
-        "draws": len({trial.draw for trial in tried}),
-        "failed": failed,
-        "skipped": len(trials) - len(tried),
-        "optimal": sum(all(run.optimal for run in trial.runs[name]) for trial in tried),
-        "wrong": sum(wrong) if wrong else None,
-        "delta": math.fsum(deltas) / len(deltas) if deltas else None,
-        "delta_min": min(deltas, default=None),
-        "delta_max": max(deltas, default=None),
-        "wins": sum(delta > 0 for delta in deltas) + walkovers,
-        "ties": deltas.count(0),
-        "losses": sum(delta < 0 for delta in deltas),
-        "error": min(errors, key=lambda run: run.skipped).error if errors else None,
-    }
+def ranking_of(table: RunTable) -> Ranking:
+    """The mean ranks and Friedman's test."""
+    ranks = {name: rank for name, rank in means(table, "rank").items() if rank is not None}
+    statistic, p_value, chance_gap = friedman_test(table.ranks[:, table.tried.all(axis=0)])
+    return Ranking(ranks, len(table.ranks), statistic, p_value, p_value, table.level, chance_gap)
 
 
-def _with_best(rows: list[Summary], trials: Sequence[Trial]) -> list[Summary]:
+def _rows(table: RunTable) -> list[dict[str, Any]]:
+    """For each dispatcher, the fields of `Summary` that need no test."""
+    figures = {one: means(table, one) for one in MEASURES if one not in ("delta", "rank")}
+    best = _best(table, figures["value"], figures["gap_to_best"])
+    optimal = table.means("optimal") == 1
+    walkovers = np.isfinite(table.values) & np.isinf(table.of_baseline(table.values))
+    rows = []
+    for at, name in enumerate(table.dispatchers):
+        runs = table.runs(name)
+        errors = [run for run in runs if run.error is not None]
+        wrong = [run.wrong for run in runs if run.wrong is not None]
+        draws = list(compress(table.draws, table.tried[:, at]))
+        deltas = table.deltas[~np.isnan(table.deltas[:, at]), at].tolist()
+        row = {
+            "dispatcher": name,
+            "objective": table.firsts[0].objective,
+            "baseline": table.baseline,
+            "problems": len(draws),
+            "draws": len(set(draws)),
+            "failed": int(table.failed[:, at].sum()),
+            "skipped": len(table) - len(draws),
+            "best": name in best,
+            "optimal": int(optimal[:, at].sum()),
+            "wrong": sum(wrong) if wrong else None,
+            "delta": fmean(deltas) if deltas else None,
+            "delta_min": min(deltas, default=None),
+            "delta_max": max(deltas, default=None),
+            "wins": sum(delta > 0 for delta in deltas) + int(walkovers[:, at].sum()),
+            "ties": deltas.count(0),
+            "losses": sum(delta < 0 for delta in deltas),
+            "error": min(errors, key=lambda run: run.skipped).error if errors else None,
+            "factors": table.level,
+        }
+        rows.append(row | {measure: own[name] for measure, own in figures.items()})
+    return rows
+
+
+def _best(table: RunTable, values: dict[str, Any], gaps: dict[str, Any]) -> list[str]:
     """Only a dispatcher that solved every problem can be the best."""
-    complete = [row for row in rows if row.value is not None and not row.skipped]
-    names = [row.dispatcher for row in complete]
-    if all(row.gap_to_best is not None for row in complete):
-        scores = [row.gap_to_best or 0.0 for row in complete]
-        errors = [fmean(t.log_rounding(name) * t.ratios[name] for t in trials) for name in names]
-    else:  # Where the best value is always 0 there are no gaps, and the values themselves decide.
-        scores = [row.value or 0.0 for row in complete]
-        errors = [fmean(trial.rounding(name) for trial in trials) for name in names]
-    merged = merge_ties(scores, errors)
-    best = {name for name, score in zip(names, merged, strict=True) if score == min(merged)}
-    return [attrs.evolve(row, best=True) if row.dispatcher in best else row for row in rows]
+    complete = np.isfinite(table.values).all(axis=0)
+    names = list(compress(table.dispatchers, complete))
+    scores = [gaps[name] for name in names]
+    errors = table.log_rounding[:, complete] * table.ratios[:, complete]
+    if None in scores:  # Where the best value is always 0 there are no gaps, and the values decide.
+        scores = [values[name] for name in names]
+        errors = table.rounding[:, complete]
+    merged = merge_ties(scores, errors.mean(axis=0).tolist())
+    return [name for name, score in zip(names, merged, strict=True) if score == min(merged)]

@@ -1,26 +1,30 @@
 """The words under a comparison's tables: what was read and run, and how figures were taken."""
 
-import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from schedkit.experiments.comparison import Comparison
-from schedkit.experiments.measures import MEASURES, reference_of
+import numpy as np
+
+from schedkit.experiments.cases import Case
+from schedkit.experiments.comparison import Comparison, cases_read
+from schedkit.experiments.measures import GAPS, MEASURES, references
 
 _MOST_ERRORS = 8
 _MOST_READINGS = 3
-_COUNT = re.compile(r"(\d[\d,]*) (task|edge|machine|famil)(?:s|y|ies)?\b")
-_PLURALS = {"task": "tasks", "edge": "edges", "machine": "machines", "famil": "families"}
+_MOST_WAYS_OF_READING = 6
+# Tables of optima are rounded, so a value must be lower by this share to beat one.
+_OPTIMUM_ROUNDING = 1e-6
 
 
 def counted(count: int, noun: str) -> str:
     """Such as "1 problem" and "2,000 problems"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def baseline_name(comparison: Comparison, names: Mapping[str, str]) -> str:
     """The baseline or, if objectives have different ones, each with its objective."""
-    firsts = [level.trials[0] for level in comparison.levels]
-    own = {trial.case.objective: names.get(trial.baseline, trial.baseline) for trial in firsts}
+    baselines = {table.firsts[0].objective: table.baseline for table in comparison.levels}
+    own = {objective: names.get(name, name) for objective, name in baselines.items()}
     if len(set(own.values())) == 1:
         return next(iter(own.values()))
     return ", ".join(f"{name} for {objective}" for objective, name in own.items())
@@ -35,18 +39,12 @@ def measure_title(comparison: Comparison, measure: str, names: Mapping[str, str]
         title += f" over {baseline_name(comparison, names)}"
     if comparison.unit is not None and measure in ("makespan", "total"):
         title += f" ({comparison.unit})"
-    return title + " (%)" * MEASURES[measure].fraction
+    return f"{title} (%)" if MEASURES[measure].fraction else title
 
 
 def signs_note(comparison: Comparison) -> list[str]:
     """How ratios were taken, if any value or bound is 0 or negative."""
-    references = (
-        reference_of(trial, next(iter(trial.values)), gap)
-        for trial in comparison.problems
-        for gap in ("gap_to_best", "gap_to_bound", "gap_to_optimum")
-        if trial.values
-    )
-    if all(reference is None or reference > 0 for reference in references):
+    if not any((references(comparison.problems, gap) <= 0).any() for gap in GAPS):
         return []
     note = "Where a best value, bound or optimum is 0 or less, the gap is the total excess over it "
     note += "divided by its total size, and is blank if that is 0."
@@ -57,7 +55,7 @@ def signs_note(comparison: Comparison) -> list[str]:
 
 def has_shifted_values(comparison: Comparison) -> bool:
     """Whether some problem's best value is 0 or less, so that its ratios are not plain ones."""
-    return any(trial.best <= 0 for trial in comparison.problems)
+    return bool((comparison.problems.best <= 0).any())
 
 
 def conditions(comparison: Comparison) -> list[str]:
@@ -67,46 +65,54 @@ def conditions(comparison: Comparison) -> list[str]:
         stated.append(f"Wrong answers: {sum(run.wrong or 0 for run in comparison.runs)}.")
     stated += _about_optima(comparison)
     errors = list(dict.fromkeys(run.error for run in comparison.runs if run.error is not None))
-    more = [f"... and {len(errors) - _MOST_ERRORS} more errors."] * (len(errors) > _MOST_ERRORS)
-    return [*reading_lines(comparison.readings), " ".join(stated), *errors[:_MOST_ERRORS], *more]
+    if len(errors) > _MOST_ERRORS:
+        errors[_MOST_ERRORS:] = [f"... and {len(errors) - _MOST_ERRORS} more errors."]
+    return [*reading_lines(comparison), " ".join(stated), *errors]
 
 
 def _about_optima(comparison: Comparison) -> list[str]:
-    known = [(t.best, t.optimum) for t in comparison.problems if t.optimum is not None]
-    notes, total = [], len(comparison.problems)
-    if 0 < len(known) < total:
-        notes.append(f"Optima are known for {len(known):,} of the {total:,} problems.")
-    # Tables are rounded, so a value must be clearly lower.
-    beaten = sum(best < optimum - 1e-6 * abs(optimum) for best, optimum in known)
-    note = f"Runs beat the stated optimum of {counted(beaten, 'problem')}: "
-    return notes + [note + "it is not optimal, or it is for another setting."] * (beaten > 0)
+    table = comparison.problems
+    optima = np.array([run.optimum for run in table.firsts], float)
+    notes = []
+    if 0 < (known := int(np.isfinite(optima).sum())) < len(table):
+        notes.append(f"Optima are known for {known:,} of the {len(table):,} problems.")
+    if beaten := int(np.sum(table.best[:, 0] < optima - _OPTIMUM_ROUNDING * abs(optima))):
+        notes.append(
+            f"Runs beat the stated optimum of {counted(beaten, 'problem')}: "
+            "it is not optimal, or it is for another setting."
+        )
+    return notes
 
 
-def reading_lines(readings: Mapping[str, str]) -> list[str]:
-    """A line for each of a few sources. Many share a line if only their counts differ."""
-    if len(readings) <= _MOST_READINGS:
-        return [f"{name}: {line}" for name, line in readings.items()]
+def reading_lines(comparison: Comparison) -> list[str]:
+    """A line for each of a few sources. Many share a line if only their sizes differ."""
+    cases = cases_read(comparison)
+    if len(cases) <= _MOST_READINGS:
+        texts = [f"{name}: {case.reading}" for name, case in cases.items()]
+    else:
+        texts = _shared_readings(cases)
+    return [line for text in texts for line in text.splitlines()]
+
+
+def _shared_readings(cases: Mapping[str, Case]) -> list[str]:
     alike: dict[str, list[str]] = {}
-    for name, line in readings.items():
-        alike.setdefault(_COUNT.sub(r"\2", line), []).append(name)
-    kinds = sorted(alike.values(), key=len, reverse=True)
-    lines = [
-        f"{counted(len(names), 'source') if names[1:] else names[0]}: "
-        + _with_ranges([readings[name] for name in names])
-        for names in kinds[: 2 * _MOST_READINGS]
-    ]
-    if rest := sum(map(len, kinds[len(lines) :])):
+    for name, case in cases.items():
+        # A reading gives the size, and then the format in brackets and the rest.
+        alike.setdefault(case.reading.partition("(")[2] or case.reading, []).append(name)
+    ways = sorted(alike.items(), key=lambda way: len(way[1]), reverse=True)
+    lines = []
+    for way, names in ways[:_MOST_WAYS_OF_READING]:
+        if len(names) == 1:
+            lines.append(f"{names[0]}: {cases[names[0]].reading}")
+        else:
+            tasks = _span([cases[name].factors.get("tasks", 0) for name in names], "task")
+            edges = _span([cases[name].factors.get("edges", 0) for name in names], "edge")
+            lines.append(f"{counted(len(names), 'source')}: {tasks}, {edges} ({way}")
+    if rest := sum(len(names) for _, names in ways[_MOST_WAYS_OF_READING:]):
         lines.append(f"{counted(rest, 'more source')} read in other ways: see --format json.")
     return lines
 
 
-def _with_ranges(lines: Sequence[str]) -> str:
-    """The first line, with each count replaced by its range over all of them."""
-    columns = zip(*(_COUNT.findall(line) for line in lines), strict=True)
-
-    def spread(found: re.Match[str]) -> str:
-        counts = [int(count.replace(",", "")) for count, _ in next(columns)]
-        low, high = min(counts), max(counts)
-        return found[0] if low == high else f"{low:,} to {high:,} {_PLURALS[found[2]]}"
-
-    return _COUNT.sub(spread, lines[0])
+def _span(counts: Sequence[Any], noun: str) -> str:
+    low, high = min(counts), max(counts)
+    return counted(low, noun) if low == high else f"{low:,} to {high:,} {noun}s"

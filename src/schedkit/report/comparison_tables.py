@@ -8,21 +8,21 @@ import attrs
 
 from schedkit.experiments.comparison import RECORD_KINDS, Comparison, RecordKind
 from schedkit.experiments.measures import measure_named
-from schedkit.report import comparison_grids as grids
+from schedkit.report import result_tables
 from schedkit.report.captions import conditions
-from schedkit.report.formats import Records, Report
+from schedkit.report.formats import Records, Report, finite
 from schedkit.report.latex import check_reference
-from schedkit.report.measure_table import measure_grid, measure_records
 from schedkit.report.table import Table
 from schedkit.support.errors import InputError, excerpt
 
 Show: TypeAlias = Literal["auto", "settings", "summary", "pairs", "rankings"]
 _MOST_SETTINGS = 24
-_GRIDS: dict[str, Callable[[Comparison, Mapping[str, str]], Table]] = {
-    "settings": grids.settings_grid,
-    "summary": grids.summary_grid,
-    "pairs": grids.pairs_grid,
-    "rankings": grids.rankings_grid,
+_FEWEST_TO_POOL = 3
+_TABLES: dict[str, Callable[[Comparison, Mapping[str, str]], Table]] = {
+    "settings": result_tables.settings_table,
+    "summary": result_tables.summary_table,
+    "pairs": result_tables.pairs_table,
+    "rankings": result_tables.rankings_table,
 }
 
 
@@ -49,8 +49,8 @@ def check_layout(**layout: Unpack[Layout]) -> None:
     show = layout.get("show", "auto")
     if unknown := layout.keys() - Layout.__annotations__.keys():
         raise InputError(f"unknown option {min(unknown)!r}")
-    if show not in ("auto", *_GRIDS):
-        raise InputError(f"unknown table {excerpt(show)}; valid names: {', '.join(_GRIDS)}")
+    if show not in ("auto", *_TABLES):
+        raise InputError(f"unknown table {excerpt(show)}; valid names: {', '.join(_TABLES)}")
     if measure := layout.get("measure"):
         measure_named(measure)
         if show != "auto":
@@ -69,7 +69,7 @@ class ComparisonReport(Report):
         check_layout(**self.layout)
 
     def tables(self) -> list[Table]:
-        return comparison_grids(self.comparison, **self.layout)
+        return comparison_tables(self.comparison, **self.layout)
 
     def document(self) -> dict[str, Any]:
         fields = "baseline", "unit", "by", "notes", "readings", "error"
@@ -79,7 +79,9 @@ class ComparisonReport(Report):
     def records(self) -> Records:
         comparison = self.comparison
         if measure := self.layout.get("measure"):
-            return Records.from_rows(measure_records(comparison, measure_named(measure)))
+            return Records.from_rows(
+                result_tables.measure_records(comparison, measure_named(measure))
+            )
         if (show := self.layout.get("show", "auto")) != "auto":
             if not (records := comparison.records(show)):
                 raise InputError(f"there are no {show}: that needs more dispatchers that ran")
@@ -91,16 +93,19 @@ class ComparisonReport(Report):
         return Records.from_rows(records)
 
 
-def comparison_grids(comparison: Comparison, **layout: Unpack[Layout]) -> list[Table]:
+def comparison_tables(comparison: Comparison, **layout: Unpack[Layout]) -> list[Table]:
     """The tables that the layout asks for. The last one states the experiment's conditions."""
-    names, caption, label = layout.get("names") or {}, layout.get("caption"), layout.get("label")
+    names = layout.get("names") or {}
+    caption = layout.get("caption")
+    label = layout.get("label")
     show = layout.get("show", "auto")
     if measure := layout.get("measure"):
-        tables = [measure_grid(comparison, measure_named(measure), names)]
+        tables = [result_tables.measure_table(comparison, measure_named(measure), names)]
     else:
         shown = _worth_showing(comparison) if show == "auto" else [show]
-        # A caption or a label belongs to one table.
-        tables = [_GRIDS[one](comparison, names) for one in shown[-1 if caption or label else 0 :]]
+        if caption or label:  # Either belongs to one table.
+            shown = shown[-1:]
+        tables = [_TABLES[one](comparison, names) for one in shown]
     last = tables.pop()
     notes = [*last.notes, *conditions(comparison)]
     title = caption or last.title
@@ -108,12 +113,12 @@ def comparison_grids(comparison: Comparison, **layout: Unpack[Layout]) -> list[T
 
 
 def _worth_showing(comparison: Comparison) -> list[str]:
-    settings = len({trial.case for trial in comparison.problems})
+    settings = len(comparison.problems.by_setting())
     if comparison.by or settings > _MOST_SETTINGS:
         return ["summary"]
-    pooled = any(len(level.trials) > 2 for level in comparison.levels)
+    pooled = any(len(table) >= _FEWEST_TO_POOL for table in comparison.levels)
     return ["settings", "summary"] if pooled else ["settings"]
 
 
 def _nested(comparison: Comparison, kind: RecordKind) -> list[dict[str, Any]]:
-    return [attrs.asdict(row, recurse=False) for row in getattr(comparison, kind)]
+    return [finite(attrs.asdict(row, recurse=False)) for row in getattr(comparison, kind)]

@@ -8,11 +8,12 @@ import numpy as np
 
 from schedkit.experiments.comparison import Comparison
 from schedkit.experiments.factors import describe
-from schedkit.experiments.measures import MEASURES, Mean, measure_named
-from schedkit.experiments.statistics import estimates
+from schedkit.experiments.measures import MEASURES, estimates, measure_named
+from schedkit.experiments.significance import ALPHA, Mean
+from schedkit.experiments.statistics import ranking_of
 from schedkit.report.canvas import axes_or_new, literal, new_axes, plain_ticks, series_style
-from schedkit.report.captions import baseline_name, has_shifted_values, measure_title
-from schedkit.report.comparison_grids import level_cells
+from schedkit.report.captions import baseline_name, counted, has_shifted_values, measure_title
+from schedkit.report.result_tables import level_cells, p_text
 from schedkit.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,6 +22,11 @@ if TYPE_CHECKING:
 _MOST_TICKS = 12
 _LOG_SPAN = 8
 _NUDGE_POINTS = 5
+_LONGEST_LABEL = 30
+_MANY_DOTS = 100
+_LEGEND_ROWS = 14
+_GOLDEN_RATIO = 0.618
+_ROW_SHARE = 0.6  # Of the space between two ticks, over which their marks are spread.
 
 
 def plot_comparison(
@@ -36,19 +42,21 @@ def plot_comparison(
     Returns:
         The axes, for `save_chart`.
     """
-    names, levels = names or {}, comparison.split().levels
+    names = names or {}
     rows = [
-        (name, level, trials, estimate)
-        for level, trials in levels
-        for name, estimate in estimates(trials, "delta").items()
+        (name, table.level, 100 * deltas[deltas > -1], estimate)
+        for table in comparison.split().levels
+        for (name, estimate), deltas in zip(
+            estimates(table, "delta").items(), table.deltas.T, strict=True
+        )
     ]
     ax = axes_or_new(ax, 7, min(1.5 + 0.45 * len(rows), 40))
     marks = {}
-    for at, (name, _, trials, estimate) in enumerate(rows):
-        ratios = (trial.speed_up(name, trial.baseline) for trial in trials)
-        deltas = [100 * (ratio - 1) for ratio in ratios if ratio]
-        spread = (np.arange(len(deltas)) * 0.618 % 1 - 0.5) * 0.6 * (len(deltas) > 1)
-        size = 18 if len(deltas) < 100 else 5
+    for at, (_, _, deltas, estimate) in enumerate(rows):
+        spread = (np.arange(len(deltas)) * _GOLDEN_RATIO % 1 - 0.5) * _ROW_SHARE
+        if len(deltas) == 1:
+            spread[0] = 0
+        size = 18 if len(deltas) < _MANY_DOTS else 5
         dots = ax.scatter(deltas, at + spread, size, "C0", alpha=0.5, linewidths=0)
         marks["a problem"] = dots
         if estimate.mean is not None and estimate.mean > -1:
@@ -57,7 +65,7 @@ def plot_comparison(
             marks["geometric mean, with its 95% interval"] = bar  # type: ignore[assignment]
     ax.axvline(0, color="#555555", linewidth=0.8)
     labels = [", ".join([*describe(level, names), names.get(n, n)]) for n, level, *_ in rows]
-    ax.set_yticks(range(len(rows)), [literal(label, 30) for label in labels])
+    ax.set_yticks(range(len(rows)), [literal(label, _LONGEST_LABEL) for label in labels])
     xlabel = f"gain δ over {literal(baseline_name(comparison, names))} (%)"
     ax.set(ylim=(len(rows) - 0.5, -0.5), xlabel=xlabel)
     ax.legend(
@@ -81,22 +89,23 @@ def plot_profile(
     Returns:
         The axes, for `save_chart`.
     """
-    ax, names, trials = axes_or_new(ax), names or {}, comparison.problems
-    dispatchers = list(trials[0].runs)
-    ratios = np.array([[t.ratios.get(name, np.inf) for name in dispatchers] for t in trials])
+    ax = axes_or_new(ax)
+    names = names or {}
+    table = comparison.problems
+    ratios = np.where(table.tried, table.ratios, np.inf)
     right = 1 + 1.05 * (ratios.max(where=np.isfinite(ratios), initial=1.01) - 1)
     lines = []
     for at, column in enumerate(np.sort(ratios, axis=0).T):
         x = np.concatenate([[1], column[np.isfinite(column)], [right]])
-        share = np.searchsorted(column, x, "right") / len(trials)
+        share = np.searchsorted(column, x, "right") / len(table)
         style = series_style(at)
         lines += ax.step(x, share, style["linestyle"], where="post", color=style["color"])
     value = literal(measure_title(comparison, "value", names))
-    shifted = ", with values shifted above 0" * has_shifted_values(comparison)
+    shifted = ", with values shifted above 0" if has_shifted_values(comparison) else ""
     ax.set(xscale="log" if right > _LOG_SPAN else "linear", xlim=(1, right), ylim=(0, 1.02))
     ax.set(xlabel=f"{value} / the best{shifted}", ylabel="share of problems")
     plain_ticks(ax)
-    _legend(ax, lines, dispatchers, names)
+    _legend(ax, lines, list(table.dispatchers), names)
     return ax
 
 
@@ -122,7 +131,9 @@ def plot_factor(
         The axes of the last panel. `save_chart` writes their whole figure.
     """
     given = [factor] if isinstance(factor, str) else factor or comparison.by
-    factors, measure, names = comparison.split(*given).by, measure_named(measure), names or {}
+    factors = comparison.split(*given).by
+    measure = measure_named(measure)
+    names = names or {}
     if not factors or (ax is not None and len(factors) > 1):
         raise InputError('name one factor for the x-axis, as in factor="machines"')
     panels = [axes_or_new(ax)] if ax else new_axes(len(factors), 4 + 2.4 * len(factors), 3.8)
@@ -141,18 +152,21 @@ def _draw_factor(
     from matplotlib.transforms import offset_copy
 
     (factor,) = split.by
-    levels = list(dict.fromkeys(level.factors[factor] for level in split.levels))
+    levels = list(dict.fromkeys(table.level[factor] for table in split.levels))
     numeric = len(levels) > 1 and all(type(level) in (int, float) for level in levels)
     places = dict(zip(levels, levels if numeric else range(len(levels)), strict=True))
-    series, few = _series(split, measure, names), len(levels) <= _MOST_TICKS
+    series = _series(split, measure, names)
+    few = len(levels) <= _MOST_TICKS
     for at, (label, points) in enumerate(series.items()):
         style = series_style([*lines, label].index(label))
         style["ms"] = 4.5 if few else 2
-        x, side = np.array([places[level] for level in points], float), at - (len(series) - 1) / 2
+        x = np.array([places[level] for level in points], float)
+        side = at - (len(series) - 1) / 2
         if not numeric:  # Words have no order, so no line joins their points.
-            x, style["linestyle"] = x + 0.6 * side / len(series), ""
+            x += _ROW_SHARE * side / len(series)
+            style["linestyle"] = ""
         mean, *errors = _with_errors([*points.values()], 100 if MEASURES[measure].fraction else 1)
-        bars = ax.errorbar(x, mean, errors, capsize=2.5 * few, elinewidth=0.8, **style)
+        bars = ax.errorbar(x, mean, errors, capsize=2.5 if few else 0, elinewidth=0.8, **style)
         lines.setdefault(label, bars)
         if numeric and few:  # Side by side, the intervals do not hide each other.
             nudge = side * min(_NUDGE_POINTS, 4 * _NUDGE_POINTS / len(series))
@@ -167,10 +181,13 @@ def _series(
 ) -> dict[str, dict[Any, Mean]]:
     """For each line of the chart, its estimate at each level at which it has no failure."""
     series: dict[str, dict[Any, Mean]] = {}
-    for level, trials in split.levels:
+    for table in split.levels:
+        level = table.level
         objective = [str(value) for key, value in level.items() if key not in split.by]
-        for name, estimate in estimates(trials, measure).items():
-            failed = any(trial.values.get(name) == math.inf for trial in trials)
+        failures = table.failed.any(axis=0)
+        for (name, estimate), failed in zip(
+            estimates(table, measure).items(), failures, strict=True
+        ):
             if estimate.mean is not None and not failed:
                 label = ", ".join([*objective, names.get(name, name)])
                 series.setdefault(label, {})[level[split.by[0]]] = estimate
@@ -184,7 +201,8 @@ def _mark_levels(
     x = np.array([*places.values()], float)
     if numeric and len(x) > 2 and x[0] > 0 and x[-1] >= 4 * x[0]:
         # The scale is the one on which the levels are spread more evenly.
-        gaps, log_gaps = np.diff(x), np.diff(np.log(x))
+        gaps = np.diff(x)
+        log_gaps = np.diff(np.log(x))
         if log_gaps.min() / log_gaps.sum() > gaps.min() / gaps.sum():
             ax.set_xscale("log")
             plain_ticks(ax)
@@ -193,7 +211,7 @@ def _mark_levels(
         step = math.ceil(len(x) / _MOST_TICKS)
         crowded = not numeric and sum(map(len, texts[::step])) > 30
         slant: dict[str, Any] = {"rotation": 25, "ha": "right"} if crowded else {}
-        ax.set_xticks(x[::step], [literal(text, 30) for text in texts[::step]], **slant)
+        ax.set_xticks(x[::step], [literal(text, _LONGEST_LABEL) for text in texts[::step]], **slant)
         ax.set_xticks([], minor=True)
     if numeric:
         ax.set_xmargin(0.08)
@@ -212,7 +230,88 @@ def _legend(
     ax: "Axes", lines: list[Any], labels: list[str], names: Mapping[str, str], title: str = ""
 ) -> None:
     """Beside the axes, where it hides no data."""
-    texts = [literal(names.get(label, label), 30) for label in labels]
-    columns = min(math.ceil(len(texts) / 14), 3) or 1
+    texts = [literal(names.get(label, label), _LONGEST_LABEL) for label in labels]
+    columns = min(math.ceil(len(texts) / _LEGEND_ROWS), 3) or 1
     place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "alignment": "left"}
     ax.legend(lines, texts, title=title or None, frameon=False, ncols=columns, **place)
+
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_BAR_STEP = 0.45
+
+
+def plot_ranks(
+    comparison: Comparison, ax: "Axes | None" = None, *, names: Mapping[str, str] | None = None
+) -> "Axes":
+    """A critical-difference diagram: the dispatchers on an axis of their mean ranks.
+
+    A bar joins those that Nemenyi's test cannot tell apart at 5%, and all of them if Friedman's
+    test finds no difference. The ranks are over all problems, whatever `comparison.by` is.
+
+    Args:
+        comparison: What `compare` returned.
+        ax: Matplotlib axes to draw on. By default the chart gets a figure of its own.
+        names: Display names for dispatchers, such as {"heft": "HEFT"}.
+
+    Returns:
+        The axes, for `save_chart`.
+    """
+    ranking = ranking_of(comparison.problems)
+    names = names or {}
+    order = sorted(ranking.ranks, key=ranking.ranks.__getitem__)
+    ranks = [ranking.ranks[name] for name in order]
+    difference = ranking.critical_difference
+    differ = ranking.p_value is not None and ranking.p_value < ALPHA
+    bars = alike_spans(ranks, difference if differ and difference else math.inf)
+    last = max(len(order), 2)
+    half = math.ceil(len(order) / 2)
+    top = _BAR_STEP * (len(bars) + 1)
+    ax = axes_or_new(ax, 7, 1.5 + 0.25 * (top + half))
+    margin = 0.03 * (last - 1)
+    for at, (name, rank) in enumerate(zip(order, ranks, strict=True)):
+        left = at < half
+        y = top + 0.4 + (at if left else len(order) - 1 - at)
+        edge = 1 - margin if left else last + margin
+        ax.plot([rank, rank, edge], [0, y, y], color="#555555", linewidth=0.8)
+        label = f" {literal(names.get(name, name), 24)} ({rank:.2f}) "
+        ax.annotate(
+            label, (edge, y), ha="right" if left else "left", va="center", annotation_clip=False
+        )
+    for at, span in enumerate(bars, 1):
+        label = "not told apart at 5%" if at == 1 else ""
+        ax.plot(span, [at * _BAR_STEP] * 2, color="C0", lw=3.5, solid_capstyle="round", label=label)
+    if difference is not None:
+        ends = [1, min(1 + difference, last)]
+        y = top + half + 0.2
+        label = f"critical difference, {difference:.2f}"
+        if 1 + difference > last:
+            label += " (off the scale)"
+        ax.plot(ends, [y, y], color="C3", marker="|", label=label)
+    test = "" if ranking.p_value is None else f"; Friedman's p {_is(p_text(ranking.p_value))}"
+    ax.set(xlim=(1 - margin, last + margin), ylim=(top + half + 0.6, 0), yticks=[])
+    ax.set_xticks(range(1, last + 1, math.ceil(last / 16)))
+    ax.set_xlabel(f"mean rank over {counted(ranking.draws, 'independent draw')}{test}")
+    ax.xaxis.set(ticks_position="top", label_position="top")
+    ax.spines[["left", "bottom"]].set_visible(False)
+    ax.spines["top"].set(visible=True, bounds=(1, last))
+    if difference is not None:
+        ax.legend(frameon=False, ncols=2, loc="upper center", bbox_to_anchor=(0.5, 0))
+    return ax
+
+
+def alike_spans(ranks: Sequence[float], difference: float) -> list[tuple[float, float]]:
+    """The ends of each longest stretch of these rising ranks that spans less than `difference`."""
+    spans = []
+    reached = 0
+    for first, rank in enumerate(ranks):
+        last = max(at for at, other in enumerate(ranks) if other - rank < difference)
+        if last > max(first, reached):
+            spans.append((rank, ranks[last]))
+            reached = last
+    return spans
+
+
+def _is(p_value: str) -> str:
+    return p_value.replace("<", "< ") if "<" in p_value else f"= {p_value}"

@@ -1,31 +1,41 @@
-"""The tables of a comparison that have a row for each dispatcher."""
+"""The tables of a comparison."""
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import groupby
+from itertools import compress, groupby
+from typing import Any
 
 from schedkit.experiments.comparison import Comparison
 from schedkit.experiments.factors import Factors, describe, spec_without
-from schedkit.experiments.levels import telling_factors
-from schedkit.experiments.ranking import Pair
-from schedkit.experiments.statistics import Summary
-from schedkit.report.captions import baseline_name, counted, has_shifted_values, signs_note
+from schedkit.experiments.measures import MEASURES, means
+from schedkit.experiments.run_table import RunTable
+from schedkit.experiments.statistics import Pair, Summary
+from schedkit.report.captions import (
+    baseline_name,
+    counted,
+    has_shifted_values,
+    measure_title,
+    signs_note,
+)
 from schedkit.report.table import Column, Table, columns_from_rows
 from schedkit.report.text import column, percent, short_names
 
 _TITLES = {"machines": "m", "crew_name": "crew"}
+_LONG_SECONDS = 10
 
 
-def settings_grid(comparison: Comparison, names: Mapping[str, str]) -> Table:
+def settings_table(comparison: Comparison, names: Mapping[str, str]) -> Table:
     """Each dispatcher on each source in each setting, with δ as Rudek's tables have it."""
-    rows, unit, objectives = comparison.settings, comparison.unit, comparison.objectives
+    rows = comparison.settings
+    unit = comparison.unit
+    objectives = comparison.objectives
     settings = [{"problem": row.problem} | row.factors for row in rows]
-    varied = telling_factors(comparison.problems)
+    varied = comparison.problems.telling_factors()
     proved = [0 < row.problems == row.optimal for row in rows]
     values = zip(rows, proved, column([row.value for row in rows]), strict=True)
     spread = any(row.problems > 1 for row in rows)
     value = f"t_max ({unit})" if unit else objectives[0] if len(objectives) == 1 else "value"
     figures = {
-        value: [_status(row) or "†" * mark + text for row, mark, text in values],
+        value: [_status(row) or (f"†{text}" if mark else text) for row, mark, text in values],
         **({} if objectives == ("makespan",) else {"makespan": column([r.makespan for r in rows])}),
         "total": column([row.total if unit else None for row in rows]),
         "gap to bound": [percent(row.gap_to_bound) for row in rows],
@@ -36,29 +46,31 @@ def settings_grid(comparison: Comparison, names: Mapping[str, str]) -> Table:
         "wrong": [str(row.wrong or "") for row in rows],
         "time": _times(rows),
     }
-    marks = "* best" + ", † proved optimal" * any(proved)
+    marks = "* best, † proved optimal" if any(proved) else "* best"
     notes = [f"δ: gain over {baseline_name(comparison, names)}. {marks}.", *signs_note(comparison)]
     levels = [{key: setting.get(key) for key in varied} for setting in settings]
     title = _settings_title(settings, varied)
-    return _grid(
+    return _table(
         title, levels, [(r.dispatcher, r.best) for r in rows], figures.items(), notes, names
     )
 
 
 def _settings_title(settings: Sequence[Factors], varied: Sequence[str]) -> str:
     """What all settings share."""
-    sources, first = len({setting["problem"] for setting in settings}), settings[0]
+    sources = len({setting["problem"] for setting in settings})
+    first = settings[0]
     parts = [f"{sources} sources" if "problem" in varied else str(first["problem"])]
     if sources > 1 and "problem" not in varied:
         parts = [spec_without(parts[0], varied, "source")]
-    parts += [counted(int(first["machines"] or 0), "machine")] * ("machines" not in varied)
+    if "machines" not in varied:
+        parts.append(counted(int(first["machines"] or 0), "machine"))
     for key in "crew_name", "curve", "learning":
         if key not in varied and first.get(key) not in (None, "none", "default"):
             parts.append(f"{_TITLES.get(key, key)} {first[key]}")
     return ", ".join(parts)
 
 
-def summary_grid(comparison: Comparison, names: Mapping[str, str]) -> Table:
+def summary_table(comparison: Comparison, names: Mapping[str, str]) -> Table:
     """Each dispatcher over all problems, or at each level, with tests against the baseline."""
     rows = comparison.summary
     paired = [row if row.dispatcher != row.baseline and row.problems else None for row in rows]
@@ -80,15 +92,15 @@ def summary_grid(comparison: Comparison, names: Mapping[str, str]) -> Table:
         f"δ (a geometric mean) and wins/ties/losses are against {baseline_name(comparison, names)}."
     )
     if tests := sum(row.p_value is not None for row in rows):
-        legend += (
-            " p is Wilcoxon's" + f", with Holm's correction for {tests} tests" * (tests > 1) + "."
-        )
+        holm = f", with Holm's correction for {tests} tests" if tests > 1 else ""
+        legend += f" p is Wilcoxon's{holm}."
     notes = [f"{legend} * best.", *signs_note(comparison)]
-    title, marked = f"Summary of {extent(comparison)}", [(r.dispatcher, r.best) for r in rows]
-    return _grid(title, [row.factors for row in rows], marked, figures.items(), notes, names)
+    title = f"Summary of {extent(comparison)}"
+    marked = [(r.dispatcher, r.best) for r in rows]
+    return _table(title, [row.factors for row in rows], marked, figures.items(), notes, names)
 
 
-def pairs_grid(comparison: Comparison, names: Mapping[str, str]) -> Table:
+def pairs_table(comparison: Comparison, names: Mapping[str, str]) -> Table:
     """How often each dispatcher is better than, equal to and worse than each other one."""
     if not comparison.pairs:
         return Table(
@@ -103,8 +115,9 @@ def pairs_grid(comparison: Comparison, names: Mapping[str, str]) -> Table:
     ]
     columns.append(("all (%)", [_shares(list(row.values())) for row in rows]))
     notes = ["The problems on which the row is better than/equal to/worse than the column."]
-    levels, marked = [p.factors for p in firsts], [(p.dispatcher, False) for p in firsts]
-    return _grid(f"All pairs on {extent(comparison)}", levels, marked, columns, notes, names)
+    levels = [p.factors for p in firsts]
+    marked = [(p.dispatcher, False) for p in firsts]
+    return _table(f"All pairs on {extent(comparison)}", levels, marked, columns, notes, names)
 
 
 def _counts(pair: Pair | None) -> str:
@@ -116,7 +129,7 @@ def _shares(pairs: Sequence[Pair]) -> str:
     return "/".join(f"{100 * part / sum(sums):.0f}" for part in sums) if any(sums) else ""
 
 
-def rankings_grid(comparison: Comparison, names: Mapping[str, str]) -> Table:
+def rankings_table(comparison: Comparison, names: Mapping[str, str]) -> Table:
     """The mean ranks, best first, with Friedman's test."""
     rows = [
         (ranking, name, rank, place == 0)
@@ -132,21 +145,22 @@ def rankings_grid(comparison: Comparison, names: Mapping[str, str]) -> Table:
         "χ²": [f"{test.statistic:.1f}" if test else "" for test in tests],
         "p": [p_text(test.p_holm) if test else "" for test in tests],
     }
-    holm = ", with Holm's correction" * (sum(map(bool, tests)) > 1)
+    holm = ", with Holm's correction" if sum(map(bool, tests)) > 1 else ""
     notes = [
         f"Ranks are taken within each independent draw. χ² and p are Friedman's{holm}. "
         "Mean ranks that differ by more than CD differ at 5% by Nemenyi's test. * best."
     ]
     marked = [(name, rank == min(ranking.ranks.values())) for ranking, name, rank, _ in rows]
     levels = [ranking.factors for ranking, *_ in rows]
-    return _grid(f"Ranks on {extent(comparison)}", levels, marked, figures.items(), notes, names)
+    return _table(f"Ranks on {extent(comparison)}", levels, marked, figures.items(), notes, names)
 
 
 def extent(comparison: Comparison) -> str:
     """How many problems there are, and how many independent draws if those are fewer."""
-    problems, draws = len(comparison.problems), len({t.draw for t in comparison.problems})
-    source = f" from {counted(draws, 'independent draw')}" * (draws < problems)
-    return counted(problems, "problem") + source
+    problems = counted(len(comparison.problems), "problem")
+    if (draws := len(set(comparison.problems.draws))) < len(comparison.problems):
+        return f"{problems} from {counted(draws, 'independent draw')}"
+    return problems
 
 
 def level_cells(levels: Sequence[Factors], names: Mapping[str, str]) -> list[list[str]]:
@@ -166,7 +180,7 @@ def p_text(p_value: float | None) -> str:
     return "" if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
-def _grid(
+def _table(
     title: str,
     levels: Sequence[Factors],
     dispatchers: Sequence[tuple[str, bool]],
@@ -193,7 +207,7 @@ def _grid(
 def _times(rows: Sequence[Summary]) -> list[str]:
     """All in one unit."""
     times = [row.seconds for row in rows]
-    if max(filter(None, times), default=0) >= 10:
+    if max(filter(None, times), default=0) >= _LONG_SECONDS:
         return ["" if time is None else f"{time:.2f} s" for time in times]
     return ["" if time is None else f"{1e3 * time:.1f} ms" for time in times]
 
@@ -210,3 +224,72 @@ def _interval(row: Summary) -> str:
 
 def _status(row: Summary) -> str:
     return "failed" if row.failed else "" if row.problems else "skipped"
+
+
+_DIGITS = 4
+
+
+def measure_records(comparison: Comparison, measure: str) -> list[dict[str, Any]]:
+    """The table's numbers: for each level, its factors and each dispatcher's mean."""
+    tables = _levels(comparison)
+    blank = dict.fromkeys(name for table in tables for name in table.dispatchers)
+    return [
+        table.level | {"measure": measure, "problems": len(table)} | blank | means(table, measure)
+        for table in tables
+    ]
+
+
+def measure_table(comparison: Comparison, measure: str, names: Mapping[str, str]) -> Table:
+    """The best of each row is bold. A dispatcher that left out some of its problems never is."""
+    shown = MEASURES[measure]
+    tables = _levels(comparison)
+    dispatchers = list(dict.fromkeys(name for table in tables for name in table.dispatchers))
+    found = [means(table, measure) for table in tables]
+    numbers = [own.get(name) for own in found for name in dispatchers]
+    if shown.fraction:
+        texts = iter(["" if x is None else f"{round(100 * x, 2) + 0.0:.2f}" for x in numbers])
+    else:
+        texts = iter(column(numbers, _DIGITS))
+    labels = level_cells([table.level for table in tables], names)
+    cells: dict[str, list[str]] = {name: [] for name in dispatchers}
+    bold: dict[str, list[int]] = {name: [] for name in dispatchers}
+    starts = set()
+    bracketed = False
+    for at, (table, own) in enumerate(zip(tables, found, strict=True)):
+        whole = set(compress(table.dispatchers, table.tried.all(axis=0)))
+        failed = set(compress(table.dispatchers, table.failed.any(axis=0)))
+        printed = {name: next(texts) for name in dispatchers}
+        contest = [(mean, printed[name]) for name in whole if (mean := own[name]) is not None]
+        best = (max if shown.higher_is_better else min)(contest)[1] if contest else None
+        for name, text in printed.items():
+            if name in failed:
+                text = "failed"
+            elif text and name not in whole:
+                text = f"({text})"
+                bracketed = True
+            elif text == best:  # A difference that the reader cannot see is a tie.
+                bold[name].append(at)
+            cells[name].append(text or "n/a")
+        if len(labels[at]) > 1 and (at == 0 or labels[at][0] != labels[at - 1][0]):
+            starts.add(at)
+    factors = factor_titles(list(tables[0].level), names)
+    columns = columns_from_rows(factors, labels)
+    columns += [Column(names.get(name, name), cells[name], bold[name]) for name in dispatchers]
+    title = f"Mean {measure_title(comparison, measure, names)}"
+    if factors:
+        title += f" by {', '.join(factors)}"
+    legend = f"{'Higher' if shown.higher_is_better else 'Lower'} is better, and each row's best "
+    legend += f"is marked. In all, {extent(comparison)}."
+    if bracketed:
+        legend += " A figure in brackets leaves out problems that were declined."
+    if shown.needs and None in numbers:
+        legend += f" This measure needs {shown.needs}."
+    notes = [legend, *(signs_note(comparison) if shown.fraction else [])]
+    return Table(title, columns, len(factors), notes, starts)
+
+
+def _levels(comparison: Comparison) -> list[RunTable]:
+    """Without factors of the user's, each setting gets a row."""
+    if comparison.by:
+        return comparison.levels
+    return comparison.split(*comparison.problems.telling_factors()).levels
