@@ -94,7 +94,7 @@ def by_formula(curve, v):
 
 
 def next_slot(problem, index, at, history, ends):
-    """(start, end, gain) of a task after a machine's `history` of (task, end, gain), or None.
+    """(start, end, gain, state) of a task after a `history` of (task, end, gain, state), or None.
 
     `ends` maps each task that is done to its (machine, end).
     """
@@ -108,7 +108,7 @@ def next_slot(problem, index, at, history, ends):
             if earlier not in ends:
                 return None
             start = max(start, ends[earlier][1] + (data if ends[earlier][0] != at else 0))
-    gains = [(done.family, end, gain) for done, end, gain in history]
+    gains = [(done.family, end, gain) for done, end, gain, _ in history]
     if isinstance(machine.experience, dict):
         gains += [(family, 0, gain) for family, gain in machine.experience.items()]
     else:
@@ -125,7 +125,15 @@ def next_slot(problem, index, at, history, ends):
     else:
         time, gain = p * q * by_formula(f, 1 + x), p * q
     spared = history and task.family is not None and history[-1][0].family == task.family
-    return start, start + (0 if spared else task.setup) + time, gain
+    time += 0 if spared else task.setup
+    if problem.effect is None:
+        return start, start + time, gain, 0
+    previous = problem.tasks.index(history[-1][0]) if history else -1
+    idle = start - (history[-1][1] if history else machine.available)
+    state = history[-1][3] if history else 0
+    step = sk.Step(index, at, previous, len(history) + 1, start, idle, p * q, x, time, state)
+    effect = problem.effect.prepare(problem)
+    return start, start + effect.time(step), gain, effect.next_state(step)
 
 
 def slots_of(problem, plan):
@@ -142,6 +150,12 @@ def slots_of(problem, plan):
 
 def value_of(problem, ends, objective=None):
     """`ends` maps tasks to their ends."""
+    if (objective or problem.objective) not in OBJECTIVES:
+        own = problem.criterion.prepare(problem)
+        dues, weights, releases = problem.dues, problem.weights, problem.releases
+        done = [sk.Completion(i, end, dues[i], weights[i], releases[i]) for i, end in ends.items()]
+        costs = list(map(own.cost, done))
+        return sum(costs) if own.combines == "sum" else max(costs, default=-math.inf)
     done = [(problem.tasks[index], end) for index, end in ends.items()]
     due = [(task.weight, end - task.due) for task, end in done if task.due is not None]
     return {
@@ -161,10 +175,10 @@ def optimum(problem):
         nonlocal best
         times = {index: end for index, (_, end) in ends.items()}
         so_far = round(value_of(problem, times), 10), max(times.values(), default=0)
-        if so_far >= best:
+        if so_far >= best and problem.objective in OBJECTIVES:  # Other values may fall again.
             return
         if len(ends) == len(problem):
-            best = so_far
+            best = min(best, so_far)
         for index, at in itertools.product(range(len(problem)), range(problem.machines)):
             slot = index not in ends and next_slot(problem, index, at, histories[at], ends)
             if slot and slot[0] >= last_start:

@@ -6,11 +6,14 @@ from .agents.mesh.q_learner import MeshQ
 from .core.agent import Agent, Learner, Outcome
 from .core.context import Context
 from .core.dispatcher import Dispatcher, Interrupted
+from .core.effect import Effect, Step
+from .core.evaluation import evaluate
 from .core.generator import Generator
 from .core.hooks import hookimpl
 from .core.learning import Learning
 from .core.learning_curve import LearningCurve, NoLearning
 from .core.machine import Machine
+from .core.objective import Completion, Objective
 from .core.partial_schedule import PartialSchedule
 from .core.parts import Part
 from .core.problem import Problem
@@ -64,10 +67,12 @@ __all__ = [
     "SNPT",
     "Agent",
     "Comparison",
+    "Completion",
     "Context",
     "Counterexample",
     "CrewFit",
     "Dispatcher",
+    "Effect",
     "Estimate",
     "Execution",
     "ExponentialCurve",
@@ -89,6 +94,7 @@ __all__ = [
     "Mesh",
     "MeshQ",
     "NoLearning",
+    "Objective",
     "Outcome",
     "Pair",
     "Part",
@@ -109,6 +115,7 @@ __all__ = [
     "Search",
     "Slot",
     "Source",
+    "Step",
     "Summary",
     "Task",
     "TaskError",
@@ -117,6 +124,7 @@ __all__ = [
     "compare",
     "counterexample",
     "downward_rank",
+    "evaluate",
     "fit",
     "hookimpl",
     "map",

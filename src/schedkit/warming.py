@@ -7,6 +7,7 @@ from typing import Any
 
 from schedkit.agents.mesh.q_learner import MeshQ
 from schedkit.core.context import Context
+from schedkit.core.evaluation import evaluate
 from schedkit.core.partial_schedule import PartialSchedule
 from schedkit.core.problem import Problem
 from schedkit.core.registry import Registry
@@ -70,5 +71,6 @@ def _run_heuristics(problem: Problem) -> None:
         with suppress(UnsupportedError):
             solve(problem, spec)
     solve(problem, "etf", time_limit=0)  # Out of time, it finishes with another kernel.
+    evaluate(problem, problem.graph.order)
     partial = PartialSchedule(problem)
     partial.ends(partial.ready[0])

@@ -66,6 +66,17 @@ def schedkit_curves() -> dict[str, str]:
 
 
 @hookimpl
+def schedkit_objectives() -> dict[str, str]:
+    return {
+        "makespan": "schedkit.core.objective:Makespan",
+        "completion": "schedkit.core.objective:TotalCompletion",
+        "lateness": "schedkit.core.objective:Lateness",
+        "tardiness": "schedkit.core.objective:Tardiness",
+        "late": "schedkit.core.objective:LateTasks",
+    }
+
+
+@hookimpl
 def schedkit_readers() -> dict[str, str]:
     return {
         "wfformat": "schedkit.io.formats.workflows:WfFormatReader",

@@ -42,6 +42,7 @@ class Context:
         seed: The seed of `rng`.
         time_limit: The seconds after which `should_stop` is true.
         stop: An event that ends the run as the time limit does, once it is set.
+        start: A schedule that the caller wants improved, or None.
         threads: How many threads the run may use, by default one for each core.
         stream: Which of the seed's independent streams `rng` draws from.
 
@@ -57,6 +58,7 @@ class Context:
         seed: int = 0,
         time_limit: float | None = None,
         stop: threading.Event | None = None,
+        start: Schedule | None = None,
         threads: int | None = None,
         stream: Stream = Stream.DISPATCHER,
     ) -> None:
@@ -67,6 +69,7 @@ class Context:
         if stop is not None and not hasattr(stop, "is_set"):
             raise InputError(f"stop must be a threading.Event, not {excerpt(stop)}")
         self.stop = stop
+        self.start = start
         self.history: list[float] = []
         self.best: Schedule | None = None
         self.proved_bound = -math.inf

@@ -58,7 +58,7 @@ def run_dispatcher(
     dispatcher: Dispatcher, name: str, problem: Problem, context: Context
 ) -> Schedule:
     """Dispatch and simulate. Ctrl-C raises Interrupted, with the best plan offered so far."""
-    _ = problem.factors, problem.parts  # A faulty curve is not the dispatcher's fault.
+    _ = problem.factors, problem.plugin_methods  # Their faults are not the dispatcher's.
     with plugin_errors(name):
         if reason := dispatcher.declines(problem):
             raise UnsupportedError(f"{name} declines this problem: {reason}")

@@ -12,8 +12,10 @@ import pluggy
 if TYPE_CHECKING:
     from schedkit.core.agent import Agent
     from schedkit.core.dispatcher import Dispatcher
+    from schedkit.core.effect import Effect
     from schedkit.core.generator import Generator
     from schedkit.core.learning_curve import LearningCurve
+    from schedkit.core.objective import Objective
     from schedkit.core.reader import Reader
 
 hookimpl = pluggy.HookimplMarker("schedkit")
@@ -24,6 +26,8 @@ BASES = {
     "dispatcher": "schedkit.core.dispatcher:Dispatcher",
     "agent": "schedkit.core.agent:Agent",
     "curve": "schedkit.core.learning_curve:LearningCurve",
+    "effect": "schedkit.core.effect:Effect",
+    "objective": "schedkit.core.objective:Objective",
     "reader": "schedkit.core.reader:Reader",
     "generator": "schedkit.core.generator:Generator",
 }
@@ -43,6 +47,14 @@ class Hooks:
     @_hookspec
     def schedkit_curves(self) -> Mapping[str, "type[LearningCurve] | str"] | None:
         """Learning curves, for --curve."""
+
+    @_hookspec
+    def schedkit_effects(self) -> Mapping[str, "type[Effect] | str"] | None:
+        """Rules for how long a task takes, for --effect."""
+
+    @_hookspec
+    def schedkit_objectives(self) -> Mapping[str, "type[Objective] | str"] | None:
+        """Objectives, for --objective."""
 
     @_hookspec
     def schedkit_readers(self) -> Mapping[str, "type[Reader] | str"] | None:

@@ -1,83 +1,130 @@
-"""The five objectives, for whole schedules and, in kernels, one task at a time.
+"""The interface of objectives, and the five that are built in."""
 
-Kernel rules apply.
-"""
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from typing import Any, NamedTuple
+import attrs
 
-import numpy as np
+from schedkit.core.registry import Registry, default_registry
 
-from schedkit.engine.kernels import inline
-from schedkit.support.arrays import FloatArray
-
-OBJECTIVES = ("makespan", "completion", "lateness", "tardiness", "late")
-MAKESPAN, COMPLETION, LATENESS, TARDINESS, LATE = range(len(OBJECTIVES))
-# What rounding can add to a sum of times, and to one date, as a share of it.
-_ROUNDING_OF_SUMS = 1e-12
-ROUNDING_OF_DATES = 5e-16
+if TYPE_CHECKING:
+    from schedkit.core.problem import Problem
 
 
-class Goal(NamedTuple):
-    """An objective as kernels see it. `kind` is its index in OBJECTIVES."""
+class Completion(NamedTuple):
+    """A task that is done.
 
-    kind: int
-    dues: FloatArray
-    weights: FloatArray
-    # An end up to this passes the due date by rounding alone.
-    late_after: FloatArray
-
-
-def rounding_of(times: Any, work: float) -> Any:
-    """What rounding can add to these times, in a problem that has this much work.
-
-    No sum is longer than the work, so distant dates, such as Unix times, widen it very little.
+    Attributes:
+        task: Its index.
+        end: When it ended, or its first copy did.
+        due: Its due date, which is infinite if it has none.
+        weight, release: As the task states them.
     """
-    sizes = np.abs(times)
-    return _ROUNDING_OF_SUMS * np.minimum(sizes, work) + ROUNDING_OF_DATES * sizes
+
+    task: int
+    end: float
+    due: float
+    weight: float
+    release: float
 
 
-def value_of(goal: Goal, ends: FloatArray) -> float:
-    """The objective's value if each task has this end. Lateness is 0 if nothing is due."""
-    if goal.kind == MAKESPAN:
-        return float(ends.max(initial=0.0))
-    if goal.kind == COMPLETION:
-        return float((goal.weights * ends).sum())
-    if goal.kind == LATENESS:
-        return float(np.max(ends - goal.dues)) if np.isfinite(goal.dues).any() else 0.0
-    late = ends > goal.late_after
-    amounts = (ends - goal.dues)[late] if goal.kind == TARDINESS else 1.0
-    return float(np.sum(goal.weights[late] * amounts))
+class Objective(ABC):
+    """What makes one schedule better than another: a cost for each task, and how they combine.
+
+    Make it a frozen attrs class whose fields are numbers or NumPy arrays. Write `cost` in plain
+    Python on those, `done` and `math`, and it is compiled when that pays.
+
+    Attributes:
+        combines: With "sum" the costs are added up, and with "max" the greatest counts.
+        regular: Set it if no cost ever falls as its task ends later. That gives a lower bound and
+            quicker proofs, which are false if it is set wrongly.
+        rules: The specs of the quick dispatchers that suit it. `search` starts from the best of
+            them, and `compare` runs them by default, with the first as its baseline.
+    """
+
+    combines: ClassVar[str] = "sum"
+    regular: ClassVar[bool] = False
+    rules: ClassVar[tuple[str, ...]] = ("edd", "wspt", "lpt")
+
+    @abstractmethod
+    def cost(self, done: Completion) -> float:
+        """What this task costs. Under "max", minus infinity leaves it out."""
+
+    def prepare(self, problem: "Problem") -> "Objective":
+        """The objective to use on this problem: a copy with its arrays filled in, if it has any."""
+        return self
 
 
-@inline
-def empty_value(goal: Goal) -> float:
-    """The value from which `with_task` starts."""
-    return -np.inf if goal.kind == LATENESS else 0.0
+@attrs.frozen
+class Makespan(Objective):
+    """The time at which the last task ends, Cmax."""
+
+    combines = "max"
+    regular = True
+    rules = ("lpt",)
+
+    def cost(self, done: Completion) -> float:
+        return done.end
 
 
-@inline
-def is_sum(goal: Goal) -> bool:
-    """Whether the objective adds its tasks' costs up. The others take the greatest."""
-    return goal.kind != MAKESPAN and goal.kind != LATENESS
+@attrs.frozen
+class TotalCompletion(Objective):
+    """The weighted sum of the tasks' ends, Σ w C."""
+
+    regular = True
+    rules = ("wspt", "spt")
+
+    def cost(self, done: Completion) -> float:
+        return done.weight * done.end
 
 
-@inline
-def with_task(goal: Goal, value: float, task: int, end: float) -> float:
-    """The value once this task counts as well. It never falls as `end` grows."""
-    if goal.kind == MAKESPAN:
-        return end if end > value else value
-    weight: float = goal.weights[task]
-    if goal.kind == COMPLETION:
-        return value + weight * end
-    lateness: float = end - goal.dues[task]
-    if goal.kind == LATENESS:
-        return lateness if lateness > value else value
-    cost = weight * lateness if goal.kind == TARDINESS else weight
-    return value + (cost if end > goal.late_after[task] else 0.0)
+@attrs.frozen
+class Lateness(Objective):
+    """The most by which a task passes its due date, Lmax, which may be negative."""
+
+    combines = "max"
+    regular = True
+    rules = ("edd", "slack")
+
+    def cost(self, done: Completion) -> float:
+        return done.end - done.due
 
 
-@inline
-def slope_of(goal: Goal, task: int, end: float) -> float:
-    """How fast completion or tardiness grows as this task ends later."""
-    weight: float = goal.weights[task]
-    return weight if goal.kind == COMPLETION or end > goal.dues[task] else 0.0
+@attrs.frozen
+class Tardiness(Objective):
+    """The weighted sum of the times by which tasks are late, Σ w T."""
+
+    regular = True
+    rules = ("edd", "wspt", "slack", "atc")
+
+    def cost(self, done: Completion) -> float:
+        return done.weight * max(done.end - done.due, 0.0)
+
+
+@attrs.frozen
+class LateTasks(Objective):
+    """The summed weight of the tasks that are late, Σ w U."""
+
+    regular = True
+    rules = ("edd", "moore")
+
+    def cost(self, done: Completion) -> float:
+        return done.weight if done.end > done.due else 0.0
+
+
+class NamedObjective(str):
+    """An objective's spec that carries its `instance`, so that passing it on needs no registry."""
+
+    instance: Objective
+
+
+def named_objective(given: str | Objective, registry: Registry | None = None) -> NamedObjective:
+    """An objective, under the name that this registry has for it."""
+    if isinstance(given, NamedObjective) and registry is None:
+        return given
+    registry = registry or default_registry()
+    instance = registry.objective(given)
+    is_unknown = isinstance(given, NamedObjective) and registry.name_of(type(instance)) is None
+    named = NamedObjective(given if is_unknown else registry.label(instance))
+    named.instance = instance
+    return named

@@ -10,9 +10,9 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from schedkit.core.objective import MAKESPAN, empty_value, with_task
 from schedkit.core.problem import Problem
 from schedkit.engine.clock import actual_time, earliest_start, put, rewind, runs_on
+from schedkit.engine.goal import MAKESPAN, empty_value, with_task
 from schedkit.engine.graph import release_successors
 from schedkit.engine.kernels import Kernel, as_views
 from schedkit.engine.model import Model

@@ -40,11 +40,15 @@ class Part(Flag):
     """Some machine may not take some task."""
     OBJECTIVE = auto()
     """The objective is not the makespan."""
+    OWN_OBJECTIVE = auto()
+    """The objective is none of the five that are built in. It comes with the part above."""
+    EFFECT = auto()
+    """An effect gives the length of each slot."""
 
     CLASSIC = EDGES | COPIES | SPEEDS | COST_TABLE | LINKS | LEARNING
     """The makespan, where a task's time depends on its machine and its position alone."""
     ALL = (
         CLASSIC
         | (FAMILIES | FORGETTING | WORK | CURVES | EXPERIENCE | QUANTITIES)
-        | (SETUPS | RELEASES | AVAILABILITY | ELIGIBILITY | OBJECTIVE)
+        | (SETUPS | RELEASES | AVAILABILITY | ELIGIBILITY | OBJECTIVE | OWN_OBJECTIVE | EFFECT)
     )

@@ -1,7 +1,7 @@
 """A problem: tasks, machines, learning, an objective and, optionally, edges."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Protocol, Unpack
 
 import attrs
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from schedkit.core.conveniences import as_html, problem_from_frame
+from schedkit.core.effect import Effect
 from schedkit.core.learning import Learning
 from schedkit.core.learning_curve import (
     LearningCurve,
@@ -19,15 +20,16 @@ from schedkit.core.learning_curve import (
     resolved_curve,
 )
 from schedkit.core.machine import Machine
-from schedkit.core.objective import OBJECTIVES, Goal, rounding_of
+from schedkit.core.objective import Makespan, NamedObjective, Objective, Tardiness, named_objective
 from schedkit.core.parts import Part
-from schedkit.core.registry import Registry
+from schedkit.core.registry import Registry, default_registry
 from schedkit.core.task import Task
 from schedkit.engine import building, checks, lowering
 from schedkit.engine.building import Edge, Keywords, checked_ids, graph_from
 from schedkit.engine.building import Setting as Setting
 from schedkit.engine.calendar import Calendar
 from schedkit.engine.details import Details, columns_of
+from schedkit.engine.goal import Goal, rounding_of
 from schedkit.engine.graph import Graph, Neighbours
 from schedkit.engine.model import Model
 from schedkit.support import limits
@@ -73,6 +75,19 @@ def _curve(curve: LearningCurve | str | None) -> LearningCurve:
     return chosen
 
 
+def _effect(effect: Effect | str | None) -> Effect | None:
+    return None if effect is None else default_registry().effect(effect)
+
+
+def _objective(objective: Objective | str | None) -> NamedObjective | None:
+    return None if objective is None else named_objective(objective)
+
+
+@cache
+def _default_objective(dated: bool) -> NamedObjective:
+    return named_objective(Tardiness() if dated else Makespan())
+
+
 def _learning(learning: Learning | None) -> Learning:
     return _USUAL_LEARNING if learning is None else learning
 
@@ -91,7 +106,8 @@ class Problem:
         crew: A `Machine` for each, or None if only their count was given.
         curve: The learning curve of the tasks and machines that have none of their own.
         learning: How experience is counted, transferred and forgotten.
-        objective: The name of what is minimised.
+        effect: A rule that changes how long each task takes, or None.
+        objective: The spec of what is minimised.
         speeds: Each machine's speed, or None.
         bandwidth: The data that passes in a unit of time: one number, or machine × machine.
         duplicate: Whether a task with successors may run on several machines.
@@ -111,7 +127,8 @@ class Problem:
     crew: tuple[Machine, ...] | None = None
     curve: LearningCurve = attrs.field(default=None, converter=_curve)
     learning: Learning = attrs.field(default=None, converter=_learning)
-    _objective: str | None = None
+    effect: Effect | None = attrs.field(default=None, converter=_effect)
+    _objective: NamedObjective | None = attrs.field(default=None, converter=_objective)
     speeds: FloatArray | None = attrs.field(default=None, converter=_optional_floats)
     bandwidth: float | FloatArray = attrs.field(default=1.0, converter=_bandwidth)
     duplicate: bool = False
@@ -142,9 +159,9 @@ class Problem:
             edges: Tuples of a task's id, its successor's id and, optionally, the data between them.
             features: A row of numbers for each task, which are close for similar tasks.
             **keywords: `machines` (a count, or a list of `Machine`), `curve`, `learning`,
-                `objective`, `speeds`, `bandwidth`, `duplicate` and `name`. Also `families`,
-                `quantities`, `setups`, `releases`, `dues`, `weights` and `curves`, each a list
-                of what `Task` has in the singular.
+                `effect`, `objective`, `speeds`, `bandwidth`, `duplicate` and `name`. Also
+                `families`, `quantities`, `setups`, `releases`, `dues`, `weights` and `curves`,
+                each a list of what `Task` has in the singular.
         """
         given: Any = durations
         if building.is_frame(given):
@@ -213,14 +230,15 @@ class Problem:
         )
 
     def resolved(self, registry: Registry) -> "Problem":
-        """With the curves that its machines and tasks name, but only this registry knows."""
+        """With the curves that only this registry knows, and with its name for the objective."""
         problem, crew, own = self, self.crew or (), self.details.curves
         if any(isinstance(machine.curve, NamedCurve) for machine in crew):
             problem = attrs.evolve(self, crew=tuple(machine.resolved(registry) for machine in crew))
         if own is not None and any(isinstance(curve, NamedCurve) for curve in own.values):
             curves = [resolved_curve(curve, registry) for curve in own.values]
             problem = problem.replace(curves=[curves[index] for index in own.indices])
-        return problem
+        named = self._objective and named_objective(self._objective, registry)
+        return problem if named == self._objective else problem.replace(objective=named)
 
     def __attrs_post_init__(self) -> None:
         machines = limits.check_whole(self.machines, "the machine count", 1, limits.MAX_MACHINES)
@@ -267,8 +285,12 @@ class Problem:
     @property
     def objective(self) -> str:
         """What is minimised. The default is tardiness if any task is due, or else the makespan."""
-        default = "tardiness" if self.has_due_dates else "makespan"
-        return default if self._objective is None else self._objective
+        return self._objective or _default_objective(self.has_due_dates)
+
+    @property
+    def criterion(self) -> Objective:
+        """The `Objective` that `objective` names."""
+        return (self._objective or _default_objective(self.has_due_dates)).instance
 
     @property
     def edges(self) -> list[tuple[int, int, float]]:
@@ -373,7 +395,8 @@ class Problem:
     def interchangeable_machines(self) -> bool:
         """Whether nothing that can change a time sets the machines apart, links included."""
         traits = [(m.available, m.curve, m.experience) for m in self.crew or ()]
-        return self.equal_machines and self.equal_links and traits[1:] == traits[:-1]
+        alike = self.equal_machines and self.equal_links and traits[1:] == traits[:-1]
+        return alike and self.effect is None
 
     @cached_property
     def durations(self) -> FloatArray:
@@ -424,7 +447,7 @@ class Problem:
     @property
     def fixed_times(self) -> bool:
         """Whether a task's time on a machine is the same whatever comes before it there."""
-        return not self.learns and "setups" not in self.details.amounts
+        return not self.learns and "setups" not in self.details.amounts and self.effect is None
 
     @cached_property
     def link_bandwidths(self) -> FloatArray:
@@ -462,10 +485,12 @@ class Problem:
     @cached_property
     def goal(self) -> Goal:
         """The arrays by which kernels value a schedule."""
-        late_after = self.dues + self.rounding(self.dues) if self.has_due_dates else self.dues
-        return Goal(
-            OBJECTIVES.index(self.objective), self.dues, self.weights, read_only(late_after)
-        )
+        return lowering.goal_of(self)
+
+    @cached_property
+    def plugin_methods(self) -> lowering.PluginMethods:
+        """The methods of its effect and its objective that kernels call."""
+        return lowering.plugin_methods_of(self)
 
     def rounding(self, times: float | FloatArray) -> Any:
         """What rounding alone can add to each of these times."""

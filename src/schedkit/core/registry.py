@@ -28,13 +28,16 @@ from schedkit.support.errors import (
     excerpt,
     plugin_errors,
 )
+from schedkit.support.errors import SchedkitWarning as SchedkitWarning
 from schedkit.support.files import file_errors, read_bytes
 
 if TYPE_CHECKING:
     from schedkit.core.agent import Agent
     from schedkit.core.dispatcher import Dispatcher
+    from schedkit.core.effect import Effect
     from schedkit.core.generator import Generator
     from schedkit.core.learning_curve import LearningCurve
+    from schedkit.core.objective import Objective
     from schedkit.core.problem import Problem
     from schedkit.core.reader import Reader
 
@@ -42,13 +45,9 @@ BUILT_IN = "built in"
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.+-]*")
 
 
-class SchedkitWarning(UserWarning):
-    """A warning that something was left out, while the rest goes on."""
-
-
 @attrs.frozen(slots=False)
 class Entry:
-    """A registered class. `kind` is dispatcher, agent, curve, reader or generator.
+    """A registered class. `kind` is one of those that the hooks add, such as "curve".
 
     `source` is the class, or the "module:name" under which to import it.
     """
@@ -187,15 +186,26 @@ class Registry:
         curve: LearningCurve = self._resolve(spec, "curve", ("curve",))
         return curve
 
+    def effect(self, spec: str | Effect) -> Effect:
+        """The effect that a spec names. An instance is returned as it is."""
+        effect: Effect = self._resolve(spec, "effect", ("effect",))
+        return effect
+
+    def objective(self, spec: str | Objective) -> Objective:
+        """The objective that a spec names. An instance is returned as it is."""
+        given = getattr(spec, "instance", spec)  # A problem's objective needs no looking up.
+        objective: Objective = self._resolve(given, "objective", ("objective",))
+        return objective
+
     def generator(self, spec: str | Generator) -> Generator:
         """The generator that a spec names. An instance is returned as it is."""
         generator: Generator = self._resolve(spec, "generator", ("generator",))
         return generator
 
-    def checkable(self, spec: object) -> Dispatcher | Agent[Any, Any] | LearningCurve:
-        """The dispatcher, agent or curve that a spec names, for `check`."""
-        found: Dispatcher = self._resolve(spec, "plugin", ("curve", "agent", "dispatcher"))
-        return found
+    def checkable(self, spec: object) -> Any:
+        """The plugin that a spec names, of any kind that `check` takes."""
+        kinds = "curve", "agent", "dispatcher", "effect", "objective"
+        return self._resolve(spec, "plugin", kinds)
 
     def readers(self) -> dict[str, Reader]:
         """The readers by name. Plugins' come first, since the last built-in takes any text."""
@@ -216,10 +226,13 @@ class Registry:
         valid = ", ".join(entry.name for entry in fitting if what != "dispatcher" or entry.plans)
         raise UnknownNameError(f"unknown {what} {excerpt(name)}; valid names: {valid}")
 
-    def label(self, instance: object) -> str:
-        """The spec string of an instance, under its class's name if it is not registered."""
+    def label(self, instance: object, whole: bool = False) -> str:
+        """The spec string of an instance, under its class's name if it is not registered.
+
+        A large array stands as its shape and a hash, unless the spec is to be `whole`.
+        """
         instance = unwrapped(instance)
-        return spec_of(self.name_of(type(instance)) or type(instance).__name__, instance)
+        return spec_of(self.name_of(type(instance)) or type(instance).__name__, instance, whole)
 
     def name_of(self, cls: type) -> str | None:
         """The first name under which a class is registered, if any. Nothing is imported."""

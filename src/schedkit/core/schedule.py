@@ -9,15 +9,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from schedkit.core.conveniences import as_html
-from schedkit.core.objective import OBJECTIVES, ROUNDING_OF_DATES, value_of
+from schedkit.core.objective import Objective
+from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
+from schedkit.core.registry import default_registry
 from schedkit.engine.bounds.lower_bound import lower_bound
+from schedkit.engine.goal import (
+    MAKESPAN,
+    OWN_MAX,
+    OWN_SUM,
+    ROUNDING_OF_DATES,
+    costs_of,
+    is_sum,
+    kind_of,
+    value_of,
+)
 from schedkit.support.arrays import FloatArray, IntArray, plan_from, read_only
-from schedkit.support.errors import InputError, RunError
+from schedkit.support.errors import RunError
 
 TOLERANCE = 1e-9
 # A bound can be a small difference of long sums. It errs by less than this share of them.
 _ERROR_OF_BOUNDS = 1e-10
+# A cost's slope is measured over this share of the makespan, which is some hundred roundings.
+_NUDGE = 1e-13
 
 
 class Slot(NamedTuple):
@@ -62,24 +76,28 @@ class Schedule:
 
     @property
     def objective(self) -> str:
-        """The name of the problem's objective."""
+        """The spec of the problem's objective."""
         return self.problem.objective
 
     @cached_property
     def value(self) -> float:
         """The objective's value, which dispatchers try to make small."""
-        return self.value_under(self.objective)
-
-    def value_under(self, objective: str) -> float:
-        """The value of any of the five objectives. Lateness is 0 if no task is due."""
-        if objective == "makespan":
+        if Part.OBJECTIVE not in self.problem.parts:
             return self.makespan
-        if objective not in OBJECTIVES:
-            raise InputError(
-                f"unknown objective {objective!r}; valid names: {', '.join(OBJECTIVES)}"
-            )
-        goal = self.problem.goal._replace(kind=OBJECTIVES.index(objective))
-        return value_of(goal, self.completions)
+        return value_of(self.problem.goal, self.completions)
+
+    def value_under(self, objective: str | Objective) -> float:
+        """The value of any objective, given by its spec or as an instance.
+
+        Lateness is 0 if no task is due.
+        """
+        instance = default_registry().objective(objective)
+        kind = kind_of(instance)
+        if kind == MAKESPAN:
+            return self.makespan
+        if kind in (OWN_SUM, OWN_MAX):
+            return attrs.evolve(self, problem=self.problem.replace(objective=instance)).value
+        return value_of(self.problem.goal._replace(kind=kind), self.completions)
 
     @cached_property
     def completions(self) -> FloatArray:
@@ -101,7 +119,10 @@ class Schedule:
         same = (np.diff(families, prepend=-1) == 0) & (
             np.diff(self.machine_indices, prepend=-1) == 0
         )
-        return read_only(np.where(named & same, 0.0, problem.setups[self.task_indices]))
+        setups = np.where(named & same, 0.0, problem.setups[self.task_indices])
+        if problem.effect is not None:
+            setups = np.minimum(setups, self.ends - self.starts)
+        return read_only(setups)
 
     @property
     def total(self) -> float:
@@ -109,39 +130,46 @@ class Schedule:
         return float((self.ends - self.starts).sum())
 
     @cached_property
+    def _precision(self) -> tuple[float, float]:
+        """`scale`, and how fast the value moves with the ends."""
+        if Part.OBJECTIVE not in self.problem.parts:
+            return min(self.makespan, self.total), 1.0
+        goal = self.problem.goal
+        costs = costs_of(goal, self.completions)
+        counted = np.isfinite(costs) & (is_sum(goal) | (costs == self.value))
+        nudge = _NUDGE * self.makespan or 1.0
+        nudged = [costs_of(goal, np.maximum(self.completions + by, 0)) for by in (-nudge, nudge)]
+        # The lesser side counts, so that a step in a cost is not taken for a slope.
+        slopes = np.abs(np.array(nudged)[:, counted] - costs[counted]).min(axis=0) / nudge
+        sizes = np.abs(costs[counted])
+        if is_sum(goal):
+            sizes = np.where(slopes > 0, np.minimum(sizes, slopes * self.total), sizes)
+            return float(sizes.sum()), float(slopes.sum())
+        sizes = np.where(slopes > 0, slopes * min(self.makespan, self.total), sizes)
+        return float(sizes.max(initial=0)), float(slopes.max(initial=0))
+
+    @property
     def scale(self) -> float:
         """The size of the value, without what distant dates add to it."""
-        if self.objective == "late":
-            return self.value
-        size = max(abs(self.value), self.makespan if self.objective == "lateness" else 0.0)
-        return min(size, self._weight * self.total)
-
-    @cached_property
-    def _weight(self) -> float:
-        """How much the value grows if every task ends a unit of time later."""
-        if self.objective in ("makespan", "lateness"):
-            return 1.0
-        counted = self.late if self.objective == "tardiness" else self.objective == "completion"
-        return float(self.problem.weights.sum(where=counted))
+        return self._precision[0]
 
     @cached_property
     def tolerance(self) -> float:
         """The difference from `value` that rounding alone can explain."""
-        return TOLERANCE * self.scale + ROUNDING_OF_DATES * self._weight * self.makespan
+        scale, slope = self._precision
+        return TOLERANCE * scale + ROUNDING_OF_DATES * slope * self.makespan
 
     def refutes(self, bound: float) -> bool:
         """Whether its value is further below a lower bound than rounding can explain."""
-        excess = bound - self.value - self.tolerance
-        if excess <= 0 or self.objective == "late":
-            return excess > 0
-        summed = self.objective in ("completion", "tardiness")
-        weight = float(self.problem.weights.sum()) if summed else 1.0
+        if bound <= self.value:
+            return False
+        weight = float(self.problem.weights.sum()) if is_sum(self.problem.goal) else 1.0
         error = _ERROR_OF_BOUNDS * self.total + ROUNDING_OF_DATES * len(self.ends) * self.makespan
-        return excess > weight * error
+        return bound > self.value + self.tolerance + weight * error
 
     @cached_property
     def lower_bound(self) -> float:
-        """A value that no schedule of this problem can beat."""
+        """A value that no schedule of this problem can beat, or minus infinity if none is known."""
         bound = max(lower_bound(self.problem), self.proved_bound)
         if self.refutes(bound):
             raise RunError(

@@ -10,7 +10,7 @@ from schedkit.engine.queues import Queues, run_in_order_of_start, run_until_bloc
 from schedkit.support.arrays import FloatArray, IntArray, Plan, ints, read_only
 from schedkit.support.errors import InputError, PlanError, excerpt
 
-_RUNNING_SUMS = Part.SPEEDS | Part.COST_TABLE | Part.LEARNING | Part.OBJECTIVE
+_RUNNING_SUMS = Part.SPEEDS | Part.COST_TABLE | Part.LEARNING | Part.OBJECTIVE | Part.OWN_OBJECTIVE
 # Each row costs a few calls of NumPy, so beyond this many the clock is quicker.
 _MOST_ROWS_TO_SUM = 20_000
 

@@ -1,14 +1,17 @@
 """Spec strings, `name:key=value,key=value`, to instances and back."""
 
+import hashlib
 import re
 from functools import cache
 from typing import Any, TypeVar
 
 import attrs
+import numpy as np
 
 from schedkit.support.errors import InputError, RunError, excerpt, plugin_errors
 
 T = TypeVar("T")
+_MOST_CELLS_SHOWN = 9
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -61,6 +64,8 @@ def _structure(text: str, field: "attrs.Attribute[Any]") -> Any:
     import cattrs
 
     kind: Any = field.type or (str if field.default is None else type(field.default))
+    if re.search(r"ndarray|NDArray", str(kind)):
+        return _array(text, field.alias)
     listed = re.match(r"(tuple|list)\[", str(kind))
     try:
         return _converter().structure(text.split("/") if listed else text, kind)
@@ -68,6 +73,20 @@ def _structure(text: str, field: "attrs.Attribute[Any]") -> Any:
         expected = getattr(kind, "__name__", "") if isinstance(kind, type) else str(kind)
         expected = expected.removesuffix(" | None").removeprefix("typing.")
         raise InputError(f"{field.alias} must be of type {expected}, not {excerpt(text)}") from None
+
+
+def _array(text: str, name: str) -> Any:
+    """Numbers parted by slashes, in rows that are parted by semicolons."""
+    try:
+        rows = [[_number(cell) for cell in row.split("/")] for row in text.split(";") if row]
+        return np.array(rows if ";" in text else rows[0] if rows else [])
+    except (ValueError, OverflowError):
+        raise InputError(f"{name} must be numbers such as 1/2;3/4, not {excerpt(text)}") from None
+
+
+def _number(text: str) -> float:
+    """Whole numbers stay whole, since they may be indices."""
+    return int(text) if text.strip().lstrip("+-").isdecimal() else float(text)
 
 
 @cache
@@ -79,25 +98,43 @@ def _converter() -> Any:
     return converter
 
 
-def spec_of(name: str, instance: object) -> str:
+def spec_of(name: str, instance: object, whole: bool = False) -> str:
     """The spec that builds this instance: its name, and the settings that are not defaults.
 
-    An instance may list in `derived_settings` those that follow from its others.
+    An instance may list in `derived_settings` those that follow from its others. Unless the spec
+    is to be `whole`, a large array stands as its shape and a hash.
     """
     leave_out = getattr(instance, "derived_settings", ())
-    settings = [
-        f"{key}={value_text(value)}"
-        for key, field in parameters(type(instance)).items()
-        if key not in leave_out
-        and value_text(value := getattr(instance, field.name)) != value_text(field.default)
-    ]
+    settings = []
+    for key, field in parameters(type(instance)).items():
+        text = value_text(getattr(instance, field.name), whole)
+        if key not in leave_out and text != value_text(_default(field, instance), whole):
+            settings.append(f"{key}={text}")
     return f"{name}:{','.join(settings)}" if settings else name
 
 
-def value_text(value: object) -> str:
+def _default(field: "attrs.Attribute[Any]", instance: object) -> object:
+    default: Any = field.default
+    if not hasattr(default, "factory"):
+        return default
+    return default.factory(instance) if default.takes_self else default.factory()
+
+
+def value_text(value: object, whole: bool = False) -> str:
     """A setting as a spec writes it."""
+    if isinstance(value, np.ndarray):
+        return _array_text(value, whole)
     if isinstance(value, tuple | list):
         return "/".join(map(value_text, value))
     if isinstance(value, float):
         return str(value).removesuffix(".0")
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _array_text(array: Any, whole: bool) -> str:
+    if array.ndim > 2 or (array.size > _MOST_CELLS_SHOWN and not whole):
+        digest = hashlib.sha256(array.tobytes()).hexdigest()[:8]
+        return f"[{'×'.join(map(str, array.shape))} {digest}]"
+    cells = array.astype(int) if array.dtype == bool else array
+    rows = ["/".join(map(str, row)) for row in np.atleast_2d(cells).tolist()]
+    return ";".join(rows) + (";" if array.ndim == 2 and len(rows) == 1 else "")

@@ -10,9 +10,11 @@ from typing import Any, TypeAlias, TypedDict, overload
 import attrs
 import numpy as np
 
+from schedkit.core.effect import Effect
 from schedkit.core.learning import Learning
 from schedkit.core.learning_curve import LearningCurve
 from schedkit.core.machine import Machine
+from schedkit.core.objective import Objective
 from schedkit.engine.details import DetailKeywords, Details
 from schedkit.engine.graph import Graph
 from schedkit.support.arrays import FloatArray, Matrix, Numbers, as_floats
@@ -25,7 +27,8 @@ class Setting(TypedDict, total=False):
     machines: int | Sequence[Machine] | None
     curve: LearningCurve | str | None
     learning: Learning | None
-    objective: str | None
+    effect: Effect | str | None
+    objective: Objective | str | None
     speeds: Numbers | None
     bandwidth: float | Matrix
     duplicate: bool

@@ -22,11 +22,13 @@ class Checkpoints(NamedTuple):
     # The machine's gains as of `end`: all of them, and those in the task's family.
     overall: FloatArray
     in_family: FloatArray
+    # Its state under an effect.
+    state: FloatArray
 
 
 def new_checkpoints(partial: Partial, origins: IntArray, places: int) -> Checkpoints:
     """With each machine's origin taken from an empty partial schedule."""
-    checkpoints = Checkpoints(ints(places), np.zeros(places), np.zeros(places), np.zeros(places))
+    checkpoints = Checkpoints(ints(places), *np.zeros((4, places)))
     checkpoints.end[origins] = partial.free
     if partial.memory is not None:
         checkpoints.overall[origins] = partial.memory.overall
@@ -46,9 +48,11 @@ def record(
 @inline
 def copy_checkpoint(checkpoints: Checkpoints, source: int, target: int) -> None:
     """Give one place the state of another."""
-    task, end, overall, in_family = checkpoints
-    task[target], end[target] = task[source], end[source]
-    overall[target], in_family[target] = overall[source], in_family[source]
+    checkpoints.task[target] = checkpoints.task[source]
+    checkpoints.end[target] = checkpoints.end[source]
+    checkpoints.overall[target] = checkpoints.overall[source]
+    checkpoints.in_family[target] = checkpoints.in_family[source]
+    checkpoints.state[target] = checkpoints.state[source]
 
 
 @inline
@@ -77,6 +81,7 @@ def _record_gains(
 ) -> None:
     memory: Any = partial.memory
     if len(memory.in_family):
+        checkpoints.state[place] = memory.state[machine]
         checkpoints.overall[place] = memory.overall[machine]
         checkpoints.in_family[place] = memory.in_family[machine, memory.family[machine]]
 
@@ -92,6 +97,9 @@ def _recall(
 ) -> None:
     memory: Any = partial.memory
     memory.family[machine] = extensions.family[checkpoints.task[origin + kept]] if kept else -1
+    if extensions.effect:
+        memory.previous[machine] = checkpoints.task[origin + kept] if kept else -1
+        memory.state[machine] = checkpoints.state[origin + kept]
     if len(memory.in_family):
         memory.overall[machine] = checkpoints.overall[origin + kept]
         for place in range(origin + 1, origin + kept + 1):

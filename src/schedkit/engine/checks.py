@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from schedkit.core.learning import Learning
-from schedkit.core.objective import OBJECTIVES
+from schedkit.core.objective import Lateness
 from schedkit.support.arrays import first_invalid
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import MAX_CELLS, MAX_VALUE, check_limit
@@ -78,13 +78,10 @@ def check_crew(problem: "Problem") -> None:
 
 
 def check_aim(problem: "Problem") -> None:
-    """The way of learning and the objective are known ones."""
+    """The way of learning is one, and the objective has something to measure."""
     if not isinstance(problem.learning, Learning):
         raise InputError(
             f"learning must be such as Learning(transfer=0.25), not {excerpt(problem.learning)}"
         )
-    if not isinstance(objective := problem.objective, str) or objective not in OBJECTIVES:
-        valid = ", ".join(OBJECTIVES)
-        raise InputError(f"unknown objective {excerpt(objective)}; valid names: {valid}")
-    if objective == "lateness" and len(problem) and not problem.has_due_dates:
+    if isinstance(problem.criterion, Lateness) and len(problem) and not problem.has_due_dates:
         raise InputError("the objective lateness needs a task with a due date")

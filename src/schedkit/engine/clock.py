@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from schedkit.engine.experience import factor_for, faded, gain_of, setup_time
+from schedkit.core.effect import Step
+from schedkit.engine.callbacks import call
+from schedkit.engine.experience import experience_from, factor_for, faded, gain_of, setup_time
 from schedkit.engine.kernels import for_optional_part, inline
 from schedkit.engine.model import Extensions, Model, delay, normal_time
-from schedkit.engine.partial import Memory, Partial
+from schedkit.engine.partial import AS_OF, IN_FAMILY, OVERALL, PREVIOUS, STATE, Memory, Partial
 
 
 @inline
@@ -46,7 +48,8 @@ def occupy(model: Model, partial: Partial, task: int, machine: int, start: float
     """Let the machine do the task from this start, and return its end. No slot records it."""
     end = start + actual_time(model, partial, task, machine, start)
     if model.extensions is not None:
-        _learn(model.extensions, partial, task, machine, end, normal_time(model, task, machine))
+        normal = normal_time(model, task, machine)
+        _learn(model.extensions, partial, task, machine, start, end, normal)
     free = partial.free[machine]
     partial.free[machine] = end if end > free else free
     partial.placed[machine] += 1
@@ -106,52 +109,105 @@ def _extended_time(
 ) -> float:
     if start == np.inf or normal == np.inf:
         return np.inf
+    experience, time = _built_in(extensions, partial, task, machine, start, normal)
+    if extensions.effect:
+        step = _step(partial, task, machine, start, normal, experience, time)
+        return call(extensions.effect, step)
+    return time
+
+
+@inline
+def _step(
+    partial: Partial,
+    task: int,
+    machine: int,
+    start: float,
+    normal: float,
+    experience: float,
+    time: float,
+) -> Step:
     memory: Any = partial.memory
+    previous = memory.previous[machine]
+    position = partial.placed[machine] + 1
+    idle = start - partial.free[machine]
+    state = memory.state[machine]
+    return Step(task, machine, previous, position, start, idle, normal, experience, time, state)
+
+
+@inline
+def _built_in(
+    extensions: Extensions, partial: Partial, task: int, machine: int, start: float, normal: float
+) -> tuple[float, float]:
+    """The experience that helps the task, and the time that it takes without an effect."""
+    memory: Any = partial.memory
+    idle = start - partial.free[machine]
+    experience = 0.0
+    time = normal
     if len(memory.in_family):
         family = extensions.family[task]
-        idle, unpractised = start - partial.free[machine], start - memory.as_of[machine, family]
+        unpractised = start - memory.as_of[machine, family]
         in_family = faded(extensions, memory.in_family[machine, family], unpractised)
         overall = faded(extensions, memory.overall[machine], idle)
-        normal *= factor_for(extensions, task, machine, in_family, overall)
-    return setup_time(extensions, task, memory.family[machine]) + normal
+        experience = experience_from(extensions, in_family, overall)
+        time *= factor_for(extensions, task, machine, in_family, overall)
+    time += setup_time(extensions, task, memory.family[machine])
+    return experience, time
 
 
 @for_optional_part(None)
 def _learn(
-    extensions: Extensions, partial: Partial, task: int, machine: int, end: float, normal: float
+    extensions: Extensions,
+    partial: Partial,
+    task: int,
+    machine: int,
+    start: float,
+    end: float,
+    normal: float,
 ) -> None:
     memory: Any = partial.memory
+    if extensions.effect:
+        if extensions.next_state and end < np.inf:
+            experience, time = _built_in(extensions, partial, task, machine, start, normal)
+            step = _step(partial, task, machine, start, normal, experience, time)
+            memory.state[machine] = call(extensions.next_state, step)
+        memory.previous[machine] = task
     family = memory.family[machine] = extensions.family[task]
     if len(memory.in_family):
         gain = gain_of(extensions, task, normal)
         overall = faded(extensions, memory.overall[machine], end - partial.free[machine])
         unpractised = end - memory.as_of[machine, family]
         in_family = faded(extensions, memory.in_family[machine, family], unpractised)
-        memory.overall[machine], memory.in_family[machine, family] = (
-            overall + gain,
-            in_family + gain,
-        )
+        memory.overall[machine] = overall + gain
+        memory.in_family[machine, family] = in_family + gain
         memory.as_of[machine, family] = end
 
 
 @for_optional_part(None)
 def _save(extensions: Extensions, partial: Partial, task: int, machine: int) -> None:
     memory: Any = partial.memory
-    slot, family = partial.size[0], extensions.family[task]
+    slot = partial.size[0]
     memory.was_family[slot] = memory.family[machine]
     if len(memory.in_family):
-        memory.was_overall[slot] = memory.overall[machine]
-        memory.was_in_family[slot] = memory.in_family[machine, family]
-        memory.was_as_of[slot] = memory.as_of[machine, family]
+        family = extensions.family[task]
+        memory.was[slot, OVERALL] = memory.overall[machine]
+        memory.was[slot, IN_FAMILY] = memory.in_family[machine, family]
+        memory.was[slot, AS_OF] = memory.as_of[machine, family]
+    if len(memory.previous):
+        memory.was[slot, PREVIOUS] = memory.previous[machine]
+        memory.was[slot, STATE] = memory.state[machine]
 
 
 @for_optional_part(None)
 def _restore(memory: Memory, slot: int, machine: int) -> None:
-    family, memory.family[machine] = memory.family[machine], memory.was_family[slot]
+    family = memory.family[machine]
+    memory.family[machine] = memory.was_family[slot]
     if len(memory.in_family):
-        memory.overall[machine] = memory.was_overall[slot]
-        memory.in_family[machine, family] = memory.was_in_family[slot]
-        memory.as_of[machine, family] = memory.was_as_of[slot]
+        memory.overall[machine] = memory.was[slot, OVERALL]
+        memory.in_family[machine, family] = memory.was[slot, IN_FAMILY]
+        memory.as_of[machine, family] = memory.was[slot, AS_OF]
+    if len(memory.previous):
+        memory.previous[machine] = int(memory.was[slot, PREVIOUS])
+        memory.state[machine] = memory.was[slot, STATE]
 
 
 @inline

@@ -1,4 +1,4 @@
-"""Compiling kernels, and caching the result. No other module uses numba's private interfaces.
+"""Compiling kernels, and caching the result. It uses private interfaces of numba.
 
 Each such use says what it gains. The module is imported only when a kernel is first needed as
 machine code, because importing numba takes longer than most problems do.
@@ -6,6 +6,7 @@ machine code, because importing numba takes longer than most problems do.
 
 import functools
 import hashlib
+import importlib
 import inspect
 import logging
 import os
@@ -32,22 +33,22 @@ from schedkit.support.collector import without_collecting
 # numba's type stubs leave out most of these types.
 types: Any = numba.core.types
 # Counting references to the arrays in a tuple would cost a helper far more than its own work.
-_OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _CHECKSUM_BYTES = 32
 
 
 def machine_code(function: Any, args: tuple[Any, ...]) -> Any:
-    """The kernel for arguments of these types, from the cache or else compiled and cached."""
+    """The kernel for arguments of these types."""
+
+    def prepare() -> Any:
+        importlib.import_module("schedkit.engine.plugin_compiler")  # It teaches numba callbacks.
+        for callee in helpers_of(function):
+            _declare(callee)
+        return function
+
     signature = tuple(numba.typeof(arg) for arg in args)
-    with global_compiler_lock, without_collecting():
-        paths = _cache_paths(function, (signature, fingerprint(function, args)))
-        if (compiled := _load(paths)) is None:
-            name = function.__name__.strip("_").replace("_", " ")
-            logging.getLogger("schedkit").info("compiling '%s', once per install", name)
-            for callee in helpers_of(function):
-                _declare(callee)
-            compiled = _compile(function, signature, _KernelLibrary, nogil=True)
-            _save(paths, compiled)
+    name = function.__name__.strip("_").replace("_", " ")
+    compiled = cached(function, name, signature, fingerprint(function, args), prepare)
     # The dispatcher refuses arguments of any other type, which the code would misread.
     kernel = numba.njit(function)
     kernel.add_overload(compiled)
@@ -55,13 +56,29 @@ def machine_code(function: Any, args: tuple[Any, ...]) -> Any:
     return kernel
 
 
+def cached(
+    origin: Any, name: str, signature: tuple[Any, ...], version: object, prepare: Callable[[], Any]
+) -> Any:
+    """The code from the cache beside `origin`, or else that of the function from `prepare`."""
+    with global_compiler_lock, without_collecting():
+        paths = _cache_paths(origin, (signature, version))
+        if (compiled := _load(paths)) is None:
+            logging.getLogger("schedkit").info("compiling '%s', once per install", name)
+            compiled = _compile(prepare(), signature, _KernelLibrary, nogil=True)
+            _save(paths, compiled)
+    return compiled
+
+
 def _cache_paths(function: Any, variant: object) -> list[Path]:
     """Where the code may be kept, in order of preference. The name covers all that it rests on."""
     platform = sys.version, numba.__version__, cpu_target.target_context.codegen().magic_tuple()
     options = numba.config.BOUNDSCHECK, int(numba.config.OPT)
     digest = hashlib.sha256(repr((platform, options, variant)).encode())
-    digest.update(Path(__file__).read_bytes())
-    folders = [Path(inspect.getfile(function)).parent / "__pycache__", user_cache_dir("schedkit")]
+    for module in "compiler", "plugin_compiler":
+        digest.update(Path(__file__).with_stem(module).read_bytes())
+    folders = [user_cache_dir("schedkit")]
+    if (source := Path(inspect.getfile(function))).is_file():
+        folders.insert(0, source.parent / "__pycache__")
     if numba.config.CACHE_DIR:
         folders = [Path(numba.config.CACHE_DIR, "schedkit")]
     return [Path(at, f"{function.__name__}-{digest.hexdigest()[:24]}.nbc") for at in folders]
@@ -134,7 +151,7 @@ class _WholeTupleModel(models.TupleModel):  # type: ignore[misc]
 
 def _compile(function: Any, args: tuple[Any, ...], kind: type, **options: bool) -> Any:
     flags = compiler.Flags()
-    cpu_target.options.parse_as_flags(flags, _OPTIONS | options)
+    cpu_target.options.parse_as_flags(flags, OPTIONS | options)
     flags.no_compile = flags.no_cpython_wrapper
     typing, target = cpu_target.typing_context, cpu_target.target_context
     library = kind(target.codegen(), function.__name__)
@@ -189,8 +206,8 @@ def fingerprint(kernel: Any, args: tuple[Any, ...]) -> list[object]:
     parts: list[object] = [*_fields_in(args)]
     for function in [kernel, *helpers_of(kernel)]:
         body, *how = HELPERS.get(function, (function,))
-        parts += [function.__name__, how, body.__defaults__, *_instructions(body.__code__)]
-        parts += map(_as_compiled, _globals_of(body))
+        parts += [function.__name__, how, body.__defaults__, *instructions(body.__code__)]
+        parts += map(as_compiled, globals_of(body))
     return parts
 
 
@@ -198,19 +215,19 @@ def helpers_of(kernel: Any) -> list[Any]:
     """The helpers that a kernel calls, directly or not, in a repeatable order."""
     found = [kernel]
     for caller in found:
-        for value in _globals_of(HELPERS[caller].body if caller in HELPERS else caller):
+        for value in globals_of(HELPERS[caller].body if caller in HELPERS else caller):
             if isinstance(value, FunctionType) and value in HELPERS and value not in found:
                 found.append(value)
     return found[1:]
 
 
-def _instructions(code: CodeType) -> Iterator[object]:
+def instructions(code: CodeType) -> Iterator[object]:
     yield code.co_code, code.co_names
     for constant in code.co_consts:
-        yield from _instructions(constant) if isinstance(constant, CodeType) else [constant]
+        yield from instructions(constant) if isinstance(constant, CodeType) else [constant]
 
 
-def _globals_of(function: Any) -> list[Any]:
+def globals_of(function: Any) -> list[Any]:
     """The values of its global names, and of those that it takes from modules and classes."""
     names = function.__code__.co_names
     values = [function.__globals__[name] for name in names if name in function.__globals__]
@@ -223,12 +240,12 @@ def _globals_of(function: Any) -> list[Any]:
     return values
 
 
-def _as_compiled(value: Any) -> object:
+def as_compiled(value: Any) -> object:
     """What the compiler copies of a global value into the code."""
     if isinstance(value, np.ndarray):
         return value.dtype, value.shape, value.tobytes()
     if isinstance(value, tuple):
-        return getattr(value, "_fields", ()), [*map(_as_compiled, value)]
+        return getattr(value, "_fields", ()), [*map(as_compiled, value)]
     if isinstance(value, int | float | str | np.generic):
         return value
     return getattr(value, "__name__", None), getattr(value, "_fields", None)

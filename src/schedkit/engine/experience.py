@@ -35,11 +35,17 @@ def setup_time(extensions: Extensions, task: int, previous_family: int) -> float
 
 
 @inline
+def experience_from(extensions: Extensions, in_family: float, overall: float) -> float:
+    """The experience that helps a task, given the two totals at its start."""
+    return in_family + extensions.transfer * (overall - in_family)
+
+
+@inline
 def factor_for(
     extensions: Extensions, task: int, machine: int, in_family: float, overall: float
 ) -> float:
     """What a task's normal time is multiplied by, given the two totals at its start."""
-    experience = in_family + extensions.transfer * (overall - in_family)
+    experience = experience_from(extensions, in_family, overall)
     curve = extensions.task_curve[task]
     curve = extensions.machine_curve[machine] if curve < 0 else curve
     if extensions.by_work:

@@ -6,6 +6,7 @@ counting.
 """
 
 import functools
+import importlib
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -43,6 +44,12 @@ HELPERS: dict[Callable[..., Any], Helper] = {}
 _lock = threading.RLock()
 
 
+class PluginFailure(Exception):
+    """Ends a compiled kernel whose call of a plugin failed. Each thread keeps the real error."""
+
+    causes = threading.local()
+
+
 class _WorkClock:
     """Seconds that stand still while code is being compiled or loaded."""
 
@@ -56,7 +63,7 @@ class _WorkClock:
     @contextmanager
     def paused(self) -> Iterator[None]:
         with _lock:
-            self._paused_at = began = time.perf_counter()
+            began = self._paused_at = time.perf_counter()
             try:
                 yield
             finally:
@@ -136,15 +143,22 @@ class Kernel(Generic[P, R]):
                 if variant not in self._machine_code:  # Another thread may have been first.
                     self._machine_code[variant] = self._compile(args)
                 Kernel.numba_loaded = True
-        return self._machine_code[variant](*args, **kwargs)
+        try:
+            return self._machine_code[variant](*args, **kwargs)
+        except PluginFailure:
+            pass
+        # Without a cause, Ctrl-C struck on the way into Python.
+        raise vars(PluginFailure.causes).pop("error", KeyboardInterrupt())
 
     def _compile(self, args: tuple[Any, ...]) -> Callable[P, R]:
-        if _import_numba().config.DISABLE_JIT:
-            return self.interpreted
-        from schedkit.engine.compiler import machine_code
+        compiler = self.compiler("compiler")
+        return compiler.machine_code(self._function, args) if compiler else self.interpreted
 
-        code: Callable[P, R] = machine_code(self._function, args)
-        return code
+    @staticmethod
+    def compiler(name: str) -> Any:
+        """One of the two modules that import numba, or None if NUMBA_DISABLE_JIT is set."""
+        disabled = _import_numba().config.DISABLE_JIT
+        return None if disabled else importlib.import_module(f"schedkit.engine.{name}")
 
     def bound(self, work: float, *leading: Any) -> Callable[..., R]:
         """As `sized`, for many small calls that share their leading arguments."""

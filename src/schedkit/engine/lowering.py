@@ -3,23 +3,33 @@
 import functools
 import math
 import operator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
+from schedkit.core.effect import Effect, Step
 from schedkit.core.learning_curve import LearningCurve, NoLearning, identity_of
+from schedkit.core.objective import Objective
 from schedkit.core.parts import Part
+from schedkit.engine.callbacks import Method, Signature
 from schedkit.engine.curve_tables import CurveTables, all_flat, tabulate
+from schedkit.engine.goal import MAKESPAN, OWN_MAX, OWN_SUM, Goal, cost_method, kind_of
 from schedkit.engine.model import Extensions, Model
 from schedkit.support.arrays import FloatArray, IntArray, ints, read_only
-from schedkit.support.limits import MAX_CELLS, check_limit
+from schedkit.support.errors import RunError, excerpt, plugin_errors
+from schedkit.support.limits import MAX_CELLS, MAX_VALUE, check_limit
 
 if TYPE_CHECKING:
     from schedkit.core.problem import Problem
 
-WITHOUT_EXTENSIONS = Part.CLASSIC | Part.OBJECTIVE
+WITHOUT_EXTENSIONS = Part.CLASSIC | Part.OBJECTIVE | Part.OWN_OBJECTIVE
 """The parts that the classic clock times, for which a `Model` has no `extensions`."""
-_NO_SPEEDS, _NO_LINKS = read_only(np.ones(0)), read_only(np.ones((0, 0)))
+_NO_SPEEDS = read_only(np.ones(0))
+_NO_LINKS = read_only(np.ones((0, 0)))
+_MOST = MAX_VALUE**2
+_TIME = Signature("time", Step, 0.0, _MOST, "a time must be finite and not negative")
+_STATE = Signature("next_state", Step, -_MOST, _MOST, "a state must be finite")
+_Plugin = TypeVar("_Plugin", Effect, Objective)
 
 
 class Curves(NamedTuple):
@@ -31,6 +41,14 @@ class Curves(NamedTuple):
     # For each task, the furthest position on its curve that any plan can bring it to.
     reaches: FloatArray
     tables: CurveTables
+
+
+class PluginMethods(NamedTuple):
+    """Each is None unless a plugin defines it."""
+
+    time: Method | None
+    next_state: Method | None
+    cost: Method | None
 
 
 def parts_of(problem: "Problem") -> Part:
@@ -56,8 +74,11 @@ def parts_of(problem: "Problem") -> Part:
         if learning.half_life is not None:
             used.append(Part.FORGETTING)
     if problem.has_edges:
-        used += [Part.EDGES, *[Part.COPIES] * problem.allows_copies]
-        used += [Part.LINKS] * (not problem.equal_links)
+        used.append(Part.EDGES)
+    if problem.allows_copies:
+        used.append(Part.COPIES)
+    if problem.has_edges and not problem.equal_links:
+        used.append(Part.LINKS)
     if work.ndim == 1 and speeds is not None and (speeds != speeds[0]).any():
         used.append(Part.SPEEDS)
     if work.ndim == 2 and not problem.equal_machines:
@@ -70,8 +91,12 @@ def parts_of(problem: "Problem") -> Part:
         used.append(Part.RELEASES)
     if any(machine.available for machine in crew):
         used.append(Part.AVAILABILITY)
-    if problem.objective != "makespan":
+    if (kind := kind_of(problem.criterion)) != MAKESPAN:
         used.append(Part.OBJECTIVE)
+    if kind in (OWN_SUM, OWN_MAX):
+        used.append(Part.OWN_OBJECTIVE)
+    if problem.effect is not None:
+        used.append(Part.EFFECT)
     return functools.reduce(operator.or_, used, Part.NONE)
 
 
@@ -98,7 +123,8 @@ def curves_of(problem: "Problem") -> Curves:
             curve = curve or problem.curve
             place = places.setdefault(identity_of(curve), len(listed))
             of_machine[at if problem.crew else slice(None)] = place
-            listed += [curve] * (place == len(listed))
+            if place == len(listed):
+                listed.append(curve)
     reaches = _reaches(problem)
     needed = np.zeros(len(listed))
     np.maximum.at(needed, of_task[of_task >= 0], reaches[of_task >= 0])
@@ -145,7 +171,11 @@ def model_of(problem: "Problem") -> Model:
 
 
 def _extensions_of(problem: "Problem") -> Extensions:
-    learning, learns, allowed = problem.learning, problem.learns, problem.allowed
+    learning = problem.learning
+    allowed = problem.allowed
+    methods = problem.plugin_methods
+    # An effect may ask for the experience, even where no curve does.
+    learns = problem.learns or problem.effect is not None
     curves = problem.curves_in_use if learns else None
     overall = [machine.overall_experience for machine in problem.crew or ()]
     return Extensions(
@@ -164,7 +194,45 @@ def _extensions_of(problem: "Problem") -> Extensions:
         transfer=float(learning.transfer),
         fading=math.log(2) / (learning.half_life or math.inf),
         by_work=learning.counts == "work",
+        effect=_callback(methods.time),
+        next_state=_callback(methods.next_state),
     )
+
+
+def goal_of(problem: "Problem") -> Goal:
+    """The objective as kernels take it."""
+    dues = problem.dues
+    return Goal(
+        kind=kind_of(problem.criterion),
+        dues=dues,
+        weights=problem.weights,
+        releases=problem.releases,
+        late_after=read_only(dues + problem.rounding(dues)) if problem.has_due_dates else dues,
+        cost=_callback(problem.plugin_methods.cost),
+    )
+
+
+def plugin_methods_of(problem: "Problem") -> PluginMethods:
+    """The methods of the effect and the objective, once they are prepared for this problem."""
+    cost = cost_method(_prepared(problem.criterion, problem))
+    if problem.effect is None:
+        return PluginMethods(None, None, cost)
+    effect = _prepared(problem.effect, problem)
+    has_state = type(effect).next_state is not Effect.next_state
+    return PluginMethods(Method(effect, _TIME), Method(effect, _STATE) if has_state else None, cost)
+
+
+def _prepared(plugin: _Plugin, problem: "Problem") -> _Plugin:
+    name = f"{type(plugin).__name__}.prepare"
+    with plugin_errors(name):
+        prepared = plugin.prepare(problem)
+    if not isinstance(prepared, type(plugin)):
+        raise RunError(f"{name} must return a copy of itself, not {excerpt(prepared)}")
+    return prepared
+
+
+def _callback(method: Method | None) -> int:
+    return 0 if method is None else method.callback
 
 
 def _stated_experience(problem: "Problem") -> FloatArray:

@@ -38,6 +38,9 @@ class Extensions(NamedTuple):
     # Experience fades by exp(-fading × time).
     fading: float
     by_work: bool
+    # The callbacks of an effect's `time` and `next_state`, or 0.
+    effect: int
+    next_state: int
 
 
 class Model(NamedTuple):

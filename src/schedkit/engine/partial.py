@@ -7,6 +7,9 @@ import numpy as np
 from schedkit.engine.model import Extensions, Model
 from schedkit.support.arrays import FloatArray, IntArray, ints, plan_from
 
+# The columns of `Memory.was`.
+_SAVED = OVERALL, IN_FAMILY, AS_OF, PREVIOUS, STATE = range(5)
+
 
 class Memory(NamedTuple):
     """What the machines remember of their tasks, under the extensions of the model."""
@@ -17,11 +20,12 @@ class Memory(NamedTuple):
     # Machine × family: the gains, and the time as of which they stand. Empty without learning.
     in_family: FloatArray
     as_of: FloatArray
-    # For each slot, the four values above that it replaced.
+    # For each machine, under an effect: its last task, or -1, and its state.
+    previous: IntArray
+    state: FloatArray
+    # For each slot, the values above that it replaced.
     was_family: IntArray
-    was_overall: FloatArray
-    was_in_family: FloatArray
-    was_as_of: FloatArray
+    was: FloatArray
 
 
 class Partial(NamedTuple):
@@ -68,10 +72,10 @@ def _new_memory(extensions: Extensions, slots: int) -> Memory:
         overall=extensions.overall_experience * np.exp(-extensions.fading * extensions.available),
         in_family=extensions.experience.copy(),
         as_of=np.zeros(extensions.experience.shape),
+        previous=ints(len(extensions.available) if extensions.effect else 0, -1),
+        state=np.zeros(len(extensions.available)),
         was_family=np.empty(slots, np.int64),
-        was_overall=np.empty(slots),
-        was_in_family=np.empty(slots),
-        was_as_of=np.empty(slots),
+        was=np.empty((slots, len(_SAVED))),
     )
 
 

@@ -8,11 +8,11 @@ import attrs
 from schedkit.core.agent import Agent
 from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher, run_dispatcher
-from schedkit.core.objective import OBJECTIVES
 from schedkit.core.problem import Problem
 from schedkit.core.schedule import TOLERANCE, Schedule
 from schedkit.core.simulator import simulate
 from schedkit.dispatchers.graphs.ranks import static_level
+from schedkit.engine.goal import OBJECTIVES
 from schedkit.engine.kernels import work_clock
 from schedkit.experiments.cases import Case
 from schedkit.experiments.factors import Factors

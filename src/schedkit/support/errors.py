@@ -47,6 +47,10 @@ class PlanError(RunError):
     """
 
 
+class SchedkitWarning(UserWarning):
+    """A warning that something was left out or is slow, while the rest goes on."""
+
+
 @contextmanager
 def plugin_errors(culprit: str) -> Iterator[None]:
     """Run a plugin's code, and turn what it raises into an error that names it."""

@@ -4,11 +4,11 @@ from typing import Any
 
 from schedkit.core.learning import Learning
 from schedkit.core.machine import Machine
-from schedkit.core.objective import OBJECTIVES
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.curves.measured import MeasuredCurve
 from schedkit.curves.power import PowerCurve
+from schedkit.engine.goal import OBJECTIVES
 
 
 def edge_cases(parts: Part = Part.CLASSIC) -> list[Problem]:

@@ -13,6 +13,7 @@ from schedkit.engine.bounds.load import least_work, load_bound
 from schedkit.engine.bounds.objectives import objective_bound
 from schedkit.engine.bounds.paths import task_windows, window_bound
 from schedkit.engine.bounds.relaxation import Relaxation, least_total_work, relax
+from schedkit.engine.goal import COMPLETION, LATE, MAKESPAN, value_of
 from schedkit.support.arrays import stable_order
 
 _WHOLE_TIMES_ADD_UP = (Part.CLASSIC & ~Part.LEARNING) | Part.SETUPS | Part.RELEASES
@@ -27,9 +28,19 @@ def lower_bound(problem: Problem) -> float:
             _known[problem] = 0.0
         elif problem.within(Part.CLASSIC):
             _known[problem] = _classic_bound(problem)
+        elif problem.parts & (Part.EFFECT | Part.OWN_OBJECTIVE):
+            _known[problem] = _bound_for_plugins(problem)
         else:
             _known[problem] = _bound_from_first_start(problem)
     return _known[problem]
+
+
+def _bound_for_plugins(problem: Problem) -> float:
+    """Each task ends as early as it could alone, which bounds only a regular objective."""
+    if not problem.criterion.regular:
+        return -math.inf
+    relaxation = relax(problem)
+    return value_of(problem.goal, relaxation.heads + relaxation.times)
 
 
 def _bound_from_first_start(problem: Problem) -> float:
@@ -37,7 +48,7 @@ def _bound_from_first_start(problem: Problem) -> float:
     origin = max(problem.releases.min(), problem.available.min())
     if origin == 0:
         return _general_bound(problem)
-    dues = problem.goal.late_after if problem.objective == "late" else problem.dues
+    dues = problem.goal.late_after if problem.goal.kind == LATE else problem.dues
     crew = problem.crew and tuple(
         attrs.evolve(machine, available=max(machine.available - origin, 0))
         for machine in problem.crew
@@ -45,16 +56,16 @@ def _bound_from_first_start(problem: Problem) -> float:
     shifted = attrs.evolve(problem, crew=crew).replace(
         releases=np.maximum(problem.releases - origin, 0), dues=dues - origin
     )
-    weight = {"makespan": 1, "completion": problem.weights.sum()}.get(problem.objective, 0)
+    weight = {MAKESPAN: 1, COMPLETION: problem.weights.sum()}.get(problem.goal.kind, 0)
     return float(_general_bound(shifted) + weight * origin)
 
 
 def _general_bound(problem: Problem) -> float:
-    bound_of = _makespan_bound if problem.objective == "makespan" else objective_bound
+    bound_of = objective_bound if Part.OBJECTIVE in problem.parts else _makespan_bound
     bound = bound_of(problem, relax(problem))
     if problem.parts & (Part.COST_TABLE | Part.ELIGIBILITY):
         bound = max(bound, bound_of(problem, relax(problem, by_lp=True)))
-    if problem.objective == "makespan":
+    if Part.OBJECTIVE not in problem.parts:
         return round_up(bound, time_unit(problem))
     dues = problem.dues[np.isfinite(problem.dues)]
     if _common_divisor(problem) and not (dues % 1).any() and not (problem.weights % 1).any():
@@ -94,7 +105,7 @@ def time_unit(problem: Problem) -> float:
 
     It is 0 if there is none.
     """
-    return _common_divisor(problem) if problem.objective == "makespan" else 0.0
+    return 0.0 if Part.OBJECTIVE in problem.parts else _common_divisor(problem)
 
 
 def _common_divisor(problem: Problem) -> float:

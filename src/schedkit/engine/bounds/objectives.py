@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from schedkit.core.objective import value_of
 from schedkit.core.problem import Problem
 from schedkit.engine.bounds.load import least_work
 from schedkit.engine.bounds.relaxation import Relaxation
+from schedkit.engine.goal import COMPLETION, LATENESS, TARDINESS, value_of
 from schedkit.support.arrays import FloatArray, stable_order
 
 # How many sets of tasks the bounds on lateness and tardiness try.
@@ -32,11 +32,11 @@ def objective_bound(problem: Problem, relaxation: Relaxation) -> float:
     work, speeds = least_work(relaxation.problem)
     heads, weights, dues = relaxation.heads, problem.weights, problem.dues
     pool = _Pool(float(heads.min()), work / speeds.sum(), relaxation.times, problem.machines)
-    if problem.objective == "completion":
+    if problem.goal.kind == COMPLETION:
         pooled = _completion(pool, weights)
-    elif problem.objective == "lateness":
+    elif problem.goal.kind == LATENESS:
         pooled = _lateness(pool, heads, problem.graph.latest_ends(dues, relaxation.times))
-    elif problem.objective == "tardiness":
+    elif problem.goal.kind == TARDINESS:
         pooled = _tardiness(pool, weights, dues)
     else:
         pooled = float(np.sort(weights[np.isfinite(dues)])[: _fewest_late(pool, dues)].sum())

@@ -42,6 +42,8 @@ def relax(problem: Problem, by_lp: bool = False) -> Relaxation:
     work = normal_work * _least_factors(problem) if problem.learns else normal_work
     unnamed = np.array([name is None for name in problem.families])[problem.family_indices]
     work = work + problem.setups * unnamed * speeds.min()
+    if problem.effect is not None:  # It may make any task take no time.
+        work = np.zeros(len(problem))
     easier = Problem(
         ids=problem.ids,
         times=work,
@@ -61,6 +63,8 @@ def least_total_work(problem: Problem, relaxation: Relaxation) -> float:
     """The least sum of speed × busy time over all machines, set-ups included."""
     work, speeds = relaxation.normal_work, least_work(relaxation.problem)[1]
     total = float(relaxation.problem.times.sum())
+    if problem.effect is not None:
+        return total
     named = np.array([name is not None for name in problem.families])
     if problem.learns and Part.WORK not in problem.parts:
         unnamed_setups = problem.setups[~named[problem.family_indices]].sum()

@@ -5,7 +5,6 @@ from itertools import count
 
 import attrs
 
-from schedkit.core.objective import MAKESPAN, is_sum
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.core.schedule import Schedule
@@ -18,6 +17,7 @@ from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.state import State
 from schedkit.engine.bounds.paths import task_windows
 from schedkit.engine.bounds.relaxation import relax
+from schedkit.engine.goal import MAKESPAN, is_sum
 from schedkit.engine.partial import new_partial
 from schedkit.support.arrays import FloatArray
 

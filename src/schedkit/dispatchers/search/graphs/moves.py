@@ -6,7 +6,6 @@ goes to a machine that may not take it. Kernel rules apply.
 
 import numpy as np
 
-from schedkit.core.objective import is_sum
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.dispatchers.search.graphs.steps import (
@@ -20,6 +19,7 @@ from schedkit.dispatchers.search.graphs.steps import (
     shift,
     touch,
 )
+from schedkit.engine.goal import is_sum
 from schedkit.engine.kernels import for_optional_part, helper, inline
 from schedkit.engine.model import Extensions, Model, normal_time
 from schedkit.engine.rng import randint, random_bits, uniform

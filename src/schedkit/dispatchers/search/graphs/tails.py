@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from schedkit.core.objective import LATENESS, Goal
 from schedkit.core.schedule import Schedule
 from schedkit.engine.experience import setup_time
+from schedkit.engine.goal import LATENESS, Goal
 from schedkit.engine.kernels import for_optional_part, helper, inline
 from schedkit.engine.model import Extensions, Model, delay, normal_time
 from schedkit.engine.partial import Partial

@@ -1,9 +1,9 @@
 """How the methods for graphs share the effort. Each turn starts from the best plan so far."""
 
-from schedkit.core.objective import is_sum
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.dispatchers.search.graphs.moves import gains_by_batches
+from schedkit.engine.goal import is_sum
 
 # Annealing the allocation gives each task one machine, and refuses trials by fixed times.
 ALLOCATION_KNOWS = Part.CLASSIC & ~(Part.LEARNING | Part.COPIES)

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from schedkit.core.objective import MAKESPAN, Goal, empty_value, is_sum, with_task
 from schedkit.core.schedule import Schedule
 from schedkit.dispatchers.search.graphs.cooling import Record, keep_if_best, sum_of_ends
 from schedkit.dispatchers.search.graphs.moves import make_move
 from schedkit.dispatchers.search.graphs.steps import Steps, Trial, settle
 from schedkit.dispatchers.search.graphs.tails import Tails, measure_tails, new_tails
 from schedkit.engine.clock import earliest_start, latest_end, put, rewind, runs_on
+from schedkit.engine.goal import MAKESPAN, Goal, empty_value, is_sum, with_task
 from schedkit.engine.kernels import Kernel, helper, inline
 from schedkit.engine.model import Model
 from schedkit.engine.partial import Partial

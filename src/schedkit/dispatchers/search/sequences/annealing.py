@@ -6,7 +6,6 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from schedkit.core.objective import is_sum
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.core.schedule import Schedule
@@ -16,6 +15,7 @@ from schedkit.dispatchers.search.sequences.moves import guide_for, moves_for
 from schedkit.dispatchers.search.sequences.rows import delays_are_convex, new_change, new_rows
 from schedkit.dispatchers.search.sequences.walk import Energy, Menu, Record, anneal_sequences
 from schedkit.dispatchers.search.state import WORK_SLICE, State
+from schedkit.engine.goal import is_sum
 from schedkit.engine.partial import new_partial
 from schedkit.support.arrays import FloatArray, IntArray, ints
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from schedkit.core.objective import MAKESPAN, Goal, empty_value, with_task
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.dispatchers.search.jobs.methods import covers
@@ -18,6 +17,7 @@ from schedkit.dispatchers.search.state import WORK_SLICE, State
 from schedkit.engine.bounds.paths import task_windows
 from schedkit.engine.bounds.relaxation import relax
 from schedkit.engine.clock import earliest_start, latest_end, put, rewind, runs_on
+from schedkit.engine.goal import MAKESPAN, Goal, empty_value, with_task
 from schedkit.engine.kernels import Kernel, inline
 from schedkit.engine.model import Model
 from schedkit.engine.partial import Partial, new_partial

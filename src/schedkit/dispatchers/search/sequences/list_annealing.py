@@ -12,13 +12,13 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from schedkit.core.objective import Goal, slope_of, with_task
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.core.schedule import Schedule
 from schedkit.dispatchers.graphs.placement import place
 from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.state import WORK_SLICE, State
+from schedkit.engine.goal import Goal, slope_of, with_task
 from schedkit.engine.kernels import Kernel, inline
 from schedkit.engine.rng import randint, uniform
 from schedkit.support.arrays import FloatArray, IntArray, ints

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from schedkit.core.objective import Goal, empty_value, is_sum, slope_of, with_task
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.engine.checkpoints import (
@@ -20,6 +19,7 @@ from schedkit.engine.checkpoints import (
     unlearn,
 )
 from schedkit.engine.clock import occupy, release_on
+from schedkit.engine.goal import Goal, empty_value, is_sum, slope_of, with_task
 from schedkit.engine.kernels import inline
 from schedkit.engine.model import Model, normal_time
 from schedkit.engine.partial import Partial

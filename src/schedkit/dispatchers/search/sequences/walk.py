@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from schedkit.core.objective import Goal, empty_value, is_sum
 from schedkit.dispatchers.search.sequences.moves import Guide
 from schedkit.dispatchers.search.sequences.proposals import propose
 from schedkit.dispatchers.search.sequences.rows import (
@@ -25,6 +24,7 @@ from schedkit.dispatchers.search.sequences.rows import (
     price,
     whole_row,
 )
+from schedkit.engine.goal import Goal, empty_value, is_sum
 from schedkit.engine.kernels import Kernel, inline
 from schedkit.engine.model import Model
 from schedkit.engine.partial import Partial
