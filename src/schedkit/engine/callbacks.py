@@ -51,9 +51,8 @@ class Method:
         self.name = f"{type(plugin).__name__}.{signature.name}"
         self._method = getattr(plugin, signature.name)
         self._compiled: object = None
-        python_code = _python_code(signature.argument)
-        self._words = np.zeros(3, np.int64)
-        self._words[[CODE, PYTHON_CODE]] = ctypes.cast(python_code, ctypes.c_void_p).value
+        python_code = ctypes.cast(_python_code(signature.argument), ctypes.c_void_p).value
+        self._words = np.array([python_code, python_code, 0], np.int64)
         self.callback: int = self._words.ctypes.data
         _methods[self.callback] = self
 

@@ -9,7 +9,6 @@ import linecache
 import math
 import re
 import warnings
-from collections import namedtuple
 from numbers import Integral, Real
 from types import CellType, CodeType, FunctionType
 from typing import Any
@@ -100,9 +99,10 @@ def _fields_of(plugin: Any, functions: dict[FunctionType, str | None]) -> dict[s
     fields: dict[str, Any] = {}
     for name in sorted({name for one in functions for name in _names_in(one.__code__)}):
         value = getattr(plugin, name, None)
-        if isinstance(value, Real | np.bool_):
-            whole = isinstance(value, Integral | np.bool_) and name not in floats
-            fields[name] = int(value) if whole else float(value)  # type: ignore[call-overload]
+        if isinstance(value, Integral | np.bool_) and name not in floats:
+            fields[name] = int(value)
+        elif isinstance(value, Real):
+            fields[name] = float(value)
         elif (array := _as_array(value)) is not None:
             fields[name] = array
     return fields
@@ -185,8 +185,8 @@ def _loader(field_types: dict[str, Any], methods: dict[Any, Any]) -> Any:
     register_model(Fields)(models.TupleModel)
     for name, jitted in methods.items():
         overload_method(Fields, name, jit_options=OPTIONS, strict=False)(_forwarding(jitted))
-    named: Any = namedtuple("self", [f"f{at}" for at in range(len(field_types))])  # type: ignore[misc]
-    named._fields = tuple(field_types)  # namedtuple itself refuses private names.
+    # Not from namedtuple, which refuses private names.
+    named = type("self", (tuple,), {"_fields": tuple(field_types), "_asdict": None})
     fields = Fields(tuple(field_types.values()), named)
 
     def load(context: Any, builder: Any, _: Any, args: Any) -> Any:
