@@ -1,7 +1,7 @@
 """The measures by which dispatchers are compared, and their means over a table of runs."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,6 +43,7 @@ MEASURES = {
 }
 GAPS = {"gap_to_best": None, "gap_to_bound": "lower_bound", "gap_to_optimum": "optimum"}
 """For each gap, the field of `Run` from which it is measured. None is the best value."""
+_BY_DRAW = "delta", "rank"
 _LARGEST_LOG = 100.0
 
 
@@ -63,22 +64,21 @@ def references(table: RunTable, gap: str) -> FloatArray:
 
 def means(table: RunTable, measure: str) -> dict[str, float | None]:
     """Each dispatcher's mean of a measure. A failure leaves none, but makes δ −1."""
-    return {name: one.mean for name, one in estimates(table, measure, intervals=False).items()}
+    if measure == "delta":
+        return {name: estimate.mean for name, estimate in estimates(table, measure).items()}
+    return dict(zip(table.dispatchers, _means(*_terms(table, measure)), strict=True))
 
 
-def estimates(table: RunTable, measure: str, intervals: bool = True) -> dict[str, Mean]:
-    """The same means, with their intervals. That of δ is geometric."""
-    amounts, weights = _draw_sums(table, measure)
-    known = ~np.isnan(amounts)
-    totals = amounts.sum(axis=0, where=known).tolist()
-    sizes = weights.sum(axis=0, where=known).tolist()
-    counts = known.sum(axis=0).tolist()
+def estimates(table: RunTable, measure: str) -> dict[str, Mean]:
+    """The same means, with their intervals over the draws. That of δ is geometric."""
+    amounts, weights, known = _terms(table, measure)
+    centres = _means(amounts, weights, known)
+    if measure not in _BY_DRAW:
+        amounts, weights, known = (table.by_draw(one, known) for one in (amounts, weights, known))
     found = {}
     for at, name in enumerate(table.dispatchers):
-        estimate = Mean(_quotient(totals[at], sizes[at]) if counts[at] else None)
-        if intervals:
-            draws = known[:, at]
-            estimate = with_interval(estimate.mean, amounts[draws, at], weights[draws, at])
+        draws = known[:, at] > 0
+        estimate = with_interval(centres[at], amounts[draws, at], weights[draws, at])
         if measure == "delta":
             estimate = Mean(-1.0) if table.failed[:, at].any() else _delta_from_log(estimate)
         found[name] = estimate
@@ -94,16 +94,23 @@ def p_values(table: RunTable) -> list[float | None]:
     return [*map(signed_rank_test, differences.T.tolist(), errors.T.tolist())]
 
 
-def _draw_sums(table: RunTable, measure: str) -> tuple[FloatArray, FloatArray]:
-    """Amounts and weights by draw, where a mean is Σ amounts / Σ weights. NaN is no amount."""
-    if measure in ("rank", "delta"):
+def _terms(table: RunTable, measure: str) -> tuple[FloatArray, FloatArray, Any]:
+    """The amounts, their weights, and which of them count. A row is a problem, or a draw."""
+    if measure in _BY_DRAW:
         amounts = table.ranks if measure == "rank" else _log_ratios(table)[0]
-        return amounts, np.ones_like(amounts)
-    ones = np.ones_like(table.values)
-    amounts, weights = _gaps(table, measure) if measure in GAPS else (table.means(measure), ones)
-    known = table.tried & ~np.isnan(amounts) & ~table.failed.any(axis=0)
-    sums = np.where(table.by_draw(ones, known), table.by_draw(amounts, known), np.nan)
-    return sums, table.by_draw(weights, known)
+        return amounts, np.ones(amounts.shape), ~np.isnan(amounts)
+    if measure in GAPS:
+        amounts, weights = _gaps(table, measure)
+    else:
+        amounts = table.means(measure)
+        weights = np.ones(amounts.shape)
+    return amounts, weights, table.counted & ~np.isnan(amounts)
+
+
+def _means(amounts: FloatArray, weights: FloatArray, known: Any) -> list[float | None]:
+    """Σ amounts / Σ weights for each column, or None if it has no terms or would be infinite."""
+    sums = (one.sum(axis=0, where=known).tolist() for one in (amounts, weights, known))
+    return [*map(_quotient, *sums)]
 
 
 def _gaps(table: RunTable, gap: str) -> tuple[FloatArray, FloatArray]:
@@ -129,9 +136,9 @@ def _log_ratios(table: RunTable) -> tuple[FloatArray, FloatArray]:
     return totals / np.where(counts, counts, np.nan), errors / np.maximum(counts, 1)
 
 
-def _quotient(amount: float, weight: float) -> float | None:
+def _quotient(amount: float, weight: float, count: int) -> float | None:
     if not weight:
-        return None if amount else 0.0
+        return 0.0 if count and not amount else None
     return amount / weight if math.isfinite(amount / weight) else None
 
 

@@ -95,11 +95,16 @@ class RunTable:
         merged = [*map(merge_ties, values.tolist(), self.rounding.tolist())]
         return np.where(self.tried, merged, np.nan)
 
-    @property
+    @cached_property
     def failed(self) -> NDArray[np.bool_]:
         return np.isinf(self.values)
 
-    @property
+    @cached_property
+    def counted(self) -> NDArray[np.bool_]:
+        """What counts in a mean: all that a dispatcher tried, and nothing if it ever failed."""
+        return self.tried & ~self.failed.any(axis=0)
+
+    @cached_property
     def best(self) -> FloatArray:
         """Each problem's least value, as a column."""
         return _least(self.values)

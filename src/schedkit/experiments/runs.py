@@ -90,8 +90,8 @@ def share_bounds(runs: Sequence[Run]) -> tuple[list[Run], list[str]]:
     problems: dict[Hashable, list[tuple[int, float, float]]] = defaultdict(list)
     for at, run in enumerate(runs):
         if run.lower_bound is not None and run.value is not None:
-            times_by = run.seed if run.noise else draw_of(run)
-            problems[setting_of(run), times_by].append((at, run.value, run.lower_bound))
+            seed = run.seed if run.noise or run.content is None else None
+            problems[setting_of(run), seed].append((at, run.value, run.lower_bound))
     refuted: dict[str, None] = {}
     for members in problems.values():
         least = min(value for _, value, _ in members)
