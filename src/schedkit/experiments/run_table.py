@@ -146,7 +146,7 @@ class RunTable:
     @cached_property
     def ranks(self) -> FloatArray:
         """For each draw, the ranks by geometric mean of those that declined nothing."""
-        ranked = self.tried.all(axis=0)
+        ranked = np.asarray(self.tried.all(axis=0))
         scores = self.by_draw(np.log(self.ratios), ranked)[:, ranked]
         errors = self.by_draw(self.log_rounding, ranked)[:, ranked]
         ranks = np.full((len(scores), len(ranked)), np.nan)

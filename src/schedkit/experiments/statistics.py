@@ -216,7 +216,7 @@ def _rows(table: RunTable) -> list[dict[str, Any]]:
 
 def _best(table: RunTable, values: dict[str, Any], gaps: dict[str, Any]) -> list[str]:
     """Only a dispatcher that solved every problem can be the best."""
-    complete = np.isfinite(table.values).all(axis=0)
+    complete = np.asarray(np.isfinite(table.values).all(axis=0))
     names = list(compress(table.dispatchers, complete))
     scores = [gaps[name] for name in names]
     errors = table.log_rounding[:, complete] * table.ratios[:, complete]

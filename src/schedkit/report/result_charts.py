@@ -184,7 +184,7 @@ def _series(
     for table in split.levels:
         level = table.level
         objective = [str(value) for key, value in level.items() if key not in split.by]
-        failures = table.failed.any(axis=0)
+        failures = np.asarray(table.failed.any(axis=0))
         for (name, estimate), failed in zip(
             estimates(table, measure).items(), failures, strict=True
         ):

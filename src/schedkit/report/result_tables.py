@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import compress, groupby
 from typing import Any
 
+import numpy as np
+
 from schedkit.experiments.comparison import Comparison
 from schedkit.experiments.factors import Factors, describe, spec_without
 from schedkit.experiments.measures import MEASURES, means
@@ -256,8 +258,8 @@ def measure_table(comparison: Comparison, measure: str, names: Mapping[str, str]
     starts = set()
     bracketed = False
     for at, (table, own) in enumerate(zip(tables, found, strict=True)):
-        whole = set(compress(table.dispatchers, table.tried.all(axis=0)))
-        failed = set(compress(table.dispatchers, table.failed.any(axis=0)))
+        whole = set(compress(table.dispatchers, np.asarray(table.tried.all(axis=0))))
+        failed = set(compress(table.dispatchers, np.asarray(table.failed.any(axis=0))))
         printed = {name: next(texts) for name in dispatchers}
         contest = [(mean, printed[name]) for name in whole if (mean := own[name]) is not None]
         best = (max if shown.higher_is_better else min)(contest)[1] if contest else None
