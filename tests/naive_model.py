@@ -4,6 +4,8 @@ import itertools
 import math
 import random
 
+import attrs
+
 import schedkit as sk
 
 OBJECTIVES = "makespan", "completion", "lateness", "tardiness", "late"
@@ -93,6 +95,25 @@ def by_formula(curve, v):
     return curve.floor + (1 - curve.floor) * left
 
 
+def end_of_work(machine, start, length):
+    end = start + length
+    for begin, until in machine.breaks:
+        if start < begin < end - 1e-10:
+            end += until - begin
+    return end
+
+
+def with_breaks(problem, seed):
+    """The same mix, with a few breaks for most of its machines."""
+    rng = random.Random(seed)
+
+    def breaks():
+        begins = [rng.randint(0, 40) for _ in range(rng.randint(0, 4))]
+        return [(begin, begin + rng.choice([1, 4, 16])) for begin in begins]
+
+    return problem.replace(machines=[attrs.evolve(one, breaks=breaks()) for one in problem.crew])
+
+
 def next_slot(problem, index, at, history, ends):
     """(start, end, gain, state) of a task after a `history` of (task, end, gain, state), or None.
 
@@ -108,6 +129,9 @@ def next_slot(problem, index, at, history, ends):
             if earlier not in ends:
                 return None
             start = max(start, ends[earlier][1] + (data if ends[earlier][0] != at else 0))
+    for begin, until in machine.breaks:
+        if begin - 1e-10 <= start < until:
+            start = until
     gains = [(done.family, end, gain) for done, end, gain, _ in history]
     if isinstance(machine.experience, dict):
         gains += [(family, 0, gain) for family, gain in machine.experience.items()]
@@ -127,13 +151,13 @@ def next_slot(problem, index, at, history, ends):
     spared = history and task.family is not None and history[-1][0].family == task.family
     time += 0 if spared else task.setup
     if problem.effect is None:
-        return start, start + time, gain, 0
+        return start, end_of_work(machine, start, time), gain, 0
     previous = problem.tasks.index(history[-1][0]) if history else -1
     idle = start - (history[-1][1] if history else machine.available)
     state = history[-1][3] if history else 0
     step = sk.Step(index, at, previous, len(history) + 1, start, idle, p * q, x, time, state)
     effect = problem.effect.prepare(problem)
-    return start, start + effect.time(step), gain, effect.next_state(step)
+    return start, end_of_work(machine, start, effect.time(step)), gain, effect.next_state(step)
 
 
 def slots_of(problem, plan):

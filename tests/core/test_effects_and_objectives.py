@@ -46,6 +46,7 @@ def random_steps(problem, rng):
 def test_every_way_of_timing_agrees_with_the_definition(way):
     for seed in range(150):
         problem = odd_mix(seed, 6) if seed % 5 else naive_model.random_mix(seed, 6, None)
+        problem = naive_model.with_breaks(problem, seed) if seed % 3 == 0 else problem
         partial, order, machines = random_steps(problem, random.Random(seed))
         slots = naive_model.slots_of(problem, partial.plan)
         value = naive_model.value_of(problem, {task: end for task, (_, end) in slots.items()})

@@ -1,11 +1,13 @@
 """A machine, or worker, with what sets it apart from the others."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
+import numpy as np
 
 from schedkit.core.learning_curve import LearningCurve, optional_curve, resolved_curve
 from schedkit.core.registry import Registry
+from schedkit.support.arrays import as_floats, first_invalid
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import MAX_VALUE, check_number, number
 
@@ -25,6 +27,24 @@ def _families(names: Iterable[str] | None) -> tuple[str, ...] | None:
     return None if names is None else tuple(map(str, [names] if isinstance(names, str) else names))
 
 
+def _breaks(stated: Iterable[Sequence[float]]) -> tuple[tuple[float, float], ...]:
+    """In order of time, with those that touch or overlap joined."""
+    pairs = as_floats(list(stated) if isinstance(stated, Iterable) else stated, "breaks")
+    if pairs.size == 0:
+        return ()
+    if pairs.shape[1:] != (2,) or first_invalid(pairs) is not None or (np.diff(pairs) < 0).any():
+        raise InputError(
+            f"breaks must be pairs such as (8, 16), from and until, not {excerpt(stated)}"
+        )
+    joined: list[tuple[float, float]] = []
+    for begin, end in sorted(pairs.tolist()):
+        if joined and begin <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(joined[-1][1], end)
+        elif begin < end:
+            joined.append((begin, end))
+    return tuple(joined)
+
+
 @attrs.frozen
 class Machine:
     """One machine or worker of a crew. Pass a list of them as `machines=`.
@@ -36,6 +56,8 @@ class Machine:
         experience: What it had gained by time 0: by family, or one number for every family.
         available: The time from which it can work.
         families: The only families that it may take. By default it may take every task.
+        breaks: Pairs of times, from which and until which it does not work. No task starts in a
+            break, and one that is under way pauses.
     """
 
     name: str = attrs.field(default="", converter=str)
@@ -46,6 +68,9 @@ class Machine:
     )
     available: float = attrs.field(default=0.0, validator=number(), kw_only=True)
     families: tuple[str, ...] | None = attrs.field(default=None, converter=_families, kw_only=True)
+    breaks: tuple[tuple[float, float], ...] = attrs.field(
+        default=(), converter=_breaks, kw_only=True
+    )
 
     def resolved(self, registry: Registry) -> "Machine":
         """The same machine, with the curve that it names if only this registry knows that."""

@@ -44,11 +44,14 @@ class Part(Flag):
     """The objective is none of the five that are built in. It comes with the part above."""
     EFFECT = auto()
     """An effect gives the length of each slot."""
+    BREAKS = auto()
+    """Some machine does not work at some times."""
 
     CLASSIC = EDGES | COPIES | SPEEDS | COST_TABLE | LINKS | LEARNING
     """The makespan, where a task's time depends on its machine and its position alone."""
     ALL = (
         CLASSIC
         | (FAMILIES | FORGETTING | WORK | CURVES | EXPERIENCE | QUANTITIES)
-        | (SETUPS | RELEASES | AVAILABILITY | ELIGIBILITY | OBJECTIVE | OWN_OBJECTIVE | EFFECT)
+        | (SETUPS | RELEASES | AVAILABILITY | ELIGIBILITY | BREAKS)
+        | (OBJECTIVE | OWN_OBJECTIVE | EFFECT)
     )

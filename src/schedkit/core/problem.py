@@ -394,7 +394,7 @@ class Problem:
     @cached_property
     def interchangeable_machines(self) -> bool:
         """Whether nothing that can change a time sets the machines apart, links included."""
-        traits = [(m.available, m.curve, m.experience) for m in self.crew or ()]
+        traits = [(m.available, m.breaks, m.curve, m.experience) for m in self.crew or ()]
         alike = self.equal_machines and self.equal_links and traits[1:] == traits[:-1]
         return alike and self.effect is None
 
@@ -446,8 +446,8 @@ class Problem:
 
     @property
     def fixed_times(self) -> bool:
-        """Whether a task's time on a machine is the same whatever comes before it there."""
-        return not self.learns and "setups" not in self.details.amounts and self.effect is None
+        """Whether a task's time on a machine is the same whatever its place and its start."""
+        return not self.parts & (Part.LEARNING | Part.SETUPS | Part.EFFECT | Part.BREAKS)
 
     @cached_property
     def link_bandwidths(self) -> FloatArray:

@@ -14,6 +14,7 @@ from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.core.registry import default_registry
 from schedkit.engine.bounds.lower_bound import lower_bound
+from schedkit.engine.breaks import paused_within
 from schedkit.engine.goal import (
     MAKESPAN,
     OWN_MAX,
@@ -121,13 +122,23 @@ class Schedule:
         )
         setups = np.where(named & same, 0.0, problem.setups[self.task_indices])
         if problem.effect is not None:
-            setups = np.minimum(setups, self.ends - self.starts)
+            setups = np.minimum(setups, self.busy)
         return read_only(setups)
+
+    @cached_property
+    def busy(self) -> FloatArray:
+        """For each slot, its length without the breaks in which it pauses."""
+        busy = self.ends - self.starts
+        for index, machine in enumerate(self.problem.crew or ()):
+            if machine.breaks:
+                own = slice(*self.machine_indices.searchsorted([index, index + 1]))
+                busy[own] -= paused_within(machine.breaks, self.starts[own], self.ends[own])
+        return read_only(busy)
 
     @property
     def total(self) -> float:
         """The machines' summed busy time."""
-        return float((self.ends - self.starts).sum())
+        return float(self.busy.sum())
 
     @cached_property
     def _precision(self) -> tuple[float, float]:

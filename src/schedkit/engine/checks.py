@@ -10,7 +10,7 @@ from schedkit.core.learning import Learning
 from schedkit.core.objective import Lateness
 from schedkit.support.arrays import first_invalid
 from schedkit.support.errors import InputError, excerpt
-from schedkit.support.limits import MAX_CELLS, MAX_VALUE, check_limit
+from schedkit.support.limits import MAX_BREAKS, MAX_CELLS, MAX_VALUE, check_limit
 
 if TYPE_CHECKING:
     from schedkit.core.problem import Problem
@@ -60,6 +60,7 @@ def check_machines(problem: "Problem") -> None:
 def check_crew(problem: "Problem") -> None:
     """Names are distinct, and each task has a machine that may take it."""
     if problem.crew:
+        check_limit(sum(len(machine.breaks) for machine in problem.crew), MAX_BREAKS, "breaks")
         [(name, count)] = Counter(machine.name for machine in problem.crew).most_common(1)
         if count > 1:
             raise InputError(f"the name {excerpt(name)} is used for more than one machine")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from schedkit.core.effect import Step
+from schedkit.engine.breaks import after_break, pauses
 from schedkit.engine.callbacks import call
 from schedkit.engine.experience import experience_from, factor_for, faded, gain_of, setup_time
 from schedkit.engine.kernels import for_optional_part, inline
@@ -22,13 +23,14 @@ def earliest_start(model: Model, partial: Partial, task: int, machine: int) -> f
     start: float = partial.free[machine]
     ready, _ = last_arrival(model, partial, task, machine)
     if model.extensions is not None:
-        ready = max(ready, release_on(model.extensions, model, task, machine))
+        ready = max(ready, start, release_on(model.extensions, model, task, machine))
+        return _outside_breaks(model.extensions, machine, ready)
     return ready if ready > start else start
 
 
 @inline
 def actual_time(model: Model, partial: Partial, task: int, machine: int, start: float) -> float:
-    """How long the task takes, with its set-up, as the machine's next from this start."""
+    """The time from this start to the task's end as the machine's next, with set-up and pauses."""
     normal = normal_time(model, task, machine)
     if model.extensions is not None:
         return _extended_time(model.extensions, partial, task, machine, start, normal)
@@ -109,11 +111,19 @@ def _extended_time(
 ) -> float:
     if start == np.inf or normal == np.inf:
         return np.inf
-    experience, time = _built_in(extensions, partial, task, machine, start, normal)
+    begin = _outside_breaks(extensions, machine, start)
+    experience, time = _built_in(extensions, partial, task, machine, begin, normal)
     if extensions.effect:
-        step = _step(partial, task, machine, start, normal, experience, time)
-        return call(extensions.effect, step)
+        step = _step(partial, task, machine, begin, normal, experience, time)
+        time = call(extensions.effect, step)
+    if len(extensions.breaks.first):
+        time += begin - start + pauses(extensions.breaks, machine, begin, time)
     return time
+
+
+@for_optional_part(0.0)
+def _outside_breaks(extensions: Extensions, machine: int, time: float) -> float:
+    return after_break(extensions.breaks, machine, time) if len(extensions.breaks.first) else time
 
 
 @inline
@@ -167,6 +177,7 @@ def _learn(
     memory: Any = partial.memory
     if extensions.effect:
         if extensions.next_state and end < np.inf:
+            start = _outside_breaks(extensions, machine, start)
             experience, time = _built_in(extensions, partial, task, machine, start, normal)
             step = _step(partial, task, machine, start, normal, experience, time)
             memory.state[machine] = call(extensions.next_state, step)

@@ -11,6 +11,7 @@ from schedkit.core.effect import Effect, Step
 from schedkit.core.learning_curve import LearningCurve, NoLearning, identity_of
 from schedkit.core.objective import Objective
 from schedkit.core.parts import Part
+from schedkit.engine.breaks import NO_BREAKS, Breaks, tabulate_breaks
 from schedkit.engine.callbacks import Method, Signature
 from schedkit.engine.curve_tables import CurveTables, all_flat, tabulate
 from schedkit.engine.goal import MAKESPAN, OWN_MAX, OWN_SUM, Goal, cost_method, kind_of
@@ -91,6 +92,8 @@ def parts_of(problem: "Problem") -> Part:
         used.append(Part.RELEASES)
     if any(machine.available for machine in crew):
         used.append(Part.AVAILABILITY)
+    if any(machine.breaks for machine in crew):
+        used.append(Part.BREAKS)
     if (kind := kind_of(problem.criterion)) != MAKESPAN:
         used.append(Part.OBJECTIVE)
     if kind in (OWN_SUM, OWN_MAX):
@@ -190,6 +193,7 @@ def _extensions_of(problem: "Problem") -> Extensions:
         allowed=read_only(np.ones((0, 0), bool)) if allowed is None else allowed,
         experience=read_only(_stated_experience(problem) if learns else np.zeros((0, 0))),
         curves=curves.tables if curves else tabulate([NoLearning()], np.zeros(1), True),
+        breaks=_breaks_of(problem),
         unnamed=problem.families.index(None) if None in problem.families else -1,
         transfer=float(learning.transfer),
         fading=math.log(2) / (learning.half_life or math.inf),
@@ -197,6 +201,12 @@ def _extensions_of(problem: "Problem") -> Extensions:
         effect=_callback(methods.time),
         next_state=_callback(methods.next_state),
     )
+
+
+def _breaks_of(problem: "Problem") -> Breaks:
+    if Part.BREAKS not in problem.parts:
+        return NO_BREAKS
+    return tabulate_breaks([machine.breaks for machine in problem.crew or ()], problem.rounding)
 
 
 def goal_of(problem: "Problem") -> Goal:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from schedkit.engine.breaks import Breaks
 from schedkit.engine.curve_tables import CurveTables
 from schedkit.engine.graph import Neighbours
 from schedkit.engine.kernels import inline
@@ -32,6 +33,7 @@ class Extensions(NamedTuple):
     allowed: NDArray[np.bool_]
     experience: FloatArray
     curves: CurveTables
+    breaks: Breaks
     # The family of the tasks that have none, which never spares a set-up; or -1.
     unnamed: int
     transfer: float

@@ -82,6 +82,7 @@ def _of_each_part() -> list[Problem]:
         _five("set-ups", families=families, setups=[3, 9, 3, 1, 9]),
         _five("release dates", releases=[30, 5, 0, 0, 5]),
         _five("a machine that comes too late", machines=[Machine(available=1000), Machine()]),
+        _five("breaks", machines=[Machine(breaks=[(0, 1), (5, 30)]), Machine(breaks=[(2, 3)])]),
         _five(
             "machines that may take only some families",
             families=["a", "a", "a", "a", "b"],
