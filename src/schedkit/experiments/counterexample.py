@@ -172,7 +172,7 @@ class Space:
     @classmethod
     def of(cls, setting: Setting, graph: bool, vary: Iterable[str]) -> "Space":
         """What the objective, the crew or the learning needs is varied unasked."""
-        varied = [*vary, *_NEEDED_BY.get(setting.get("objective") or "", ())]
+        varied = [*vary, *_NEEDED_BY.get(str(setting.get("objective")), ())]
         for name in varied:
             if name not in VARIABLE:
                 raise InputError(f"cannot vary {excerpt(name)}; valid names: {', '.join(VARIABLE)}")
