@@ -54,11 +54,9 @@ def _search_samples() -> Iterator[Problem]:
             for objective in "lateness", "tardiness", "late":
                 yield read(f"{spec}{more},due=0.3,weight=5", 3).replace(objective=objective)
     yield read("layered:tasks=40", 3)
-    yield read("layered:tasks=40,ccr=0", 4)
     yield read("layered:tasks=40,release=0.3", 3)
     yield read("lognormal:tasks=8", 3)
     yield read("lognormal:tasks=200", 8, _CURVE)
-    yield read("lognormal:tasks=10000", 500, _CURVE)
     yield read("lognormal:tasks=30", 11)
     yield read("uniform:tasks=40,low=2000,high=9999", 15)
     yield Problem.from_durations(read("layered:tasks=40,heterogeneity=1", 4).times)

@@ -8,7 +8,7 @@ import naive_model
 import schedkit as sk
 from schedkit.core.context import Context
 from schedkit.dispatchers.rules.list_rules import LPT
-from schedkit.dispatchers.search.jobs.pricing import PriceBound
+from schedkit.dispatchers.search.jobs.bounds import PriceBound
 from schedkit.dispatchers.search.state import State
 from schedkit.engine.bounds import assignment
 from schedkit.engine.bounds.assignment import FINE, ROUGH, shared_makespan, weighted_work
@@ -204,3 +204,12 @@ def test_the_price_bound_takes_odd_lists_at_any_scale(times, scale):
     schedule = sk.solve(problem, "search:effort=0.2")
     assert 0.9 * schedule.makespan <= priced(problem, PriceBound(share=0.05), schedule.plan)
     assert priced(problem, PriceBound(share=0.05)) <= schedule.makespan * (1 + 1e-9)
+
+
+def test_the_price_bound_proves_as_much_from_a_unix_time():
+    times = sk.read("lognormal:tasks=60", 3).times
+    spans = []
+    for origin in 0, 1.8e12:
+        crew = [sk.Machine(available=origin + wait) for wait in (0, 5, 9)]
+        spans.append(priced(make(times, machines=crew, curve="power:rate=0.8")) - origin)
+    assert spans[1] == pytest.approx(spans[0], rel=1e-3)

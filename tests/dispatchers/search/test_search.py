@@ -145,7 +145,7 @@ def test_the_state_keeps_the_lower_value_and_then_the_shorter_makespan():
         state.consider(plan)
         found.append((state.value, state.makespan))
     assert found == [(2, 3), (0, 6), (0, 3), (0, 3), (0, 3)]
-    assert state.to_beat < state.bound == 0 < state.good_enough < 1e-6
+    assert state.bound == 0 < state.good_enough < 1e-6
 
 
 @pytest.mark.parametrize(

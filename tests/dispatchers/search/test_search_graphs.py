@@ -10,24 +10,32 @@ import naive_model
 import schedkit as sk
 from schedkit.core.context import Context
 from schedkit.dispatchers.graphs.static_heuristics import FastestMachine
+from schedkit.dispatchers.search.annealing import Slice, new_incumbent
 from schedkit.dispatchers.search.graphs import allocation, moves
 from schedkit.dispatchers.search.graphs.allocation import AllocationAnnealing
-from schedkit.dispatchers.search.graphs.annealing import GraphAnnealing
+from schedkit.dispatchers.search.graphs.annealing import (
+    GraphAnnealing,
+    GraphEnergy,
+    anneal_graph,
+    new_survey,
+)
 from schedkit.dispatchers.search.graphs.bounds import EnergeticBound, energetic_bound
-from schedkit.dispatchers.search.graphs.cooling import new_record
-from schedkit.dispatchers.search.graphs.copies import without_idle_copies
-from schedkit.dispatchers.search.graphs.forward_backward import ForwardBackward
-from schedkit.dispatchers.search.graphs.methods import METHODS
-from schedkit.dispatchers.search.graphs.steps import Steps, model_for, new_trial, plan_of, steps_of
+from schedkit.dispatchers.search.graphs.steps import (
+    Steps,
+    model_for,
+    new_steps,
+    new_trial,
+    plan_of,
+    steps_of,
+    without_idle_copies,
+)
 from schedkit.dispatchers.search.graphs.sweeps import Sweeps
 from schedkit.dispatchers.search.graphs.tails import (
-    measure_practice,
     measure_tails,
     new_tails,
     tail_before,
 )
-from schedkit.dispatchers.search.graphs.walk import Energy, anneal_graph, new_survey
-from schedkit.dispatchers.search.portfolio import search
+from schedkit.dispatchers.search.portfolio import all_methods, search
 from schedkit.dispatchers.search.state import State
 from schedkit.engine.bounds.lower_bound import lower_bound
 from schedkit.engine.clock import append
@@ -35,6 +43,7 @@ from schedkit.engine.partial import new_partial, partial_plan
 from schedkit.engine.rng import new_rng
 
 make = sk.Problem.from_durations
+METHODS = [method for method in all_methods() if ".graphs." in type(method).__module__]
 
 
 def run(problem, *methods, effort=0.1):
@@ -67,23 +76,23 @@ def test_every_trial_that_is_accepted_is_priced_as_the_simulator_times_it():
     blanks = blanks.replace(curve="power:rate=0.8")
     assert model_for(blanks).extensions is None
     barred = sk.read("layered:tasks=12,families=3,skills=0.5", 4)
-    energies = set()
+    energies, hot = set(), Slice(5_000, 0.0, 10.0, 0.0)
     for problem in [blanks, barred, *classic, *mixes(range(60), most_tasks=14, least_tasks=8)]:
         start, model, room = sk.solve(problem, "heft"), model_for(problem), 3 * len(problem)
         menu, copying = moves.menu_for(problem), problem.allows_copies
-        energy = Energy(problem.goal, 0.0, math.inf, 1.0, 0.5, 1.0, 5.0, menu, copying)
-        current, best = steps_of(start, room), new_record(start, room, -math.inf)
+        energy = GraphEnergy(problem.goal, 0.0, math.inf, 1.0, 0.5, 1.0, 5.0, menu, copying)
+        current, best, saved = steps_of(start, room), new_incumbent(start), new_steps(room)
         survey = new_survey(start, problem.goal, np.zeros(len(problem)), room)
         walk = new_partial(model, room), problem.goal, current, new_trial(current, len(problem))
         rng = new_rng(np.random.default_rng(0))
         for _ in range(20):
-            anneal_graph.compiled(model, *walk, survey, best, energy, 10.0, 0.0, 5_000, rng)
+            anneal_graph.compiled(model, *walk, survey, energy, best, saved, rng, hot)
             value = sk.simulate(problem, plan_of(current, problem.machines)).value
             # The simulator also lets a slot use a copy that comes later in the sequence.
             assert value == pytest.approx(survey.value[0]) or (copying and value < survey.value[0])
             energies.add(value)
-        if best.steps.length[0] and not copying:
-            kept = sk.simulate(problem, plan_of(best.steps, problem.machines))
+        if saved.length[0] and not copying:
+            kept = sk.simulate(problem, plan_of(saved, problem.machines))
             assert (kept.value, kept.makespan) == pytest.approx((*best.value, *best.makespan))
     assert len(energies) > 500
 
@@ -114,19 +123,6 @@ def test_a_tail_is_what_the_simulator_adds_to_a_task_that_ends_very_late(objecti
             plan[machine].insert(0, task)
             estimate = tail_before(model, tails, task, machine, tails.upcoming[machine])
             assert estimate == pytest.approx(simulated_tail(plan, task))
-
-
-def test_practice_is_what_the_simulator_saves_a_chain_after_one_more_task():
-    chain = {"machines": 2, "edges": [(0, 1), (1, 2)], "curve": "power:rate=0.7"}
-    problem = make([4, 7, 2, 0], **chain)
-    alone, after = (sk.simulate(problem, plan) for plan in ([[0, 1, 2], [3]], [[3, 0, 1, 2], []]))
-    model, tails, practice = problem.model, new_tails(alone, problem.goal), np.zeros(5)
-    partial = new_partial(model)
-    for task in range(4):
-        append(model, partial, task, task // 3)
-    measure_tails(model, partial, tails)
-    measure_practice(model, partial, tails, practice)
-    assert practice[0] == pytest.approx(alone.makespan - after.makespan)
 
 
 def outcomes(move, problem, machines, at, tasks=None):
@@ -191,8 +187,7 @@ def test_copies_are_added_before_a_step_and_dropped_only_if_one_is_left():
     [
         (Sweeps, "layered:tasks=1000", 16, {}, 0.02),
         (Sweeps, "layered:tasks=1000,due=0.5", 16, {"objective": "lateness"}, 0.02),
-        (ForwardBackward, "topcuoglu:tasks=500,ccr=0", 15, {}, 0.002),
-        (GraphAnnealing, "layered:tasks=30,ccr=2", 4, {"duplicate": True}, 0.01),
+        (GraphAnnealing, "layered:tasks=30,ccr=5", 4, {"duplicate": True}, 0.01),
     ],
 )
 def test_each_method_has_a_graph_that_needs_it(kind, spec, machines, setting, gain):
@@ -258,21 +253,21 @@ def test_the_energy_of_an_allocation_counts_each_machine_on_a_critical_path():
     # The paths through the machines are 4 + 3 + 1, 2 + 5 + 1 and 8. Their ends are 4, 2 and 8.
     problem = make([4, 2, 1], machines=3, edges=[(0, 2, 3), (1, 2, 5)])
     partial, lists, _ = list_scheduled(problem, np.arange(3), 0.2, math.inf)
-    walk = allocation._Walk(0.5, 10.0, 7.0, *[None] * 5)
+    walk = allocation._Guidance(0.5, 10.0, 7.0, *[None] * 5)
     assert allocation._energy(partial, lists, walk) == 8 + 0.5 * 14 + 10 * 3
 
 
 def test_a_frozen_walk_over_allocations_only_goes_downhill():
     problem = sk.read("layered:tasks=20,ccr=3", 3)
     start, rng = sk.solve(problem, "olb"), new_rng(np.random.default_rng(0))
-    current, best = steps_of(start, 20), new_record(start, 20, -math.inf)
+    current, best = steps_of(start, 20), new_incumbent(start)
     # Its leeway lets longer schedules be finished, so that only their energy can refuse them.
-    walk = allocation._Walk(0.1, 0.3, 0.0, 1e3, 0.2, np.arange(4), *np.full((2, 1), np.inf))
+    walk = allocation._Guidance(0.1, 0.3, 0.0, 1e3, 0.2, np.arange(4), *np.full((2, 1), np.inf))
     state = new_partial(problem.model), current, new_trial(current, 20)
-    state += allocation._new_lists(problem), best, walk
+    state += allocation._new_lists(problem), walk, best, new_steps(20), rng
     energies = []
     for _ in range(300):
-        allocation._anneal_allocation.interpreted(problem.model, *state, 0.0, 0.0, 1, rng)
+        allocation._anneal_allocation.interpreted(problem.model, *state, Slice(1, 0.0, 0.0, 0.0))
         energies.append(walk.energy[0])
     assert energies == sorted(energies, reverse=True)
     assert len(set(energies)) > 5
@@ -342,3 +337,9 @@ def test_reaches_the_proved_optima_with_duplication(root):
     for number, optimum in enumerate([300, 400, 250, 330, 438, 760, 1030], 1):
         problem = sk.read(root / f"examples/graphs/P{number}.json", duplicate=True)
         assert sk.solve(problem, "search:effort=0.5").makespan == optimum
+
+
+def test_the_energetic_bound_proves_as_much_from_a_unix_time():
+    problem = sk.read("layered:tasks=40,ccr=0", 4)
+    shifted = problem.replace(releases=np.full(40, 1.8e12))
+    assert energetic_bound(shifted) - 1.8e12 == pytest.approx(energetic_bound(problem), abs=1e-3)

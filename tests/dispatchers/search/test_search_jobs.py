@@ -9,24 +9,28 @@ import naive_model
 import schedkit as sk
 from schedkit.core.context import Context
 from schedkit.dispatchers.rules.list_rules import LPT, SNPT, times_on
+from schedkit.dispatchers.search.jobs import covers
 from schedkit.dispatchers.search.jobs import sorted_machines as kept
 from schedkit.dispatchers.search.jobs.annealing import JobAnnealing
-from schedkit.dispatchers.search.jobs.bounds import CrowdingBound, PackingBound
-from schedkit.dispatchers.search.jobs.dealing import BestOrder, Dealing
+from schedkit.dispatchers.search.jobs.bounds import CrowdingBound, PriceBound
 from schedkit.dispatchers.search.jobs.ejection import EjectionChains
-from schedkit.dispatchers.search.jobs.methods import METHODS, covers
-from schedkit.dispatchers.search.jobs.packing import BinCompletion
-from schedkit.dispatchers.search.jobs.plans import best_order
-from schedkit.dispatchers.search.jobs.pricing import PriceBound
-from schedkit.dispatchers.search.jobs.resplit import Resplitting
-from schedkit.dispatchers.search.jobs.subset_sums import draw_subset, list_sums, new_subset_sums
+from schedkit.dispatchers.search.jobs.packing import BinCompletion, PackingBound
+from schedkit.dispatchers.search.jobs.plans import BestOrder, best_order
+from schedkit.dispatchers.search.jobs.resplit import (
+    Resplitting,
+    draw_subset,
+    list_sums,
+    new_subset_sums,
+)
 from schedkit.dispatchers.search.jobs.subsets import AllSubsets
+from schedkit.dispatchers.search.portfolio import all_methods
 from schedkit.dispatchers.search.state import State
 from schedkit.engine.bounds.lower_bound import lower_bound
 from schedkit.engine.kernels import as_views
 from schedkit.engine.rng import new_rng
 
 make = sk.Problem.from_durations
+METHODS = [method for method in all_methods() if ".jobs." in type(method).__module__]
 ZIGZAG = "measured:times=1/0.5/0.9/0.3/0.7/0.7/1.2/0.1/0.6"
 
 
@@ -91,7 +95,7 @@ def test_the_methods_for_large_lists_agree_with_the_exact_one():
 
 @pytest.mark.parametrize("curve", ["power:rate=0.8", "power:rate=1.3", ZIGZAG])
 @pytest.mark.parametrize("unequal", [{}, {"speeds": [1, 2, 0.5]}])
-def test_each_move_and_swap_is_priced_as_the_simulator_times_it(curve, unequal):
+def test_each_move_and_swap_is_judged_as_the_simulator_times_it(curve, unequal):
     rng = np.random.default_rng(0)
     problem = make(rng.integers(0, 9, 11), machines=3, curve=curve, **unequal)
     machine_of = rng.integers(0, 2, 11)
@@ -173,12 +177,9 @@ def test_each_method_has_a_list_that_needs_it(method, problem, gap):
     assert makespan > bound * (1 + gap + 1e-9)
 
 
-def test_a_long_list_with_learning_needs_dealing_and_the_crowding_bound():
+def test_a_long_list_with_learning_needs_the_crowding_bound():
     problem = sk.read("lognormal:tasks=20000", 200, "power:rate=0.8")
-    makespan, bound = run(problem, METHODS, 0.01)
-    worse, looser = run(problem, without(Dealing, CrowdingBound), 0.01)
-    assert makespan < 0.99 * worse
-    assert bound > 1.01 * looser
+    assert run(problem, [CrowdingBound()], 0.01)[1] > 1.01 * lower_bound(problem)
 
 
 @pytest.mark.parametrize(("jobs", "machines", "length"), [(2500, 1000, 3000), (6000, 1200, 100)])
@@ -248,3 +249,12 @@ def test_resplitting_evens_out_machines_whose_bound_is_out_of_reach():
 def test_annealing_leaves_local_optima():
     problem = sk.read("uniform:tasks=60", 20, "power:rate=0.7")
     assert run(problem, [JobAnnealing()])[0] < 105.9  # Descent alone ends at 106.1.
+
+
+def test_the_assignment_lp_proves_as_much_from_a_unix_time():
+    times = np.random.default_rng(0).integers(1, 101, (60, 4))
+    spans = []
+    for origin in 0, 1.8e12:
+        problem = make(times, machines=[sk.Machine(available=origin + 3 * at) for at in range(4)])
+        spans.append(run(problem, [EjectionChains()], 0.01)[1] - origin)
+    assert spans[0] == spans[1]

@@ -7,6 +7,7 @@ import pytest
 import naive
 import naive_model
 import schedkit as sk
+from schedkit.dispatchers.search.annealing import Slice, new_incumbent
 from schedkit.dispatchers.search.portfolio import search
 from schedkit.dispatchers.search.sequences import moves, rows
 from schedkit.dispatchers.search.sequences.annealing import SequenceAnnealing
@@ -23,6 +24,7 @@ from schedkit.dispatchers.search.sequences.theorems import (
     PositionAssignment,
     ShortestFirst,
 )
+from schedkit.dispatchers.search.sequences.walk import time_rows
 from schedkit.dispatchers.search.state import State
 from schedkit.engine.partial import new_partial
 from schedkit.engine.rng import new_rng
@@ -99,10 +101,7 @@ def test_every_move_is_priced_as_the_simulator_times_it(seed):
     model, goal, start = problem.model, problem.goal, sk.solve(problem, "rnd")
     partial, change = new_partial(model, 0), rows.new_change()
     state = rows.new_rows(problem, partial, start.task_indices, start.machine_indices)
-    for machine in range(problem.machines):
-        rows.whole_row(state, change, machine)
-        rows.price(model, partial, goal, state, change, 0)
-        rows.commit(model, goal, state, change, 0)
+    time_rows.interpreted(model, partial, goal, state, change)
     kinds, guide = np.array(moves.moves_for(problem), np.int64), moves.guide_for(problem)
     rng, made = new_rng(np.random.default_rng(seed)), 0
     for kind in list(range(len(kinds))) * 8:
@@ -110,13 +109,15 @@ def test_every_move_is_priced_as_the_simulator_times_it(seed):
         least = [
             rows.least_value(model, goal, state, change, side) for side in sides if state.convex
         ]
-        if not sides or not all(rows.price(model, partial, goal, state, change, s) for s in sides):
+        if not sides or not all(
+            rows.time_side(model, partial, goal, state, change, s) for s in sides
+        ):
             continue
         assert all(low <= change.value[side] + 1e-9 for side, low in enumerate(least))
         if problem.objective == "completion":
             assert least == pytest.approx(change.value[: len(least)].tolist())
         for side in sides:
-            rows.commit(model, goal, state, change, side)
+            rows.commit(goal, state, change, side)
         lasts = state.origin[: problem.machines] + state.length
         plan = [
             state.after.task[last + 1 - count : last + 1]
@@ -224,9 +225,10 @@ def test_list_annealing_prices_as_the_simulator_and_reaches_the_optimum(seed):
     start = sk.solve(problem, "rnd")
     current, trial, best = timed_list(start), timed_list(start), np.zeros(9, np.int64)
     margins, rng = Margins(math.inf, math.inf), new_rng(np.random.default_rng(seed))
-    leading = problem.goal, problem.durations, current, trial, best
-    least = anneal_list.interpreted(*leading, margins, 300.0, math.inf, 50_000, rng)
-    for order, value in (current.jobs, current.value[-1]), (best, least):
+    incumbent = new_incumbent(start)
+    leading = problem.goal, problem.durations, current, trial, margins, incumbent, best, rng
+    anneal_list.interpreted(*leading, Slice(50_000, 0.0, 300.0, 0.0))
+    for order, value in (current.jobs, current.value[-1]), (best, incumbent.value[0]):
         plan = sk.place(problem, -np.argsort(order), choice="start", insert=False)
         assert sk.simulate(problem, plan).value == pytest.approx(value)
     proved = by(Enumeration(), problem, 5)

@@ -1,7 +1,7 @@
 """`search`: start from the best quick heuristic, and let the methods that suit take turns."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import attrs
@@ -11,9 +11,15 @@ from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
-from schedkit.dispatchers.search.graphs.copies import without_idle_copies
+from schedkit.dispatchers.graphs import dynamic_heuristics as dynamic
+from schedkit.dispatchers.graphs import static_heuristics as static
+from schedkit.dispatchers.graphs.dsh import DSH
+from schedkit.dispatchers.graphs.flb import FLB
+from schedkit.dispatchers.rules.batch import Batch
+from schedkit.dispatchers.rules.due_date_rules import ATC, LeastSlack
+from schedkit.dispatchers.rules.list_rules import LPT, SNPT
+from schedkit.dispatchers.search.graphs.steps import without_idle_copies
 from schedkit.dispatchers.search.method import Method
-from schedkit.dispatchers.search.starts import quick_heuristics
 from schedkit.dispatchers.search.state import State
 from schedkit.engine.kernels import work_clock
 from schedkit.support.arrays import Plan, plan_from
@@ -28,6 +34,10 @@ _ALWAYS_SEARCHED = 12
 # More threads would only queue for the interpreter's lock.
 _MOST_THREADS = 16
 _MAX_EDGES_TO_TIDY = 2_000
+# The most tasks × tasks × machines for which a quadratic heuristic counts as quick.
+_QUICK_QUADRATIC = 1_000_000
+# Under the wider model they take seconds to compile, so they run only while interpreted.
+_QUICK_QUADRATIC_IF_WIDER = 10_000
 
 
 @attrs.frozen
@@ -56,11 +66,8 @@ def search(
     state = State(problem, context, effort * _WORK, next(heuristics))
     close_will_do = effort <= 1 and len(problem) > _ALWAYS_SEARCHED and _is_fractional(state)
     while not state.settled:
-        if (
-            close_will_do
-            and not state.proved
-            and state.value - state.bound <= _CLOSE * state.best.scale
-        ):
+        close = state.value - state.bound <= _CLOSE * state.best.scale
+        if close_will_do and close and not state.proved:
             state.stop()
         elif state.has_time_for_a_heuristic and (heuristic := next(heuristics, None)):
             state.consider(heuristic.dispatch(state.problem, context))
@@ -83,10 +90,45 @@ def search(
 def all_methods() -> tuple[Method, ...]:
     """The built-in methods, in the order of their turns. Only a search that needs them waits."""
     with work_clock.paused():
-        from schedkit.dispatchers.search.graphs import methods as graphs
-        from schedkit.dispatchers.search.jobs import methods as jobs
-        from schedkit.dispatchers.search.sequences import methods as sequences
-    return *sequences.METHODS, *jobs.METHODS, *graphs.METHODS
+        from schedkit.dispatchers.search.graphs.allocation import AllocationAnnealing
+        from schedkit.dispatchers.search.graphs.annealing import GraphAnnealing
+        from schedkit.dispatchers.search.graphs.bounds import EnergeticBound
+        from schedkit.dispatchers.search.graphs.sweeps import Sweeps
+        from schedkit.dispatchers.search.jobs.annealing import JobAnnealing
+        from schedkit.dispatchers.search.jobs.bounds import CrowdingBound, PriceBound
+        from schedkit.dispatchers.search.jobs.ejection import EjectionChains
+        from schedkit.dispatchers.search.jobs.packing import BinCompletion, PackingBound
+        from schedkit.dispatchers.search.jobs.plans import BestOrder
+        from schedkit.dispatchers.search.jobs.resplit import Resplitting
+        from schedkit.dispatchers.search.jobs.subsets import AllSubsets
+        from schedkit.dispatchers.search.sequences import theorems
+        from schedkit.dispatchers.search.sequences.annealing import SequenceAnnealing
+        from schedkit.dispatchers.search.sequences.enumeration import Enumeration
+        from schedkit.dispatchers.search.sequences.list_annealing import ListAnnealing
+    return (
+        # For the whole model:
+        theorems.ShortestFirst(),
+        theorems.OnTimeJobs(),
+        Enumeration(),
+        theorems.PositionAssignment(),
+        ListAnnealing(),
+        SequenceAnnealing(),
+        # For the makespan of job lists:
+        BestOrder(),
+        AllSubsets(),
+        CrowdingBound(),
+        JobAnnealing(),
+        PriceBound(),
+        Resplitting(),
+        PackingBound(),
+        BinCompletion(),
+        EjectionChains(),
+        # For graphs:
+        EnergeticBound(),
+        Sweeps(),
+        AllocationAnnealing(),
+        GraphAnnealing(),
+    )
 
 
 def _is_fractional(state: State) -> bool:
@@ -124,3 +166,33 @@ def _take_turns(state: State, methods: Sequence[Method]) -> None:
             waiting.rotate(-1)
         except StopIteration:
             waiting.popleft()
+
+
+def quick_heuristics(problem: Problem) -> Iterator[Dispatcher]:
+    """The heuristics that suit a problem: the most promising first, in case time is short."""
+    if not problem.within(Part.CLASSIC):
+        yield Batch()  # It tries the rules for the objective too.
+    if problem.objective == "lateness":
+        yield LeastSlack()
+    elif problem.objective == "tardiness":
+        yield ATC(lookahead=0.5)  # A short look-ahead suits crowded lists.
+    if not problem.has_edges and problem.objective != "makespan":
+        yield LPT()  # Its makespan may break a tie.
+    elif not problem.has_edges and problem.equal_machines:
+        yield from [SNPT(), LPT()] if problem.learns else [LPT(), SNPT()]
+    else:
+        yield from _for_graphs_and_unequal_machines(problem)
+
+
+def _for_graphs_and_unequal_machines(problem: Problem) -> Iterator[Dispatcher]:
+    yield static.HEFT()
+    if problem.allows_copies:
+        yield DSH()
+    yield from [LPT(), SNPT(), static.MCT(), static.MET(), static.FastestMachine()]
+    if problem.has_edges:
+        yield from [static.CPOP(), static.PEFT(), static.HLFET(), static.MCP(), static.FCP()]
+        yield from [static.OLB(), FLB()]
+    most = _QUICK_QUADRATIC if problem.within(Part.CLASSIC) else _QUICK_QUADRATIC_IF_WIDER
+    if len(problem) ** 2 * problem.machines <= most:
+        yield from [dynamic.ETF(), dynamic.DLS(), dynamic.BIL(), dynamic.Duplex()]
+        yield dynamic.Sufferage()

@@ -18,9 +18,18 @@ from schedkit.support.arrays import Plan
 
 # Work is counted in rough nanoseconds. A slice of it is short enough for any deadline.
 WORK_SLICE = 2_000_000
+# Kernels take two values to be equal within this share of a schedule's tolerance.
+TIE = 1e-3
 # Once the value is proved, the makespan gets this share of the effort, or this much work if less.
 _TIE_SHARE = 0.25
 _TIE_WORK = 5e8
+# Handing a plan in takes up to this many times as long as simulating it.
+_HANDING_IN = 3
+
+
+def simulation_work(problem: Problem) -> float:
+    """The work of turning a method's arrays into a schedule, or a schedule into its arrays."""
+    return 100_000 + 200 * len(problem)
 
 
 @attrs.define
@@ -51,25 +60,30 @@ class State:
     Attributes:
         problem: The problem, less any machines that no schedule needs.
         unit: A whole number of which every value is a multiple, or else 0.
+        origin: The time before which no task can start. Margins are shares of the time since then.
         rng: This thread's random numbers for kernels. Python code draws from `context.rng`.
         thread: This thread's number, from 0.
         threads: How many threads are searching.
     """
 
     def __init__(self, problem: Problem, context: Context, work: float, first: Dispatcher) -> None:
-        self._asked, self.context = problem, context
+        self._asked = problem
+        self.context = context
         self.problem = problem = _without_surplus_machines(problem)
         self.work = work
+        self.origin = (
+            float(max(problem.releases.min(), problem.available.min())) if len(problem) else 0.0
+        )
         self.rng = new_rng(context.rng)
-        self.thread, self.threads = 0, 1
+        self.thread = 0
+        self.threads = 1
         self._spent = 0.0
         plan = first.dispatch(problem, context)
         planned = context.elapsed()
         schedule = simulate(problem, plan)
         self._found = _Findings(schedule, schedule)
         self._heuristic_seconds = context.elapsed()
-        # Handing a plan in takes time too, which the deadline must leave.
-        self._reserve = 3 * (context.elapsed() - planned)
+        self._reserve = _HANDING_IN * (context.elapsed() - planned)
         self.unit = time_unit(problem)
         self._record(schedule)
         self.prove(lower_bound(problem))
@@ -77,7 +91,8 @@ class State:
     def for_thread(self, thread: int) -> "State":
         """A view for another thread, with the same findings and random numbers of its own."""
         view = copy.copy(self)
-        view.thread, view.rng = thread, new_rng(self.context.rng)
+        view.thread = thread
+        view.rng = new_rng(self.context.rng)
         return view
 
     @property
@@ -106,12 +121,6 @@ class State:
         return self._found.bound
 
     @property
-    def to_beat(self) -> float:
-        """A value below this is an improvement, and no mere rounding error."""
-        best = self.best
-        return best.value - best.tolerance / 4
-
-    @property
     def good_enough(self) -> float:
         """A value up to this meets the bound."""
         return self.bound + self.best.tolerance / 2
@@ -123,7 +132,8 @@ class State:
 
     def consider(self, plan: Plan) -> Schedule:
         """Simulate a plan, keep it if it is the best so far, and return its schedule."""
-        schedule, found = simulate(self.problem, plan), self._found
+        schedule = simulate(self.problem, plan)
+        found = self._found
         with found.lock:
             if len(schedule.ends) == len(self.problem) and schedule.beats(self.best_without_copies):
                 found.best_without_copies = schedule
@@ -162,6 +172,11 @@ class State:
         return self.work if self.context.time_limit is None else 1e9 * self.context.time_limit
 
     @property
+    def work_left(self) -> float:
+        """The part of that work which is still to be done."""
+        return max(self.expected_work * (1 - self.used), 0.0)
+
+    @property
     def settled(self) -> bool:
         """Whether nothing is left to gain, in the value or in the makespan."""
         found = self._found
@@ -178,9 +193,15 @@ class State:
         left = self.context.time_left()
         return left is None or left > self._heuristic_seconds + self._reserve
 
+    def has_time_for(self, work: float) -> bool:
+        """Whether the time limit leaves room for this much work that cannot be cut short."""
+        left = self.context.time_left()
+        return left is None or (left > 1e-9 * work and self.has_time_for_a_heuristic)
+
     def round(self, share: float = 1.0, work: float = math.inf) -> Iterator[float]:
         """Progress from 0 towards 1, over this share of the effort left or this much work."""
-        used, spent = self.used, self._spent
+        used = self.used
+        spent = self._spent
         while used < 1 and not self.finished:
             progress = max((self.used - used) / (share * (1 - used)), (self._spent - spent) / work)
             if progress >= 1:

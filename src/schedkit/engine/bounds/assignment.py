@@ -63,7 +63,8 @@ def machine_weights(times: FloatArray, available: FloatArray, precision: Precisi
     takes a twentieth of an LP solver's time, and needs none to be imported.
     """
     stride = -(-times.size // _MOST_CELLS) or 1
-    times, available = times[::stride], available / stride
+    times = times[::stride]
+    available = available / stride
     times = times[times.min(axis=1) > 0]
     if len(times) == 0:
         return np.ones(len(available))
@@ -75,7 +76,8 @@ def machine_weights(times: FloatArray, available: FloatArray, precision: Precisi
         affinity = least / costs
         for _ in range(stage):
             affinity *= affinity
-        timed, scale = affinity * finite, np.ones(len(weights))
+        timed = affinity * finite
+        scale = np.ones(len(weights))
         for _ in range(precision.scalings):
             loads = scale * (1 / (affinity @ scale) @ timed)
             room = _room(loads, weights, available)

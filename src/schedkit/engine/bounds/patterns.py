@@ -57,7 +57,8 @@ class BlendedPatterns:
 
     def __init__(self, kind: Kind, multipliers: int) -> None:
         jobs, counts = len(kind.jobs), len(kind.factors)
-        self.kind, self.work = kind, self.work_for(kind, multipliers)
+        self.kind = kind
+        self.work = self.work_for(kind, multipliers)
         self._table = _Table(
             multipliers=np.zeros(multipliers),
             least=np.zeros((counts + 1, multipliers)),
@@ -74,14 +75,17 @@ class BlendedPatterns:
         return len(kind.jobs) * len(kind.factors) * (8 + multipliers / 4)
 
     def price(self, prices: FloatArray, share: float, deadline: float) -> tuple[float, FloatArray]:
-        kind, table = self.kind, self._table
+        kind = self.kind
+        table = self._table
         self._room = float(deadline - kind.available)
         # The best μ is mostly near load / price. The far ones serve machines with few jobs.
         lowest = 0.2 * share / max(share, 2 * prices.max())
         near = lowest * (3.5 / lowest) ** np.linspace(0, 1, len(table.multipliers) - 8)
         table.multipliers[:] = 0, lowest / 10, lowest / 2, *near, 5, 8, 20, 100, 5000
         table.multipliers[:] *= max(self._room, 1e-9 * deadline) / share
-        table.least[1:], table.spare[1:], table.most[:] = np.inf, np.inf, -np.inf
+        table.least[1:] = np.inf
+        table.spare[1:] = np.inf
+        table.most[:] = -np.inf
         load = _price_patterns.sized(table.taken.size)(
             kind, table, prices[kind.jobs], float(share), self._room
         )
@@ -109,10 +113,12 @@ class WholePatterns:
 
     def __init__(self, kind: Kind, ticks: int) -> None:
         jobs, counts = len(kind.jobs), len(kind.factors)
-        self.kind, self.work = kind, self.work_for(kind, ticks)
+        self.kind = kind
+        self.work = self.work_for(kind, ticks)
         # Job × count × ticks: whether the most that so many jobs earn by then ends with this one.
         self._taken = np.zeros((jobs, counts, ticks), bool)
-        self._lengths, self._counts = ints((jobs, counts)), ints(jobs)
+        self._lengths = ints((jobs, counts))
+        self._counts = ints(jobs)
 
     @staticmethod
     def work_for(kind: Kind, ticks: int) -> float:
@@ -120,36 +126,38 @@ class WholePatterns:
         return len(kind.jobs) * len(kind.factors) * (1500 + 0.4 * ticks)
 
     def price(self, prices: FloatArray, share: float, deadline: float) -> tuple[float, FloatArray]:
-        kind, (jobs, counts, ticks) = self.kind, self._taken.shape
-        most, tick = np.full(jobs, -np.inf), (deadline - kind.available) / ticks
+        kind = self.kind
+        (jobs, counts, ticks) = self._taken.shape
+        most = np.full(jobs, -np.inf)
+        tick = (deadline - kind.available) / ticks
         if tick <= 0:
             return deadline, most
         times = kind.times[:, None] * np.maximum(kind.factors, kind.floors[:, None])
         self._lengths[:] = np.minimum(times / tick, ticks)
         earned = np.full((counts + 1, ticks), -np.inf)
-        earned[0], self._taken[:] = 0, False
+        earned[0] = 0
+        self._taken[:] = False
         for job, price in enumerate(prices[kind.jobs]):
             for count, length in reversed([*enumerate(self._lengths[job, : job + 1].tolist())]):
                 if length < ticks and earned[count, -1 - length] > -np.inf:
-                    with_it, without = (
-                        earned[count, : ticks - length] + price,
-                        earned[count + 1, length:],
-                    )
+                    with_it = earned[count, : ticks - length] + price
+                    without = earned[count + 1, length:]
                     np.greater(with_it, without, out=self._taken[job, count, length:])
                     np.maximum(with_it, without, out=without)
                     if with_it[-1] > most[job]:
-                        most[job], self._counts[job] = with_it[-1], count
+                        most[job] = with_it[-1]
+                        self._counts[job] = count
         return kind.available + tick * int(np.searchsorted(earned.max(axis=0), share)), most
 
     def best(self, last: int) -> FloatArray:
-        members, count, left = (
-            np.zeros(len(self._counts)),
-            self._counts[last],
-            self._taken.shape[2] - 1,
-        )
+        members = np.zeros(len(self._counts))
+        count = self._counts[last]
+        left = self._taken.shape[2] - 1
         for job in range(last, -1, -1):
             if count >= 0 and (job == last or self._taken[job, count, left]):
-                members[job], left, count = 1, left - self._lengths[job, count], count - 1
+                members[job] = 1
+                left = left - self._lengths[job, count]
+                count = count - 1
         return members
 
 
@@ -157,18 +165,19 @@ class WholePatterns:
 def _price_patterns(
     kind: Kind, table: _Table, prices: FloatArray, share: float, room: float
 ) -> float:
-    multipliers, least, following = table.multipliers, table.least, table.spare
-    soonest, best = room, 1
+    multipliers = table.multipliers
+    least = table.least
+    following = table.spare
+    soonest = room
+    best = 1
     for job in range(len(prices)):
         price = prices[job]
         for count in range(min(job + 1, len(kind.factors))):
             time = kind.times[job] * max(kind.factors[count], kind.floors[job])
             # Writing to a second table lets this loop, which is nearly all the work, be vectorised.
             for at in range(len(multipliers)):
-                value, without = (
-                    least[count, at] + time - multipliers[at] * price,
-                    least[count + 1, at],
-                )
+                value = least[count, at] + time - multipliers[at] * price
+                without = least[count + 1, at]
                 following[count + 1, at] = min(value, without)
                 table.taken[job, count, at] = value < without
             if least[count, 0] + time >= room:
@@ -181,10 +190,12 @@ def _price_patterns(
                     lower = (left - least[count, best + step]) / multipliers[best + step]
                     if lower >= held:
                         break
-                    held, best = lower, best + step
+                    held = lower
+                    best = best + step
             held += price
             if held > table.most[job]:
-                table.most[job], table.counts[job] = held, count
+                table.most[job] = held
+                table.counts[job] = count
             load = max(room - multipliers[best] * (held - share), least[count, 0] + time)
             soonest = min(soonest, load)
         least, following = following, least
@@ -194,10 +205,12 @@ def _price_patterns(
 @Kernel
 def _trace(kind: Kind, table: _Table, last: int, multiplier: int, members: FloatArray) -> float:
     """Mark the jobs of the cheapest pattern in this last job's best class, and return its load."""
-    count, load = table.counts[last], 0.0
+    count = table.counts[last]
+    load = 0.0
     for job in range(len(members) - 1, -1, -1):
         members[job] = 0
         if job == last or (job < last and count >= 0 and table.taken[job, count, multiplier]):
             load += kind.times[job] * max(kind.factors[count], kind.floors[job])
-            members[job], count = 1, count - 1
+            members[job] = 1
+            count = count - 1
     return load

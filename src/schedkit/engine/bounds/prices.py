@@ -23,10 +23,16 @@ _CUTS_A_ROUND = 16
 # How far a price may move in a round, as a share of itself, and the share of that which is undone.
 _REACH = 0.3
 _SMOOTHING = 0.4
-# The search has converged once the cuts promise this little more, or after this many vain rounds.
+# The search has converged once the cuts allow this little more, or has stalled for this long.
 _TOLERANCE = 3e-4
 _PATIENCE = 20
+_LEAST_GAIN = 1e-5
+# The further a deadline is out of reach, the less it matters by just how much.
+_SHORTFALL_TOLERANCE = 0.3
 _LEAST_SHARE = 1e-3
+# The work of turning one kind's patterns into cuts, and of one step of the simplex method.
+_CUTTING_WORK = 4e5
+_PIVOT_WORK = 2e4
 
 
 class Prices:
@@ -44,8 +50,8 @@ class Prices:
 
     Attributes:
         bound: The best bound so far.
-        promise: The total price that the cuts so far allow, as a multiple of the total share.
-            Below 1, the deadline cannot be ruled out.
+        master_value: The optimum of the master LP, which is the total price that the cuts so far
+            allow, as a multiple of the total share. Below 1, the deadline cannot be ruled out.
         converged: Whether the prices are about as good as any for this deadline.
     """
 
@@ -68,11 +74,13 @@ class Prices:
         prices = np.sort(np.linalg.lstsq(self._basis, guess[0])[0])
         self._centre = self._scaled(np.concatenate([prices, guess[1]]))
         self.bound = 0.0
-        self.aim(deadline)
+        self.restart(deadline)
 
-    def aim(self, deadline: float) -> None:
+    def restart(self, deadline: float) -> None:
         """Begin again from the best prices, with no cuts."""
-        knots, centre, unit = len(self._jobs_at_knot), self._centre, np.eye(len(self._centre))
+        knots = len(self._jobs_at_knot)
+        centre = self._centre
+        unit = np.eye(len(self._centre))
         self.deadline = deadline
         self._master = DualSimplex(self._jobs_at_knot @ unit[:knots], centre, centre)
         self._master.add(unit[: knots - 1] - unit[1:knots], np.zeros(knots - 1))
@@ -82,27 +90,35 @@ class Prices:
 
     def resume(self) -> None:
         """Go back to the best prices, for another way of finding patterns."""
-        self._point, self._achieved, self._vain_rounds = self._centre, 0.0, 0
-        self.promise, self.converged = np.inf, False
+        self._point = self._centre
+        self._achieved = 0.0
+        self._stalled_rounds = 0
+        self.master_value = np.inf
+        self.converged = False
 
     def improve(self, patterns: Sequence[Patterns]) -> float:
         """Try the present prices on each kind, and choose the next ones. Returns the work done."""
         ends, held = zip(*(self._cut(each, at) for at, each in enumerate(patterns)), strict=True)
         self.bound = max(self.bound, min(ends) * (1 - 1e-10))
         achieved = self._machines.sum() / max(self._machines @ held, 1e-9)
-        self._vain_rounds = 0 if achieved > self._achieved * (1 + 1e-5) else self._vain_rounds + 1
+        gained = achieved > self._achieved * (1 + _LEAST_GAIN)
+        self._stalled_rounds = 0 if gained else self._stalled_rounds + 1
         if achieved > self._achieved:
-            self._achieved, self._centre = achieved, self._point
-        pivots = self._master.pivots
+            self._achieved = achieved
+            self._centre = self._point
+        earlier_pivots = self._master.pivots
         self._choose_next_point()
-        # The further the deadline is out of reach, the less it matters by just how much.
-        close = self.promise - self._achieved <= max(0.3 * (1 - self.promise), _TOLERANCE)
-        self.converged = close or self._vain_rounds >= _PATIENCE
-        return sum(each.work + 4e5 for each in patterns) + 2e4 * (self._master.pivots - pivots)
+        pivots = self._master.pivots - earlier_pivots
+        close = self.master_value - self._achieved <= max(
+            _SHORTFALL_TOLERANCE * (1 - self.master_value), _TOLERANCE
+        )
+        self.converged = close or self._stalled_rounds >= _PATIENCE
+        return sum(each.work + _CUTTING_WORK for each in patterns) + _PIVOT_WORK * pivots
 
     def _cut(self, patterns: Patterns, kind: int) -> tuple[float, float]:
         """When a machine of this kind can hold its share, and the most that it was seen to hold."""
-        knots, jobs = len(self._jobs_at_knot), patterns.kind.jobs
+        knots = len(self._jobs_at_knot)
+        jobs = patterns.kind.jobs
         prices = self._basis @ self._point[:knots]
         # Rounding errors must not hide a machine that holds exactly its share.
         share = self._point[knots + kind] - 1e-13 * np.abs(prices).sum()
@@ -111,21 +127,25 @@ class Prices:
         order = np.argsort(-most)[: np.isfinite(most).sum()]
         firsts = np.sort(np.unique(self._stretch[jobs[order]], return_index=True)[1])
         lasts = order[firsts[: max(_CUTS_A_ROUND // len(self._machines), 4)]].tolist()
-        cuts, basis = np.zeros((len(lasts), len(self._point))), self._basis[jobs]
+        cuts = np.zeros((len(lasts), len(self._point)))
+        basis = self._basis[jobs]
         for cut, last in zip(cuts, lasts, strict=True):
-            cut[:knots], cut[knots + kind] = patterns.best(last) @ basis, -1
+            cut[:knots] = patterns.best(last) @ basis
+            cut[knots + kind] = -1
         self._master.add(cuts, np.zeros(len(cuts)))
         return end, float((cuts[:, :knots] @ self._point[:knots]).max(initial=0))
 
     def _choose_next_point(self) -> None:
         """A box (Marsten et al. 1975) and smoothing (Wentges 1997) keep it near the best so far."""
-        knots, centre, machines = len(self._jobs_at_knot), self._centre, self._machines.sum()
+        knots = len(self._jobs_at_knot)
+        centre = self._centre
+        machines = self._machines.sum()
         width = _REACH * (np.abs(centre) + machines / len(self._basis))
         lowest = centre - width - _REACH / 3
         lowest[knots:] = centre[knots:] * (1 - _REACH)
         self._master.move_box(lowest, centre + width)
         corner = self._master.solve()
-        self.promise = self._jobs_at_knot @ corner[:knots] / machines
+        self.master_value = self._jobs_at_knot @ corner[:knots] / machines
         self._point = self._scaled(_SMOOTHING * centre + (1 - _SMOOTHING) * corner)
 
     def _scaled(self, point: FloatArray) -> FloatArray:
@@ -143,7 +163,8 @@ class Prices:
 
 def _knots(sizes: FloatArray, optional: float) -> FloatArray:
     """Each of the longest jobs shapes its machine, and of optional ones the shortest are used."""
-    jobs, others = len(sizes), int((sizes <= optional).sum())
+    jobs = len(sizes)
+    others = int((sizes <= optional).sum())
     if jobs <= _FEW_JOBS:
         return np.unique(sizes)
     spread = np.geomspace(4, others + 3, _KNOTS) - 4 if others else np.linspace(0, jobs - 1, _KNOTS)

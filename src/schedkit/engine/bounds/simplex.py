@@ -39,7 +39,9 @@ class DualSimplex:
 
     def solve(self) -> FloatArray:
         """The best x, or a point on the way to it if rounding errors block the way."""
-        rows, limits, basis = self._rows, self._limits, self._basis
+        rows = self._rows
+        limits = self._limits
+        basis = self._basis
         inverse = np.linalg.inv(rows[basis])
         for _ in range(10 * len(basis)):
             corner: FloatArray = inverse @ limits[basis]
@@ -52,6 +54,7 @@ class DualSimplex:
             leaving = blocking[((self._gains @ inverse)[blocking] / direction[blocking]).argmin()]
             column = inverse[:, leaving] / direction[leaving]
             inverse -= column[:, None] * direction
-            inverse[:, leaving], basis[leaving] = column, entering
+            inverse[:, leaving] = column
+            basis[leaving] = entering
             self.pivots += 1
         return corner

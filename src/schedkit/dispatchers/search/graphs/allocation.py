@@ -4,7 +4,6 @@ A move need not guess the order that suits it, so far more moves succeed than on
 Kernel rules apply.
 """
 
-import math
 from itertools import count
 from typing import NamedTuple
 
@@ -12,34 +11,48 @@ import attrs
 import numpy as np
 
 from schedkit.core.problem import Problem
-from schedkit.dispatchers.search.graphs.cooling import (
-    Record,
-    cool,
-    keep_if_best,
-    new_record,
-    sum_of_ends,
+from schedkit.dispatchers.search.annealing import (
+    Incumbent,
+    Slice,
+    anneal,
+    metropolis_threshold,
+    new_incumbent,
+    temperature_after,
 )
 from schedkit.dispatchers.search.graphs.moves import move_cluster, step_near, trade_evenly
 from schedkit.dispatchers.search.graphs.steps import (
     Steps,
-    Trial,
+    TrialSteps,
+    new_steps,
     new_trial,
+    plan_of,
     reassign,
+    save_if_best,
     settle,
     steps_of,
+    sum_of_ends,
 )
-from schedkit.dispatchers.search.graphs.turns import ALLOCATION_KNOWS, allocating_share, round_work
+from schedkit.dispatchers.search.graphs.turns import (
+    ALLOCATION_KNOWS,
+    allocating_share,
+    mean_delay,
+    round_work,
+    short_cooling,
+    typical_time,
+)
 from schedkit.dispatchers.search.method import Method, Turns
-from schedkit.dispatchers.search.state import State
+from schedkit.dispatchers.search.state import State, simulation_work
 from schedkit.engine.clock import data_ready, latest_end, put, rewind
 from schedkit.engine.graph import release_successors
 from schedkit.engine.kernels import Kernel, inline
 from schedkit.engine.model import Model, delay, normal_time
 from schedkit.engine.partial import Partial, new_partial
-from schedkit.engine.rng import randint, uniform
+from schedkit.engine.rng import randint
 from schedkit.support.arrays import FloatArray, IntArray, ints
 
 _MOVE_TASK, _MOVE_CLUSTER, _SWAP_CLUSTERS, _TRADE_EVENLY = range(4)
+# Of the effort left, the rest is kept for annealing the sequence.
+_MOST_SHARE = 0.5
 
 
 class _Lists(NamedTuple):
@@ -59,17 +72,17 @@ class _Lists(NamedTuple):
     through: FloatArray
 
 
-class _Walk(NamedTuple):
-    """What is annealed: the makespan, plus two terms that guide the walk across its plateaus.
+class _Guidance(NamedTuple):
+    """What is annealed: the makespan, plus two terms that guidance the walk across its plateaus.
 
-    energy = makespan + price × Σ end + critical_price × Σ max(longest path − critical, 0)
+    energy = makespan + end_weight × Σ end + critical_weight × Σ max(longest path − critical, 0)
 
     The sums are over the machines. The first spares idle time, and the second leaves fewer
     machines on a critical path.
     """
 
-    price: float
-    critical_price: float
+    end_weight: float
+    critical_weight: float
     critical: float
     leeway: float
     urgency: float
@@ -84,17 +97,18 @@ class _Walk(NamedTuple):
 class AllocationAnnealing(Method):
     """Anneals the machine of each task, and orders each machine's tasks by list scheduling.
 
-    Each turn draws from `hot`, `cold`, `prices` and `urgencies`. The unit of temperatures,
+    The annealing is Kirkpatrick et al.'s (1983), and the list scheduling Graham's (1966).
+    Each turn draws from `hot`, `cold`, `end_weights` and `urgencies`. The unit of temperatures,
     slacks and leeways is the time of a typical task.
 
     Attributes:
         hot: The first temperatures, for graphs of up to `size` tasks. Delays add to the unit.
         size: Larger graphs start colder, by the square of their size.
         cold: The last temperatures.
-        prices: What the machines' mean end counts for.
+        end_weights: What the machines' mean end counts for.
         slack: A machine is critical if a path through it is within this of the first makespan.
-        critical_price: What it counts for that such a path is longer still.
-        leeway: How far the makespan may rise in the hope that the rest falls, times the price.
+        critical_weight: What it counts for that such a path is longer still.
+        leeway: How far the makespan may rise in the hope that the rest falls, times the end weight.
         urgencies: How much later a task may start than another and still go first, for each unit
             by which its tail is longer.
         weights: How often a task moves, a cluster moves, two clusters swap, and tasks are traded.
@@ -105,9 +119,9 @@ class AllocationAnnealing(Method):
     hot: tuple[float, ...] = (0.01, 0.03, 0.1, 0.3)
     size: float = 30
     cold: tuple[float, ...] = (0.003, 0.01)
-    prices: tuple[float, ...] = (0.01, 0.05, 0.3)
+    end_weights: tuple[float, ...] = (0.01, 0.05, 0.3)
     slack: float = 0.1
-    critical_price: float = 0.3
+    critical_weight: float = 0.3
     leeway: float = 0.3
     urgencies: tuple[float, ...] = (0.05, 0.2, 0.5)
     weights: tuple[int, int, int, int] = (1, 2, 3, 5)
@@ -122,29 +136,44 @@ class AllocationAnnealing(Method):
             yield
 
     def _anneal(self, state: State, work: float) -> None:
-        problem, start, rng = state.problem, state.best_without_copies, state.context.rng
-        model, tasks, machines = problem.model, len(problem), problem.machines
-        typical, price = (start.total or start.makespan) / tasks, float(rng.choice(self.prices))
-        mean_delay = float(problem.mean_delays(problem.graph.successors).data.mean())
-        hot = (typical + mean_delay) * min(1, self.size / tasks) ** 2 * rng.choice(self.hot)
-        cold = typical * rng.choice(self.cold)
-        walk = _Walk(
-            price=price / machines,
-            critical_price=float(self.critical_price),
+        problem = state.problem
+        start = state.best_without_copies
+        rng = state.context.rng
+        model = problem.model
+        tasks = len(problem)
+        typical = typical_time(start)
+        end_weight = float(rng.choice(self.end_weights))
+        hot = (typical + mean_delay(problem)) * min(1, self.size / tasks) ** 2
+        cooling = short_cooling(
+            hot * rng.choice(self.hot), typical * rng.choice(self.cold), work, _MOST_SHARE
+        )
+        guidance = _Guidance(
+            end_weight=end_weight / problem.machines,
+            critical_weight=float(self.critical_weight),
             critical=start.makespan - self.slack * typical,
-            leeway=self.leeway * price * typical,
+            leeway=self.leeway * end_weight * typical,
             urgency=float(rng.choice(self.urgencies)),
             moves=np.arange(len(self.weights)).repeat(self.weights),
             energy=np.full(1, np.inf),
             makespan=np.full(1, np.inf),
         )
-        current, best = steps_of(start, tasks), new_record(start, tasks, state.good_enough)
-        trial, partial, lists = new_trial(current, tasks), new_partial(model), _new_lists(problem)
-        kernel = _anneal_allocation.bound(
-            state.expected_work, model, partial, current, trial, lists, best, walk
+        current = steps_of(start, tasks)
+        best = new_incumbent(start, state.good_enough)
+        saved = new_steps(tasks)
+        walk = _anneal_allocation.bound(
+            state.expected_work,
+            model,
+            new_partial(model),
+            current,
+            new_trial(current, tasks),
+            _new_lists(problem),
+            guidance,
+            best,
+            saved,
+            state.rng,
         )
-        # Of the effort left, half is kept for annealing the sequence.
-        cool(state, kernel, best, (hot, cold), 0.5, work)
+        anneal(state, cooling, walk, best, lambda: plan_of(saved, problem.machines))
+        state.spend(simulation_work(problem))
 
 
 def _new_lists(problem: Problem) -> _Lists:
@@ -166,53 +195,55 @@ def _anneal_allocation(
     model: Model,
     partial: Partial,
     current: Steps,
-    trial: Trial,
+    trial: TrialSteps,
     lists: _Lists,
-    best: Record,
-    walk: _Walk,
-    temperature: float,
-    cooling: float,
-    work: int,
+    guidance: _Guidance,
+    best: Incumbent,
+    saved: Steps,
     rng: IntArray,
+    now: Slice,
 ) -> int:
-    """Anneal for about this much work, and return how much it was.
+    """Walk for one slice, and return the work done. The first trial of all has no move.
 
     The steps keep their order, which is topological, and only their machines change. Most trials
     are refused by a machine's load or by a path, before any task is placed.
     """
-    done, heat, tasks = 0, temperature, len(trial.task)
-    while done < work and best.value[0] > best.good_enough:
+    done = 0
+    temperature = now.temperature
+    tasks = len(trial.task)
+    while done < now.work and best.value[0] > best.good_enough:
         trial.first[0], trial.last[0] = tasks, -1
-        if walk.energy[0] < np.inf:
-            _reallocate(model, trial, walk.moves[randint(rng, len(walk.moves))], rng)
-        luck = -math.log(uniform(rng))
-        longest = walk.makespan[0] + luck * (heat + walk.leeway)
+        if guidance.energy[0] < np.inf:
+            _reallocate(model, trial, guidance.moves[randint(rng, len(guidance.moves))], rng)
+        threshold = metropolis_threshold(rng)
+        longest = guidance.makespan[0] + threshold * (temperature + guidance.leeway)
         rewind(partial, 0)
         done += 50 + 3 * tasks + 2 * model.machines
         if _measure_loads(model, trial, lists) <= longest:
             done += 3 * (tasks + len(model.successors.task))
             if _measure_paths(model, trial, lists) <= longest:
-                done += _list_schedule(model, partial, lists, walk.urgency, longest)
-        energy = _energy(partial, lists, walk) if partial.size[0] == tasks else np.inf
-        keep = energy < walk.energy[0] + luck * heat
+                done += _list_schedule(model, partial, lists, guidance.urgency, longest)
+        energy = _energy(partial, lists, guidance) if partial.size[0] == tasks else np.inf
+        keep = energy < guidance.energy[0] + threshold * temperature
         if keep:
-            walk.energy[0], walk.makespan[0] = energy, latest_end(partial)
-            keep_if_best(best, partial, walk.makespan[0])
-            heat = temperature * math.exp(-cooling * done)
+            guidance.energy[0] = energy
+            guidance.makespan[0] = latest_end(partial)
+            save_if_best(best, saved, partial, guidance.makespan[0])
+            temperature = temperature_after(now, done)
         settle(current, trial, keep)
     return done
 
 
 @inline
-def _energy(partial: Partial, lists: _Lists, walk: _Walk) -> float:
-    energy = latest_end(partial) + walk.price * sum_of_ends(partial)
+def _energy(partial: Partial, lists: _Lists, guidance: _Guidance) -> float:
+    energy = latest_end(partial) + guidance.end_weight * sum_of_ends(partial)
     for path in lists.through:
-        energy += walk.critical_price * max(path - walk.critical, 0.0)
+        energy += guidance.critical_weight * max(path - guidance.critical, 0.0)
     return energy
 
 
 @inline
-def _reallocate(model: Model, trial: Trial, move: int, rng: IntArray) -> None:
+def _reallocate(model: Model, trial: TrialSteps, move: int, rng: IntArray) -> None:
     at = randint(rng, len(trial.task))
     home = trial.machine[at]
     other = (home + 1 + randint(rng, model.machines - 1)) % model.machines
@@ -222,13 +253,13 @@ def _reallocate(model: Model, trial: Trial, move: int, rng: IntArray) -> None:
         trade_evenly(model, trial, at, other, rng)
     else:
         partner = step_near(model, trial, at, other, rng)
-        for _ in range(2 if move == _SWAP_CLUSTERS and partner != at else 1):
-            move_cluster(model, trial, at, other, rng)
-            at, other = partner, home
+        move_cluster(model, trial, at, other, rng)
+        if move == _SWAP_CLUSTERS and partner != at:
+            move_cluster(model, trial, partner, home, rng)
 
 
 @inline
-def _measure_loads(model: Model, trial: Trial, lists: _Lists) -> float:
+def _measure_loads(model: Model, trial: TrialSteps, lists: _Lists) -> float:
     """Note each task's machine and each machine's work, and return the most work."""
     heaviest = 0.0
     for machine in range(model.machines):
@@ -242,17 +273,20 @@ def _measure_loads(model: Model, trial: Trial, lists: _Lists) -> float:
 
 
 @inline
-def _measure_paths(model: Model, trial: Trial, lists: _Lists) -> float:
+def _measure_paths(model: Model, trial: TrialSteps, lists: _Lists) -> float:
     """Note the paths along the edges, whose delays are now known, and return the longest."""
     first, successors, data = model.successors
     longest = 0.0
     for at in range(len(trial.task) - 1, -1, -1):
-        task, machine, tail = trial.task[at], trial.machine[at], 0.0
+        task = trial.task[at]
+        machine = trial.machine[at]
+        tail = 0.0
         for edge in range(first[task], first[task + 1]):
             later = successors[edge]
             lag = delay(model, data[edge], machine, lists.machine_of[later])
             tail = max(tail, lag + lists.path[later])
-        lists.tail[task], lists.path[task] = tail, tail + normal_time(model, task, machine)
+        lists.tail[task] = tail
+        lists.path[task] = tail + normal_time(model, task, machine)
         longest = max(longest, lists.path[task])
     return longest
 
@@ -265,10 +299,17 @@ def _list_schedule(
 
     It stops short once the makespan is sure to be above `longest`.
     """
-    machine_of, _, tail, arrival, waiting, ready, load, through = lists
-    first, listed, work = model.predecessors.first, 0, 0
+    machine_of = lists.machine_of
+    tail = lists.tail
+    arrival = lists.arrival
+    waiting = lists.waiting
+    ready = lists.ready
+    first = model.predecessors.first
+    listed = 0
+    work = 0
     for task in range(len(waiting)):
-        waiting[task], arrival[task] = first[task + 1] - first[task], 0.0
+        waiting[task] = first[task + 1] - first[task]
+        arrival[task] = 0.0
         ready[listed] = task
         listed += waiting[task] == 0
     for placed in range(len(waiting)):
@@ -278,16 +319,19 @@ def _list_schedule(
             cost = max(arrival[task], partial.free[machine_of[task]]) - urgency * tail[task]
             if cost < least:
                 least, chosen = cost, at
-        task, ready[chosen] = ready[chosen], ready[placed]
+        task = ready[chosen]
+        ready[chosen] = ready[placed]
         machine = machine_of[task]
-        start, time = max(arrival[task], partial.free[machine]), normal_time(model, task, machine)
-        load[machine] -= time
-        if start + time + max(tail[task], load[machine]) > longest:
+        start = max(arrival[task], partial.free[machine])
+        time = normal_time(model, task, machine)
+        lists.load[machine] -= time
+        if start + time + max(tail[task], lists.load[machine]) > longest:
             break
         end = put(model, partial, task, machine, start)
-        through[machine] = max(through[machine], end + tail[task])
+        lists.through[machine] = max(lists.through[machine], end + tail[task])
         work += 15 + listed - placed + 4 * (first[task + 1] - first[task])
-        known, listed = listed, release_successors(model.successors, waiting, task, ready, listed)
+        known = listed
+        listed = release_successors(model.successors, waiting, task, ready, listed)
         for later in ready[known:listed]:
             arrival[later] = data_ready(model, partial, later, machine_of[later])
     return work

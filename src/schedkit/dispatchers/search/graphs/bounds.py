@@ -45,7 +45,9 @@ def energetic_bound(problem: Problem) -> float:
     unrelated = bool(problem.parts & (Part.COST_TABLE | Part.ELIGIBILITY))
     relaxations = [relax(problem, by_lp) for by_lp in {False, unrelated}]
     heads = np.max([relaxation.heads for relaxation in relaxations], axis=0)
-    return max(_classic_bound(relaxation.problem, heads) for relaxation in relaxations)
+    # Counted from the first start, so that shifting all dates changes no margin.
+    origin = float(heads.min())
+    return origin + max(_classic_bound(each.problem, heads - origin) for each in relaxations)
 
 
 def _classic_bound(problem: Problem, heads: FloatArray) -> float:
@@ -60,7 +62,8 @@ def _classic_bound(problem: Problem, heads: FloatArray) -> float:
 
 
 def _busiest_interval(windows: Windows, pool: Pool) -> float:
-    (heads, _, tails), (work, speeds) = windows, pool
+    (heads, _, tails) = windows
+    (work, speeds) = pool
     points = int((_INTERVAL_WORK / len(work)) ** 0.5)
     begins, ends = (np.unique(np.sort(x)[:: -(-len(x) // points)]) for x in (heads, tails))
     # The work that cannot be done before `begin`, nor within `end` of the finish.
@@ -74,7 +77,8 @@ def _busiest_interval(windows: Windows, pool: Pool) -> float:
 def _ancestors_work(graph: Graph, times: FloatArray) -> FloatArray:
     """For each task, the sum of each column of `times` over its ancestors."""
     ancestors = [0] * len(times)
-    first, earlier = graph.predecessors.first.tolist(), graph.predecessors.task.tolist()
+    first = graph.predecessors.first.tolist()
+    earlier = graph.predecessors.task.tolist()
     for task in graph.order.tolist():
         for other in earlier[first[task] : first[task + 1]]:
             ancestors[task] |= ancestors[other] | 1 << other

@@ -9,7 +9,7 @@ import numpy as np
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.dispatchers.search.graphs.steps import (
-    Trial,
+    TrialSteps,
     draw_machine,
     farthest,
     is_marked,
@@ -29,6 +29,14 @@ REORDER, DRAG, REINSERT, SWAP, SWAP_TAILS, MOVE_CLUSTER, TRADE_EVENLY = range(7)
 MOVE_BATCH, TRADE_FAMILIES, ADD_COPIES, DROP_COPY = range(7, 11)
 # An even trade ignores an imbalance below this share of the time of the task that starts it.
 _IMBALANCE = 0.1
+# A move's reach is doubled fewer times than this.
+_DOUBLINGS = 6
+# The most steps in a cluster, in an even trade before its last, and in a part of a batch.
+_LARGEST_CLUSTER = 7
+_LARGEST_TRADE = 4
+_LARGEST_PART = 3
+# How often a batch draws a place, in the hope of one beside its own family.
+_DRAWS_FOR_FAMILY = 8
 
 
 def gains_by_batches(problem: Problem) -> bool:
@@ -51,7 +59,7 @@ def menu_for(problem: Problem) -> IntArray:
 
 
 @inline
-def make_move(model: Model, trial: Trial, move: int, at: int, rng: IntArray) -> bool:
+def make_move(model: Model, trial: TrialSteps, move: int, at: int, rng: IntArray) -> bool:
     """Change the trial at or around one step. False says that no machine's sequence has changed."""
     home = trial.machine[at]
     other = home if move in (REORDER, DRAG) else draw_machine(model, trial.task[at], home, rng)
@@ -85,11 +93,11 @@ def make_move(model: Model, trial: Trial, move: int, at: int, rng: IntArray) -> 
 @inline
 def _draw_reach(model: Model, rng: IntArray) -> int:
     """How many steps away a move looks: mostly about as many as run at one time."""
-    return (2 + model.machines) << randint(rng, 6)
+    return (2 + model.machines) << randint(rng, _DOUBLINGS)
 
 
 @helper
-def _reinsert(model: Model, trial: Trial, at: int, machine: int, rng: IntArray) -> bool:
+def _reinsert(model: Model, trial: TrialSteps, at: int, machine: int, rng: IntArray) -> bool:
     """A step goes to a machine, at a random place between its predecessors and its successors."""
     reach = _draw_reach(model, rng)
     first, last = farthest(model, trial, at, at - reach), farthest(model, trial, at, at + reach)
@@ -103,7 +111,7 @@ def _reinsert(model: Model, trial: Trial, at: int, machine: int, rng: IntArray) 
 
 
 @inline
-def _drag(model: Model, trial: Trial, at: int, rng: IntArray) -> None:
+def _drag(model: Model, trial: TrialSteps, at: int, rng: IntArray) -> None:
     """A step moves earlier with its ancestors on the way, or later with its descendants."""
     direction = 1 if random_bits(rng) & 1 else -1
     neighbours = model.successors if direction > 0 else model.predecessors
@@ -122,7 +130,7 @@ def _drag(model: Model, trial: Trial, at: int, rng: IntArray) -> None:
 
 
 @inline
-def step_near(model: Model, trial: Trial, at: int, machine: int, rng: IntArray) -> int:
+def step_near(model: Model, trial: TrialSteps, at: int, machine: int, rng: IntArray) -> int:
     """A random step of that machine, more likely near this one. It is `at` if none is found."""
     direction = 1 if random_bits(rng) & 1 else -1
     found = at + direction * (1 + randint(rng, min(_draw_reach(model, rng), trial.length[0])))
@@ -133,9 +141,10 @@ def step_near(model: Model, trial: Trial, at: int, machine: int, rng: IntArray) 
 
 
 @inline
-def _swap(model: Model, trial: Trial, at: int, machine: int, rng: IntArray) -> None:
+def _swap(model: Model, trial: TrialSteps, at: int, machine: int, rng: IntArray) -> None:
     """Two steps trade machines and, as far as their edges allow, perhaps places too."""
-    home, partner = trial.machine[at], step_near(model, trial, at, machine, rng)
+    home = trial.machine[at]
+    partner = step_near(model, trial, at, machine, rng)
     if partner == at or not may_take(model, trial.task[partner], home):
         return
     reassign(trial, at, machine)
@@ -152,7 +161,7 @@ def _swap(model: Model, trial: Trial, at: int, machine: int, rng: IntArray) -> N
 
 
 @inline
-def _swap_tails(trial: Trial, at: int, other: int) -> None:
+def _swap_tails(trial: TrialSteps, at: int, other: int) -> None:
     """Two machines trade all that they do from this step on."""
     home = trial.machine[at]
     for later in range(at, trial.length[0]):
@@ -163,9 +172,11 @@ def _swap_tails(trial: Trial, at: int, other: int) -> None:
 
 
 @inline
-def move_cluster(model: Model, trial: Trial, at: int, other: int, rng: IntArray) -> None:
+def move_cluster(model: Model, trial: TrialSteps, at: int, other: int, rng: IntArray) -> None:
     """A step takes along some ancestors or descendants on its machine, sparing their delays."""
-    home, forward, left = trial.machine[at], random_bits(rng) & 1, 2 + randint(rng, 6)
+    home = trial.machine[at]
+    forward = random_bits(rng) & 1
+    left = 2 + randint(rng, _LARGEST_CLUSTER - 1)
     trial.stamp[0] += 1
     trial.marks[trial.task[at]] = trial.stamp[0]
     while 0 <= at < trial.length[0] and left:
@@ -178,14 +189,15 @@ def move_cluster(model: Model, trial: Trial, at: int, other: int, rng: IntArray)
 
 
 @inline
-def trade_evenly(model: Model, trial: Trial, at: int, other: int, rng: IntArray) -> None:
+def trade_evenly(model: Model, trial: TrialSteps, at: int, other: int, rng: IntArray) -> None:
     """A few steps cross between two machines, the last one chosen to restore their balance."""
-    home, surplus = trial.machine[at], 0.0
+    home = trial.machine[at]
+    surplus = 0.0
     if home == other:
         return
     noise = _IMBALANCE * normal_time(model, trial.task[at], home)
     trial.stamp[0] += 1
-    for _ in range(1 + randint(rng, 4)):
+    for _ in range(1 + randint(rng, _LARGEST_TRADE)):
         surplus += _gain(model, trial, at, home)
         reassign(trial, at, other if trial.machine[at] == home else home)
         trial.marks[trial.task[at]] = trial.stamp[0]
@@ -201,7 +213,7 @@ def trade_evenly(model: Model, trial: Trial, at: int, other: int, rng: IntArray)
 
 
 @inline
-def _gain(model: Model, trial: Trial, at: int, machine: int) -> float:
+def _gain(model: Model, trial: TrialSteps, at: int, machine: int) -> float:
     """The work that a machine gains if this step crosses to it, or from it."""
     time = normal_time(model, trial.task[at], machine)
     return -time if trial.machine[at] == machine else time
@@ -209,21 +221,23 @@ def _gain(model: Model, trial: Trial, at: int, machine: int) -> float:
 
 @for_optional_part(None)
 def _move_batch(
-    extensions: Extensions, model: Model, trial: Trial, at: int, other: int, rng: IntArray
+    extensions: Extensions, model: Model, trial: TrialSteps, at: int, other: int, rng: IntArray
 ) -> None:
     """A step and the rest of its batch gather at one place on a machine, as far as edges allow.
 
     A batch is a run of one family on one machine. It often joins a batch of the same family.
     """
-    home, family = trial.machine[at], extensions.family[trial.task[at]]
+    home = trial.machine[at]
+    family = extensions.family[trial.task[at]]
     other = other if randint(rng, 3) else home
     target = step_near(model, trial, at, other, rng)
-    for _ in range(8 * (random_bits(rng) & 1)):
-        if extensions.family[trial.task[target]] != family:
-            target = step_near(model, trial, at, other, rng)
+    if random_bits(rng) & 1:
+        for _ in range(_DRAWS_FOR_FAMILY):
+            if extensions.family[trial.task[target]] != family:
+                target = step_near(model, trial, at, other, rng)
     # The steps nearest to the target go first, so that the batch keeps its order.
     direction = 1 if target < at else -1
-    left = trial.length[0] if random_bits(rng) & 1 else 1 + randint(rng, 3)
+    left = trial.length[0] if random_bits(rng) & 1 else 1 + randint(rng, _LARGEST_PART)
     while 0 <= at < trial.length[0] and left:
         if trial.machine[at] == home:
             if extensions.family[trial.task[at]] != family:
@@ -231,18 +245,21 @@ def _move_batch(
             reassign(trial, at, other)
             target = farthest(model, trial, at, target)
             shift(trial, at, target)
-            target, left = target + direction, left - 1
+            target = target + direction
+            left = left - 1
         at += direction
 
 
 @for_optional_part(None)
 def _trade_families(
-    extensions: Extensions, trial: Trial, at: int, other: int, rng: IntArray
+    extensions: Extensions, trial: TrialSteps, at: int, other: int, rng: IntArray
 ) -> None:
     """A machine hands a family over, from this step on or wholly, and perhaps takes one back."""
-    home, given = trial.machine[at], extensions.family[trial.task[at]]
+    home = trial.machine[at]
+    given = extensions.family[trial.task[at]]
     taken = extensions.family[trial.task[randint(rng, trial.length[0])]]
-    for step in range(at * (random_bits(rng) & 1), trial.length[0]):
+    first = at if random_bits(rng) & 1 else 0
+    for step in range(first, trial.length[0]):
         family = extensions.family[trial.task[step]]
         if trial.machine[step] == home and family == given:
             reassign(trial, step, other)
@@ -251,22 +268,24 @@ def _trade_families(
 
 
 @inline
-def _add_copies(model: Model, trial: Trial, at: int, rng: IntArray) -> None:
+def _add_copies(model: Model, trial: TrialSteps, at: int, rng: IntArray) -> None:
     """Copy a predecessor, and perhaps one of its own and so on, in front of a step."""
     first, earlier, _ = model.predecessors
     while trial.length[0] < len(trial.task):
-        task, new = trial.task[at], trial.length[0]
+        task = trial.task[at]
+        new = trial.length[0]
         if first[task] == first[task + 1]:
             return
         trial.task[new] = earlier[first[task] + randint(rng, first[task + 1] - first[task])]
-        trial.machine[new], trial.length[0] = trial.machine[at], new + 1
+        trial.machine[new] = trial.machine[at]
+        trial.length[0] = new + 1
         shift(trial, new, at)
         if random_bits(rng) & 1:
             return
 
 
 @inline
-def _drop_copy(trial: Trial, at: int) -> None:
+def _drop_copy(trial: TrialSteps, at: int) -> None:
     """Remove a step, if its task has another."""
     for twin in range(trial.length[0]):
         if twin != at and trial.task[twin] == trial.task[at]:

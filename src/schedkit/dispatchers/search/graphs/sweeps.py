@@ -1,11 +1,10 @@
-"""Local search for large graphs that tries every task in one pass, as Wu, Shu and Gu's TASK does.
+"""Local search for large graphs that tries every task in one pass.
 
 A sweep rebuilds the schedule in order of time. The tasks behind it have exact starts, and those
 ahead of it know their tails. So the longest path through a task that moves, or through two that
 trade machines, is known at once, and is shortened if it can be. Kernel rules apply.
 """
 
-import math
 from itertools import count
 from typing import NamedTuple
 
@@ -14,20 +13,30 @@ import numpy as np
 
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
+from schedkit.dispatchers.search.annealing import (
+    Cooling,
+    Incumbent,
+    Slice,
+    anneal,
+    metropolis_threshold,
+    new_incumbent,
+)
 from schedkit.dispatchers.search.graphs.steps import (
+    Steps,
     draw_machine,
     model_for,
-    needs_no_extensions,
+    new_steps,
+    plan_of,
+    save_if_best,
     steps_of,
 )
 from schedkit.dispatchers.search.graphs.tails import (
     Tails,
-    measure_practice,
     measure_tails,
     new_tails,
     tail_before,
 )
-from schedkit.dispatchers.search.graphs.turns import round_work, sweeping_share
+from schedkit.dispatchers.search.graphs.turns import round_work, sweeping_share, typical_time
 from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.state import WORK_SLICE, State
 from schedkit.engine.clock import actual_time, append, earliest_start, rewind
@@ -35,9 +44,19 @@ from schedkit.engine.graph import release_successors
 from schedkit.engine.heap import Heap, new_heap, pop, push
 from schedkit.engine.kernels import Kernel, inline
 from schedkit.engine.model import Model
-from schedkit.engine.partial import Partial, new_partial, partial_plan
+from schedkit.engine.partial import Partial, new_partial
 from schedkit.engine.rng import randint, uniform
 from schedkit.support.arrays import FloatArray, IntArray, ints
+
+# The work of trying one machine for one task, on the classic clock and the wider one, and per edge.
+_TRY_WORK = 65
+_EXTENDED_TRY_WORK = 100
+_EDGE_WORK = 30
+_LEAST_SLICES = 16
+# A search that can afford fewer sweeps than this starts colder, in proportion.
+_SWEEPS_TO_HEAT_UP = 1_000
+# The longest path of all may grow by this many times as much as that through one task.
+_LONGEST_PATH_HEAT = 3
 
 
 class _Front(NamedTuple):
@@ -51,14 +70,14 @@ class _Front(NamedTuple):
     keys: FloatArray
     heap: Heap
     tries: int
-    # For each task, what one more task before it would save its path. Zero unless `by_position`.
-    practice: FloatArray
-    by_position: bool
+    sweep_work: int
 
 
 @attrs.frozen
 class Sweeps(Method):
     """Anneals a graph's makespan or lateness in sweeps, each of which may move every task.
+
+    The sweep is that of Wu, Shu and Gu's TASK (2001), with trades and a temperature added.
 
     Attributes:
         tries: How many machines each task looks at in a sweep.
@@ -84,14 +103,14 @@ class Sweeps(Method):
             yield
 
     def _anneal(self, state: State, share: float, work: float) -> None:
-        problem, start = state.problem, state.best_without_copies
-        model, tasks = model_for(problem), len(problem)
-        partial, tails, steps = (
-            new_partial(model),
-            new_tails(start, problem.goal),
-            steps_of(start, tasks),
-        )
+        problem = state.problem
+        start = state.best_without_copies
+        model = model_for(problem)
+        tasks = len(problem)
+        tails = new_tails(start, problem.goal)
+        steps = steps_of(start, tasks)
         tails.machine_of[steps.task] = steps.machine
+        one_try = _TRY_WORK if model.extensions is None else _EXTENDED_TRY_WORK
         front = _Front(
             order=steps.task,
             waiting=ints(tasks),
@@ -99,24 +118,17 @@ class Sweeps(Method):
             keys=np.full(tasks + 1, np.inf),
             heap=new_heap(tasks),
             tries=self.tries,
-            practice=np.zeros(tasks + 1),
-            by_position=problem.learns and needs_no_extensions(problem),
+            sweep_work=one_try * self.tries * tasks + _EDGE_WORK * len(problem.graph),
         )
-        one_try = 65 if model.extensions is None else 100
-        one_sweep = one_try * self.tries * tasks + 30 * len(problem.graph)
-        sweeps = max(int(min(WORK_SLICE, work / 16)) // one_sweep, 1)
-        # A graph so large that only a few sweeps fit cannot afford to heat up.
-        hot = min(1, state.expected_work / one_sweep / 1000) * state.context.rng.choice(self.hot)
-        kernel = _sweep.bound(state.expected_work, model, partial, tails, front)
-        for progress in state.round(share, work):
-            temperature = start.total / tasks * hot * self.chill**progress
-            best = state.best_without_copies
-            to_beat = best.value - best.tolerance
-            done, value = kernel(temperature, to_beat, sweeps, state.rng)
-            state.spend(done * one_sweep + 10_000)
-            if value < to_beat:
-                state.consider(partial_plan(partial))
-                state.spend(60_000 + one_sweep // 3)
+        hot = typical_time(start) * state.context.rng.choice(self.hot)
+        hot *= min(1, state.expected_work / front.sweep_work / _SWEEPS_TO_HEAT_UP)
+        cooling = Cooling(hot, hot * self.chill, work, min(WORK_SLICE, work / _LEAST_SLICES), share)
+        best = new_incumbent(start, state.good_enough)
+        saved = new_steps(tasks)
+        walk = _sweep.bound(
+            state.expected_work, model, new_partial(model), tails, front, best, saved, state.rng
+        )
+        anneal(state, cooling, walk, best, lambda: plan_of(saved, problem.machines))
 
 
 @Kernel
@@ -125,45 +137,45 @@ def _sweep(
     partial: Partial,
     tails: Tails,
     front: _Front,
-    temperature: float,
-    to_beat: float,
-    sweeps: int,
+    best: Incumbent,
+    saved: Steps,
     rng: IntArray,
-) -> tuple[int, float]:
-    """Sweep until the partial's value is below `to_beat`. Returns how often, and that value."""
-    value = np.inf
-    for done in range(sweeps):
+    now: Slice,
+) -> int:
+    """Sweep for one slice, but at least once, and return the work done."""
+    sweeps = max(now.work // front.sweep_work, 1)
+    for _ in range(sweeps):
         # The first call finds the partial empty, and only times the schedule as it is.
         moving = partial.size[0] > 0
         if moving:
-            limit = measure_tails(model, partial, tails) - 3 * temperature * math.log(uniform(rng))
+            limit = measure_tails(model, partial, tails)
+            limit += _LONGEST_PATH_HEAT * now.temperature * metropolis_threshold(rng)
             _draw_order(model, partial, tails, front, rng)
-            if front.by_position:
-                measure_practice(model, partial, tails, front.practice)
         rewind(partial, 0)
         for task in front.order:
             if partial.newest_copy[task] < 0:
                 machine, partner = tails.machine_of[task], -1
                 if moving:
                     machine, partner = _choose(
-                        model, partial, tails, front, task, temperature, limit, rng
+                        model, partial, tails, front, task, now.temperature, limit, rng
                     )
                 _advance(model, partial, tails, front, task, machine, partner)
         value = -np.inf
         for slot in range(partial.size[0]):
             value = max(value, partial.end[slot] + tails.own[partial.task[slot]])
-        if value < to_beat:
-            return done + 1, value
-    return sweeps, value
+        save_if_best(best, saved, partial, value)
+    return sweeps * front.sweep_work
 
 
 @inline
 def _draw_order(model: Model, partial: Partial, tails: Tails, front: _Front, rng: IntArray) -> None:
     """Any blend of the earliest and the latest times is an order that the schedule allows."""
-    late, middle = uniform(rng), uniform(rng)
+    late = uniform(rng)
+    middle = uniform(rng)
     first, successors, _ = model.successors
     for slot in range(partial.size[0] - 1, -1, -1):
-        task, start = partial.task[slot], partial.start[slot]
+        task = partial.task[slot]
+        start = partial.start[slot]
         key = (1 - late) * start - late * tails.path[task] + middle * (partial.end[slot] - start)
         # Rounding must not put a task after one that waits for it.
         key = min(key, front.keys[tails.following[task]])
@@ -209,24 +221,23 @@ def _choose(
     It may stay, go before another machine's next task, trade with that one, or let the next on
     its own machine go first. The change that shortens the paths through them most is taken.
     """
-    home, after, none = tails.machine_of[task], tails.following[task], len(front.order)
+    home = tails.machine_of[task]
+    after = tails.following[task]
+    none = len(front.order)
     start, end = _start_and_end(model, partial, task, home)
     staying = end + tail_before(model, tails, task, home, after)
-    least, chosen, partner = -temperature * math.log(uniform(rng)), home, -1
-    left_behind = -np.inf
-    if front.by_position:  # If the task just leaves, those after it have less practice.
-        left_behind = _path_through_next(model, partial, tails, front, after, home)
-        left_behind += front.practice[after]
+    least, chosen, partner = temperature * metropolis_threshold(rng), home, -1
     for _ in range(front.tries):
         machine = _draw_target(model, tails, task, rng)
         other = after if machine == home else tails.upcoming[machine]
         ready = other < none and front.waiting[other] == 0
-        before, ends = staying, end
+        before = staying
+        ends = end
         if machine != home:
             there = _path_through_next(model, partial, tails, front, other, machine)
-            before, ends = max(staying, there), _start_and_end(model, partial, task, machine)[1]
+            before = max(staying, there)
+            ends = _start_and_end(model, partial, task, machine)[1]
             longest = max(ends + tail_before(model, tails, task, machine, other), there)
-            longest = max(longest - front.practice[other], left_behind)
             if longest - before < least and longest <= limit:
                 least, chosen, partner = longest - before, machine, -1
         if ready:
@@ -270,6 +281,7 @@ def _advance(
     tails.upcoming[home] = tails.following[task]
     if partner >= 0:
         tails.upcoming[machine] = tails.following[partner]
+    # One loop for both, so that the clock is compiled in once.
     for each, target in (partner, home), (task, machine):
         if each >= 0:
             tails.machine_of[each] = target

@@ -1,6 +1,6 @@
 """A schedule's tails: the longest path from each task to the end, along edges and machines.
 
-With a task's end, its tail gives the longest path through it, by which a move is priced without
+With a task's end, its tail gives the longest path through it, by which a move is judged without
 timing the rest. That is exact under `problem.fixed_times`, and otherwise an estimate, since a move
 also changes the later tasks' experience. Kernel rules apply.
 """
@@ -13,12 +13,9 @@ from schedkit.core.schedule import Schedule
 from schedkit.engine.experience import setup_time
 from schedkit.engine.goal import LATENESS, Goal
 from schedkit.engine.kernels import for_optional_part, helper, inline
-from schedkit.engine.model import Extensions, Model, delay, normal_time
+from schedkit.engine.model import Extensions, Model, delay
 from schedkit.engine.partial import Partial
 from schedkit.support.arrays import FloatArray, IntArray, ints
-
-# A path that leaves its machine is taken to come back for this share of the later tasks.
-_RETURNS = 0.7
 
 
 class Tails(NamedTuple):
@@ -39,25 +36,30 @@ class Tails(NamedTuple):
 
 def new_tails(schedule: Schedule, aim: Goal) -> Tails:
     """Room for the tails of schedules like this one, towards the lateness or else the makespan."""
-    problem, tasks = schedule.problem, len(schedule.problem)
+    problem = schedule.problem
+    tasks = len(schedule.problem)
     own = np.zeros(tasks)
     if aim.kind == LATENESS and problem.has_due_dates:
         never = problem.dues.max(where=np.isfinite(problem.dues), initial=0) + 2 * schedule.makespan
         own -= np.minimum(problem.dues, never)
-    path, tail, setup = np.full(tasks + 1, -np.inf), np.zeros(tasks), np.zeros(tasks + 1)
+    path = np.full(tasks + 1, -np.inf)
+    tail = np.zeros(tasks)
+    setup = np.zeros(tasks + 1)
     return Tails(own, path, tail, ints(tasks), ints(tasks), setup, ints(problem.machines))
 
 
 @helper
 def measure_tails(model: Model, partial: Partial, tails: Tails) -> float:
     """Fill in the tails of a complete schedule, and return its longest path."""
-    tasks, longest = len(tails.own), -np.inf
+    tasks = len(tails.own)
+    longest = -np.inf
     for machine in range(model.machines):
         tails.upcoming[machine] = tasks
     for slot in range(tasks - 1, -1, -1):
         task, machine = partial.task[slot], partial.machine[slot]
         following = tails.following[task] = tails.upcoming[machine]
-        tails.upcoming[machine], tails.machine_of[task] = task, machine
+        tails.upcoming[machine] = task
+        tails.machine_of[task] = machine
         if model.extensions is not None:
             tails.setup[task] = _setup_in(model.extensions, partial, slot)
         tail = tails.tail[task] = tail_before(model, tails, task, machine, following)
@@ -79,25 +81,6 @@ def tail_before(model: Model, tails: Tails, task: int, machine: int, following: 
         lag = delay(model, data[edge], machine, tails.machine_of[later])
         tail = max(tail, lag + tails.path[later])
     return tail
-
-
-@inline
-def measure_practice(model: Model, partial: Partial, tails: Tails, practice: FloatArray) -> None:
-    """Estimate how much shorter each task's path is if its machine does one more task before it.
-
-    It is for the classic clock, where a task's factor depends on its position alone.
-    """
-    for machine in range(model.machines):
-        task, last = tails.upcoming[machine], len(model.factors) - 1
-        for position in range(partial.placed[machine]):
-            saved = model.factors[position] - model.factors[min(position + 1, last)]
-            practice[task] = normal_time(model, task, machine) * saved
-            task = tails.following[task]
-    for slot in range(partial.size[0] - 1, -1, -1):
-        task = partial.task[slot]
-        following = tails.following[task]
-        stays = tails.tail[task] == tails.path[following]
-        practice[task] += practice[following] * (1.0 if stays else _RETURNS)
 
 
 @for_optional_part(0.0)

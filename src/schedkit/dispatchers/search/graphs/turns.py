@@ -2,7 +2,10 @@
 
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
+from schedkit.core.schedule import Schedule
+from schedkit.dispatchers.search.annealing import Cooling
 from schedkit.dispatchers.search.graphs.moves import gains_by_batches
+from schedkit.dispatchers.search.state import WORK_SLICE
 from schedkit.engine.goal import is_sum
 
 # Annealing the allocation gives each task one machine, and refuses trials by fixed times.
@@ -17,13 +20,33 @@ _LEAST_SIZE = 40
 _LEAST_SIZE_WITH_BATCHES = 3_000
 # Each trial of an allocation schedules the whole graph, which on larger ones is too slow to gain.
 _MOST_SIZE_TO_ALLOCATE = 120
+_MOST_SWEEPING_SHARE = 0.9
+# Each round is longer than the one before by this share of the first.
+_GROWTH = 0.1
+# However low an anneal's first temperature is, its last is lower by this factor.
+_LEAST_FALL = 3
 
 
 def round_work(problem: Problem, turn: int) -> float:
     """The work of one turn of every method. It grows, since short turns find the easy gains."""
     # Copies tie a plan down, so there it pays to start afresh more often.
     length = 0.5 if problem.allows_copies else 1.0
-    return _WORK_PER_PAIR * length * len(problem) ** 2 * (1 + turn / 10)
+    return _WORK_PER_PAIR * length * len(problem) ** 2 * (1 + _GROWTH * turn)
+
+
+def short_cooling(hot: float, cold: float, work: float, share: float) -> Cooling:
+    """The cooling of a walk that also cools within its slices, so that two of them are enough."""
+    return Cooling(hot, min(cold, hot / _LEAST_FALL), work, min(WORK_SLICE, work / 2), share)
+
+
+def typical_time(start: Schedule) -> float:
+    """The time of a typical task, in which temperatures are measured. It is never zero."""
+    return (start.total or start.makespan or 1.0) / len(start.ends)
+
+
+def mean_delay(problem: Problem) -> float:
+    """The delay of an average edge between two machines."""
+    return float(problem.mean_delays(problem.graph.successors).data.mean())
 
 
 def sweeping_share(problem: Problem) -> float:
@@ -31,7 +54,7 @@ def sweeping_share(problem: Problem) -> float:
     least = _LEAST_SIZE_WITH_BATCHES if gains_by_batches(problem) else _LEAST_SIZE
     if is_sum(problem.goal) or len(problem) < least:
         return 0.0
-    share = min(0.9, len(problem) ** 2 / (len(problem) ** 2 + _EVEN_SIZE**2))
+    share = min(_MOST_SWEEPING_SHARE, len(problem) ** 2 / (len(problem) ** 2 + _EVEN_SIZE**2))
     # Only annealing adds and removes copies.
     return share / 2 if problem.allows_copies else share
 

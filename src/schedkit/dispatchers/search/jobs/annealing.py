@@ -1,14 +1,13 @@
 """Job lists with learning: simulated annealing over moves and swaps between machines.
 
-The makespan alone is flat under most moves, so the energy is Σ w × max(load - floor, 0)² / 2 width,
-where w is a machine's speed and the floor lies `width` below the typical load. While the width is
+The makespan alone is flat under most moves, so the energy is Σ w × max(load - level, 0)² / 2 width,
+where w is a machine's speed and the level lies `width` below the typical load. While the width is
 large this is the summed load, which learning lets a good assignment lower. As it narrows, balance
 takes over.
 
 Kernel rules apply.
 """
 
-import math
 from itertools import cycle
 from typing import NamedTuple
 
@@ -17,14 +16,20 @@ import numpy as np
 
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
-from schedkit.dispatchers.search.jobs.plans import (
-    JOB_LISTS,
-    assignment_of,
-    best_order,
-    between,
-    has_time_for,
+from schedkit.dispatchers.search.annealing import (
+    Cooling,
+    Incumbent,
+    Slice,
+    accepts,
+    anneal,
+    geometric,
+    improves,
+    new_incumbent,
+    squared_excess,
+    water_level,
 )
-from schedkit.dispatchers.search.jobs.pricing import MOST_JOBS_TO_PRICE
+from schedkit.dispatchers.search.jobs.bounds import MOST_JOBS_TO_PRICE
+from schedkit.dispatchers.search.jobs.plans import JOB_LISTS, assignment_of, best_order
 from schedkit.dispatchers.search.jobs.sorted_machines import (
     SortedMachines,
     add_up,
@@ -41,16 +46,26 @@ from schedkit.engine.model import Model, normal_time
 from schedkit.engine.rng import randint, uniform
 from schedkit.support.arrays import FloatArray, IntArray, read_only, stable_order
 
+# The work of a move that is tried, and the further work of one that is made.
+_TRY_WORK = 30
+_MOVE_WORK = 130
+# The work for each job of starting an anneal, and the least that a slice has.
+_START_WORK = 800
+_SLICE_WORK = 30
+# Shorter lists have short anneals, which need finer slices.
+_FEW_JOBS = 100
+# The last width is at most this share of a typical job's time.
+_MOST_LAST_WIDTH = 0.02
+# A swap's reach among the jobs by duration is halved fewer times than this.
+_HALVINGS = 8
+
 
 class _Landscape(NamedTuple):
-    """The energy and the moves, at one moment of an anneal."""
+    """The moves, and each machine's weight in the energy."""
 
     by_duration: IntArray
-    weights: FloatArray
-    floor: float
-    # 2 × width × temperature.
-    scale: float
     swap_share: float
+    weights: FloatArray
 
 
 @attrs.frozen
@@ -85,13 +100,13 @@ class JobAnnealing(Method):
 
     def improve(self, state: State) -> Turns:
         work, speeds = weighted_work(state.problem, FINE)
-        by_duration, weights = stable_order(work), read_only(speeds / speeds.mean())
-        landscape = _Landscape(by_duration, weights, 0.0, 0.0, float(self.swap_share))
+        weights = read_only(speeds / speeds.mean())
+        landscape = _Landscape(stable_order(work), float(self.swap_share), weights)
         if len(work) <= MOST_JOBS_TO_PRICE:
-            self._anneal(state, landscape, self.first_share, 0, False)
+            self._anneal(state, landscape, self.first_share, begin=0, hot=False)
             yield
         for begin, hot in cycle([*((begin, False) for begin in self.restarts), (0, True)]):
-            if not has_time_for(state, 800 * len(work)):
+            if not state.has_time_for(_START_WORK * len(work)):
                 return
             self._anneal(state, landscape, 1, begin, hot)
             yield
@@ -99,41 +114,36 @@ class JobAnnealing(Method):
     def _anneal(
         self, state: State, landscape: _Landscape, share: float, begin: float, hot: bool
     ) -> None:
-        problem, start, kernel = state.problem, state.best, _anneal_jobs.sized(state.expected_work)
-        best, rng = assignment_of(start), state.context.rng
-        machines, weights = sorted_machines(problem, best), landscape.weights
+        problem = state.problem
+        start = state.best
+        rng = state.context.rng
+        jobs = len(problem)
+        saved = assignment_of(start)
+        machines = sorted_machines(problem, saved)
         machines.loads[:] = np.bincount(
             start.machine_indices, start.ends - start.starts, problem.machines
         )
-        typical = float(machines.loads @ weights) / len(problem)
-        hottest = problem.durations.mean() if hot else rng.choice(self.first_temperatures) * typical
-        narrowest = min(
-            rng.choice(self.last_widths),
-            self.first_width * typical / start.makespan / 20,
+        typical = float(machines.loads @ landscape.weights) / jobs
+        cooling = Cooling(
+            hot=problem.durations.mean() if hot else rng.choice(self.first_temperatures) * typical,
+            cold=self.last_temperature * typical,
+            work=self.work * jobs**1.5,
+            slice_work=max(WORK_SLICE / 4 if jobs < _FEW_JOBS else WORK_SLICE, _SLICE_WORK * jobs),
+            share=share,
+            begin=begin,
         )
-        work = max(WORK_SLICE // 4 if len(problem) < 100 else WORK_SLICE, 30 * len(problem))
-        found = handed_in = state.to_beat
-        for part in state.round(share, self.work * len(problem) ** 1.5):
-            progress = begin + (1 - begin) * part
-            width = state.makespan * between(self.first_width, narrowest, progress)
-            temperature = between(hottest, self.last_temperature * typical, progress)
-            floor = _water_level(machines.loads, weights, width)
-            now = landscape._replace(floor=floor, scale=2 * width * temperature)
-            found = kernel(problem.model, machines, now, best, found, work, state.rng)
-            state.spend(work)
-            # Simulating a long list takes longer than a slice, so small gains wait for the end.
-            if found < handed_in * (1 if len(problem) < 2_000 else 0.99):
-                state.consider(best_order(problem, best))
-                handed_in = found
-        if found < handed_in:
-            state.consider(best_order(problem, best))
+        last_width = min(rng.choice(self.last_widths), _MOST_LAST_WIDTH * typical / start.makespan)
+        best = new_incumbent(start, state.good_enough)
+        kernel = _anneal_jobs.bound(
+            state.expected_work, problem.model, machines, landscape, best, saved, state.rng
+        )
 
+        def walk(now: Slice) -> int:
+            width = float(best.value[0]) * geometric(self.first_width, last_width, now.progress)
+            level = water_level(machines.loads, landscape.weights, width)
+            return kernel(level, 2 * width * now.temperature, now.work)
 
-def _water_level(loads: FloatArray, weights: FloatArray, width: float) -> float:
-    """The level that the loads above it exceed by `width`, on average over all machines."""
-    order = np.argsort(-loads, kind="stable")
-    above = np.cumsum((weights * loads)[order]) - width * len(loads)
-    return float(np.max(above / np.cumsum(weights[order])))
+        anneal(state, cooling, walk, best, lambda: best_order(problem, saved))
 
 
 @Kernel
@@ -141,58 +151,72 @@ def _anneal_jobs(
     model: Model,
     machines: SortedMachines,
     landscape: _Landscape,
-    best: IntArray,
-    to_beat: float,
-    work: int,
+    best: Incumbent,
+    saved: IntArray,
     rng: IntArray,
-) -> float:
-    """Save each assignment that ends before `to_beat` in `best`. Returns the new time to beat."""
-    jobs, loads, too_long = len(best), machines.loads, 0
+    level: float,
+    temperature: float,
+    work: int,
+) -> int:
+    """Walk for one slice, and return the work done. The temperature is times twice the width."""
+    jobs = len(saved)
+    loads = machines.loads
+    done = 0
     for machine in range(model.machines):
-        work -= 2 * add_up(machines, machine)
-        too_long += loads[machine] >= to_beat
-    while work > 0:
-        work -= 30
+        done += 2 * add_up(machines, machine)
+    # Counting the machines that end too late spares a pass over all of them after each move.
+    to_beat = best.value[0] - best.tolerance
+    too_long = _count_from(loads, to_beat)
+    while done < work:
+        done += _TRY_WORK
         rank = randint(rng, jobs)
-        job, partner, partner_time = landscape.by_duration[rank], -1, -1.0
+        job = landscape.by_duration[rank]
+        partner = -1
+        partner_time = -1.0
         source = machines.machine_of[job]
         if uniform(rng) < landscape.swap_share:
             # Mostly with a job of similar length, since other swaps upset the balance.
-            reach = jobs >> randint(rng, 8) if uniform(rng) < 0.5 else 2 * model.machines
+            reach = jobs >> randint(rng, _HALVINGS) if uniform(rng) < 0.5 else 2 * model.machines
             partner = landscape.by_duration[(rank + 1 + randint(rng, reach + 1)) % jobs]
-            target, partner_time = machines.machine_of[partner], normal_time(model, partner, source)
+            target = machines.machine_of[partner]
+            partner_time = normal_time(model, partner, source)
         else:
             target = randint(rng, model.machines)
         if source == target or not (partner >= 0 or has_room(machines, target)):
             continue
         time = normal_time(model, job, target)
-        rise = _rise(landscape, loads, source, load_after(machines, source, job, partner_time))
-        rise += _rise(landscape, loads, target, load_after(machines, target, partner, time))
-        # Metropolis's rule. Beyond 15 temperatures the chance is not worth a random number.
-        if rise > 0 and (
-            rise > 15 * landscape.scale or uniform(rng) > math.exp(-rise / landscape.scale)
-        ):
+        source_load = load_after(machines, source, job, partner_time)
+        target_load = load_after(machines, target, partner, time)
+        delta = landscape.weights[source] * _delta(loads[source], source_load, level)
+        delta += landscape.weights[target] * _delta(loads[target], target_load, level)
+        if not accepts(delta, temperature, rng):
             continue
         too_long -= (loads[source] >= to_beat) + (loads[target] >= to_beat)
         exchange(machines, source, job, partner, partner_time)
         exchange(machines, target, partner, job, time)
-        work -= 130 + 8 * (add_up(machines, source) + add_up(machines, target))
+        done += _MOVE_WORK + 8 * (add_up(machines, source) + add_up(machines, target))
         too_long += (loads[source] >= to_beat) + (loads[target] >= to_beat)
         if too_long == 0:
-            to_beat = 0.0
-            for machine in range(model.machines):
-                if loads[machine] > to_beat:
-                    to_beat, too_long = loads[machine], 0
-                too_long += loads[machine] == to_beat
-            for each in range(jobs):
-                best[each] = machines.machine_of[each]
-            work -= jobs // 2 + 2 * model.machines
-    return to_beat
+            makespan = 0.0
+            for load in loads:
+                makespan = max(makespan, load)
+            if improves(best, makespan, np.inf):
+                for each in range(jobs):
+                    saved[each] = machines.machine_of[each]
+            to_beat = best.value[0] - best.tolerance
+            too_long = _count_from(loads, to_beat)
+            done += jobs // 2 + 2 * model.machines
+    return done
 
 
 @inline
-def _rise(landscape: _Landscape, loads: FloatArray, machine: int, load: float) -> float:
-    """What a machine's new load adds to the energy, times twice the width."""
-    after, before = max(load - landscape.floor, 0.0), max(loads[machine] - landscape.floor, 0.0)
-    rise: float = landscape.weights[machine] * (after * after - before * before)
-    return rise
+def _count_from(loads: FloatArray, least: float) -> int:
+    count = 0
+    for load in loads:
+        count += load >= least
+    return count
+
+
+@inline
+def _delta(old_load: float, new_load: float, level: float) -> float:
+    return squared_excess(new_load, level) - squared_excess(old_load, level)

@@ -7,6 +7,7 @@ Kernel rules apply.
 """
 
 import math
+from collections.abc import Callable
 from itertools import count
 from typing import NamedTuple
 
@@ -16,12 +17,18 @@ import numpy as np
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.core.schedule import TOLERANCE
-from schedkit.dispatchers.search.jobs.plans import best_order
+from schedkit.dispatchers.search.jobs.plans import best_order, bisect_bound
 from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.state import WORK_SLICE, State
 from schedkit.engine.kernels import Kernel, inline
 from schedkit.engine.rng import randint, uniform
 from schedkit.support.arrays import FloatArray, IntArray, ints, stable_order
+
+# The share of the random searches that aim just below the best makespan, and not at the bound.
+_MODEST_GUESSES = 0.2
+# The work that a greedy packing gets for each job, and in all.
+_GREEDY_WORK = 2_000
+_MOST_GREEDY_WORK = 20 * WORK_SLICE
 
 
 class _Stack(NamedTuple):
@@ -43,8 +50,50 @@ class _Stack(NamedTuple):
 
 
 @attrs.frozen
+class PackingBound(Method):
+    """Dual feasible functions (Fekete and Schepers 2001) round sizes so that loads still fit.
+
+    Args:
+        thresholds: How many sizes are tried as the one below which a job counts for nothing.
+        most_jobs: Longer lists are left alone.
+    """
+
+    knows = Part.NONE
+    randomised = False
+
+    thresholds: int = 24
+    most_jobs: int = 5_000
+
+    def suits(self, problem: Problem) -> bool:
+        return len(problem) <= self.most_jobs
+
+    def improve(self, state: State) -> Turns:
+        bisect_bound(state, _overfills(state.problem, self.thresholds))
+        yield
+
+
+def _overfills(problem: Problem, thresholds: int) -> Callable[[float], bool]:
+    times = np.sort(problem.durations)
+    parts = np.arange(1, 6)[:, None, None]
+
+    def impossible(capacity: float) -> bool:
+        sizes = times / (capacity * (1 + 1e-12))
+        small = sizes[sizes <= 0.5]
+        least = np.append(small[:: len(small) // thresholds + 1], [0, 0.5])[:, None]
+        # A job that leaves less than `least` takes a whole machine, and smaller ones are free.
+        kept = np.where(sizes > 1 - least, 1, np.where(sizes < least, 0, sizes))
+        rounded = np.minimum(np.floor((parts + 1) * kept - 1e-12).clip(0) / parts, 1)
+        needed = max(kept.sum(axis=1).max(), rounded.sum(axis=2).max())
+        return bool(needed > problem.machines * (1 + 1e-9))
+
+    return impossible
+
+
+@attrs.frozen
 class BinCompletion(Method):
     """A complete search, which proves the best plan optimal if it fails, and short random ones.
+
+    It fills a machine at a time, as Korf's bin completion (2002) fills bins.
 
     Args:
         proof_work: The complete search's work in the first turn. Each turn is longer by as much.
@@ -66,21 +115,32 @@ class BinCompletion(Method):
         return len(problem) <= self.most_jobs
 
     def improve(self, state: State) -> Turns:
-        proof, to_prove = _new_stack(state, 0.0), math.inf
+        proof = _new_stack(state, math.inf)
         for turn in count(1):
-            for _ in state.round(work=self.proof_work * turn) if state.thread == 0 else ():
-                if state.makespan < to_prove:
-                    to_prove = state.makespan
-                    proof = _new_stack(state, to_prove - (state.unit or to_prove * TOLERANCE / 4))
-                _search(state, proof, 0.0, WORK_SLICE)
-                if proof.depth[0] == 0:
-                    state.prove(to_prove)
-            for _ in state.round(work=self.guess_work * turn) if state.unit else ():
-                capacity = state.makespan - state.unit if uniform(state.rng) < 0.2 else state.bound
-                skip = float(self.skips[randint(state.rng, len(self.skips))])
-                work = self.work_a_job * len(state.problem)
-                _search(state, _new_stack(state, capacity), skip, work)
+            if state.thread == 0:
+                proof = self._prove(state, proof, self.proof_work * turn)
+            if state.unit:
+                self._guess(state, self.guess_work * turn)
             yield
+
+    def _prove(self, state: State, stack: _Stack, work: float) -> _Stack:
+        """Go on with the complete search, which begins again whenever the best plan improves."""
+        for _ in state.round(work=work):
+            makespan = state.makespan
+            capacity = makespan - (state.unit or makespan * TOLERANCE / 4)
+            if capacity < stack.capacity:
+                stack = _new_stack(state, capacity)
+            _search(state, stack, 0.0, WORK_SLICE)
+            if stack.depth[0] == 0:
+                state.prove(makespan)
+        return stack
+
+    def _guess(self, state: State, work: float) -> None:
+        for _ in state.round(work=work):
+            modest = uniform(state.rng) < _MODEST_GUESSES
+            stack = _new_stack(state, state.makespan - state.unit if modest else state.bound)
+            skip = float(self.skips[randint(state.rng, len(self.skips))])
+            _search(state, stack, skip, self.work_a_job * len(state.problem))
 
 
 def _new_stack(state: State, capacity: float) -> _Stack:
@@ -115,7 +175,7 @@ def _search(state: State, stack: _Stack, skip: float, work: int) -> None:
 def nearly_packed(state: State) -> IntArray:
     """An assignment in which most machines end at the bound, and a few share the jobs left over."""
     stack = _new_stack(state, state.bound)
-    _search(state, stack, 1e-9, min(2_000 * len(state.problem), 20 * WORK_SLICE))
+    _search(state, stack, 1e-9, min(_GREEDY_WORK * len(state.problem), _MOST_GREEDY_WORK))
     return _assignment(state.problem, stack)
 
 
@@ -138,7 +198,8 @@ def _pack(stack: _Stack, skip: float, work: int, rng: IntArray) -> int:
 
     With `skip` above 0, pass over that share of the early choices, and waste time gradually.
     """
-    depth, jobs = stack.depth[0], len(stack.choice) - 2
+    depth = stack.depth[0]
+    jobs = len(stack.choice) - 2
     while 0 < depth <= jobs and work > 0:
         opens = stack.wanted[depth - 1] == 0
         machine = stack.machine[depth] = stack.machine[depth - 1] + opens
@@ -171,15 +232,19 @@ def _open_machine(stack: _Stack, depth: int, waste: float) -> tuple[int, int]:
 
     Like `_next_job`, it returns the index of the job's time, or -1, and how many it looked at.
     """
-    times, choice, others = stack.times, stack.choice[depth], len(stack.choice) - 2 - depth
+    times = stack.times
+    choice = stack.choice[depth]
+    others = len(stack.choice) - 2 - depth
     scanned = 0
     if choice < 0:
         choice = 0
         while stack.left[choice] == 0:
             choice += 1
-        stack.wanted[depth], stack.room[depth] = -1, stack.capacity - times[choice]
+        stack.wanted[depth] = -1
+        stack.room[depth] = stack.capacity - times[choice]
         scanned = choice
-    wanted, room = stack.wanted[depth] + 1, stack.room[depth]
+    wanted = stack.wanted[depth] + 1
+    room = stack.room[depth]
     while wanted * times[choice] < room - waste and wanted <= others:
         wanted += 1
     stack.wanted[depth] = wanted
@@ -191,7 +256,9 @@ def _next_job(
     stack: _Stack, depth: int, waste: float, skip: float, rng: IntArray
 ) -> tuple[int, int]:
     """The next shorter job with which the machine can still be filled, or -1."""
-    times, wanted, room = stack.times, stack.wanted[depth - 1], stack.room[depth - 1]
+    times = stack.times
+    wanted = stack.wanted[depth - 1]
+    room = stack.room[depth - 1]
     longest = room - (wanted - 1) * times[len(times) - 1]
     first = max(stack.choice[depth] + 1, stack.choice[depth - 1])
     span = len(times) - first if first < len(times) and times[first] > longest else 0
@@ -202,7 +269,8 @@ def _next_job(
     choice = first
     while choice < len(times) and wanted * times[choice] >= room - waste:
         if stack.left[choice] and times[choice] <= longest and (skip == 0 or uniform(rng) > skip):
-            stack.wanted[depth], stack.room[depth] = wanted - 1, room - times[choice]
+            stack.wanted[depth] = wanted - 1
+            stack.room[depth] = room - times[choice]
             return choice, choice - first
         choice += 1
     return -1, choice - first

@@ -1,16 +1,21 @@
 """For job lists, the assignment is all that matters: the best order on a machine is known."""
 
+from collections.abc import Callable
+
+import attrs
 import numpy as np
 
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.core.schedule import Schedule
 from schedkit.dispatchers.rules.list_rules import times_on
+from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.state import State
 from schedkit.support.arrays import IntArray, ints, plan_from, stable_order
 
 JOB_LISTS = Part.SPEEDS | Part.COST_TABLE | Part.LEARNING
 """The parts under which a machine's set of jobs decides their best order and its load."""
+_BISECTIONS = 16
 
 
 def assignment_of(schedule: Schedule) -> IntArray:
@@ -33,12 +38,41 @@ def best_order(problem: Problem, machine_of: IntArray) -> list[IntArray]:
     return plan
 
 
-def has_time_for(state: State, work: float) -> bool:
-    """Whether the time limit leaves room for a step of this much work that cannot be cut short."""
-    left = state.context.time_left()
-    return left is None or (left > 1e-9 * work and state.has_time_for_a_heuristic)
+def bisect_bound(state: State, impossible: Callable[[float], bool]) -> None:
+    """Raise the bound to the longest makespan that is shown to be impossible."""
+    high = state.makespan - state.unit
+    for _ in range(_BISECTIONS):
+        if state.finished or high < state.bound:
+            return
+        middle = (state.bound + high) / 2
+        if state.unit:
+            middle -= middle % state.unit
+        if impossible(middle):
+            state.prove(middle + state.unit)
+        else:
+            high = middle - state.unit
 
 
-def between(first: float, last: float, progress: float) -> float:
-    """The value that a geometric schedule of cooling has reached."""
-    return float(first ** (1 - progress) * last**progress)
+@attrs.frozen
+class BestOrder(Method):
+    """Puts each machine's jobs in their best order, which solves a problem of one machine.
+
+    That order is by Hardy, Littlewood and Pólya's rearrangement inequality (1934).
+    It also tries all the jobs on one machine, which is best under a steep enough curve.
+    """
+
+    knows = JOB_LISTS
+    randomised = False
+
+    def improve(self, state: State) -> Turns:
+        problem = state.problem
+        if problem.learns:
+            state.consider(best_order(problem, assignment_of(state.best)))
+            if (
+                problem.equal_machines
+                and np.sort(problem.durations) @ problem.factors < state.makespan
+            ):
+                state.consider(best_order(problem, ints(len(problem))))
+        if problem.machines == 1:
+            state.prove(state.makespan)
+        yield

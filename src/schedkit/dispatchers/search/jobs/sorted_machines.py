@@ -1,4 +1,4 @@
-"""Each machine's jobs in their best order, with running sums that price a change at once.
+"""Each machine's jobs in their best order, with running sums that give a change's load at once.
 
 A machine with k jobs uses the factors f(1) to f(k), and does best to pair its shortest job with
 the largest of them, and so on (Hardy, Littlewood and Pólya's rearrangement inequality). So it keeps
@@ -71,7 +71,8 @@ def sorted_machines(problem: Problem, machine_of: IntArray) -> SortedMachines:
         moved_up=np.zeros(first[-1]),
         moved_down=np.zeros(first[-1]),
     )
-    state.job[slots], state.time[slots] = order, times[order]
+    state.job[slots] = order
+    state.time[slots] = times[order]
     state.factor[slots] = factors[np.lexsort((-factors, owner))]
     return state
 
@@ -129,7 +130,8 @@ def _slot_for(machines: SortedMachines, machine: int, time: float) -> int:
 @helper
 def exchange(machines: SortedMachines, machine: int, leaving: int, job: int, time: float) -> None:
     """Let one job leave the machine and another come, of which one may be -1. Then `add_up`."""
-    stop, factor = machines.stop[machine], machines.factor
+    stop = machines.stop[machine]
+    factor = machines.factor
     if job < 0:
         machines.stop[machine] = wanted = stop - 1
         for slot in range(machines.last_factor[machine], wanted):
@@ -137,7 +139,8 @@ def exchange(machines: SortedMachines, machine: int, leaving: int, job: int, tim
     else:
         wanted = _slot_for(machines, machine, time)
     if leaving < 0:
-        machines.stop[machine], vacant = stop + 1, stop
+        machines.stop[machine] = stop + 1
+        vacant = stop
         for slot in range(stop, machines.next_factor[machine], -1):
             factor[slot] = factor[slot - 1]
         factor[machines.next_factor[machine]] = machines.curve[stop - machines.first[machine]]
@@ -148,26 +151,34 @@ def exchange(machines: SortedMachines, machine: int, leaving: int, job: int, tim
     for slot in range(vacant, wanted, step):
         machines.job[slot] = machines.job[slot + step]
         machines.time[slot] = machines.time[slot + step]
-    machines.job[wanted], machines.time[wanted] = job, time
+    machines.job[wanted] = job
+    machines.time[wanted] = time
 
 
 @helper
 def add_up(machines: SortedMachines, machine: int) -> int:
     """Bring a machine's load, sums and jobs' places up to date, and return its number of jobs."""
-    first, stop, factor = machines.first[machine], machines.stop[machine], machines.factor
-    last, following = machines.curve[max(stop - first - 1, 0)], machines.curve[stop - first]
+    first = machines.first[machine]
+    stop = machines.stop[machine]
+    factor = machines.factor
+    last = machines.curve[max(stop - first - 1, 0)]
+    following = machines.curve[stop - first]
     load = up = down = 0.0
     last_factor = next_factor = first
     for slot in range(first, stop):
-        time, job = machines.time[slot], machines.job[slot]
-        machines.machine_of[job], machines.slot_of[job] = machine, slot
+        time = machines.time[slot]
+        job = machines.job[slot]
+        machines.machine_of[job] = machine
+        machines.slot_of[job] = slot
         load += time * factor[slot]
         up += time * (factor[min(slot + 1, stop - 1)] - factor[slot])
         down += time * (factor[max(slot - 1, first)] - factor[slot])
-        machines.moved_up[slot + 1], machines.moved_down[slot + 1] = up, down
+        machines.moved_up[slot + 1] = up
+        machines.moved_down[slot + 1] = down
         last_factor += factor[slot] >= last
         next_factor += factor[slot] >= following
     machines.loads[machine] = load
-    machines.last_factor[machine], machines.next_factor[machine] = last_factor - 1, next_factor
+    machines.last_factor[machine] = last_factor - 1
+    machines.next_factor[machine] = next_factor
     count: int = stop - first
     return count

@@ -8,32 +8,69 @@ import numpy as np
 
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
-from schedkit.core.schedule import Schedule
-from schedkit.dispatchers.search.jobs.methods import covers
+from schedkit.core.schedule import TOLERANCE, Schedule
+from schedkit.dispatchers.search.annealing import (
+    Cooling,
+    Slice,
+    anneal,
+    geometric,
+    new_incumbent,
+    water_level,
+)
+from schedkit.dispatchers.search.jobs import covers
 from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.sequences.moves import guide_for, moves_for
-from schedkit.dispatchers.search.sequences.rows import delays_are_convex, new_change, new_rows
-from schedkit.dispatchers.search.sequences.walk import Energy, Menu, Record, anneal_sequences
-from schedkit.dispatchers.search.state import WORK_SLICE, State
+from schedkit.dispatchers.search.sequences.rows import Rows, delays_are_convex, new_change, new_rows
+from schedkit.dispatchers.search.sequences.walk import (
+    Saved,
+    SequenceEnergy,
+    anneal_sequences,
+    new_menu,
+    reweigh,
+    time_rows,
+)
+from schedkit.dispatchers.search.state import WORK_SLICE, State, simulation_work
 from schedkit.engine.goal import is_sum
 from schedkit.engine.partial import new_partial
-from schedkit.support.arrays import FloatArray, IntArray, ints
+from schedkit.support.arrays import Plan, ints
 
-_DRAWS = 512
-_QUANTILES = (np.arange(_DRAWS) + 0.5) / _DRAWS
 # Below this, starting an anneal would cost more than its moves.
 _LEAST_WORK = 4e6
+_LEAST_SLICES = 60
+_LEAST_SLICE_WORK = 20_000
+# The work of weighing the kinds of move anew, before each slice.
+_MENU_WORK = 30_000
+# The work of starting an anneal, beyond a simulation's.
+_START_WORK = 200_000
+# Small searches end early, so only this share of the effort counts in deciding to compile.
+_EXPECTED_SHARE = 1 / 30
+# A search that cannot afford this share of an anneal leaves out its hot part. It is in haste if
+# it leaves out more than `_HASTE`, and a move must then gain `_TOLL` temperatures to be made.
+_LEAST_AFFORDED = 0.1
+_HASTE = 0.5
 _TOLL = 10.0
+# Shares of the effort left: the first turn leaves room for other methods, and any turn for ties.
+_FIRST_SHARE = 0.6
+_SHARE_BEFORE_TIES = 0.95
+# The length of an anneal for ties, as a share of the usual one, after the value's proof and before.
+_TIES_IF_PROVED = 1 / 2
+_TIES_IF_UNPROVED = 1 / 30
+_HEAT_FOR_TIES = 0.25
+# While ties are broken, a rise of the value by this many tolerances costs this many temperatures.
+_LEAST_RISE = 1000
+_COST_OF_RISE = 50
 
 
-class _Cooling(NamedTuple):
-    """One anneal: how much hotter than usual it starts, and how far along it begins.
+class _Setting(NamedTuple):
+    """One anneal: how much hotter than usual it starts, and its `Cooling`'s other fields.
 
     With `for_ties` the value is held, and the makespan is what is annealed.
     """
 
     heat: float
+    work: float
     begin: float
+    share: float = 1.0
     for_ties: bool = False
 
 
@@ -41,13 +78,16 @@ class _Cooling(NamedTuple):
 class SequenceAnnealing(Method):
     """Anneals each machine's sequence, with moves of tasks, batches, tails and whole families.
 
+    The annealing is Kirkpatrick et al.'s (1983). Kinds of move are drawn by their recent success,
+    as in Ropke and Pisinger (2006).
+
     Times are in units of a typical task's, and temperatures in what a delay of that length costs.
 
     Attributes:
         hot, cold: The first and last temperatures of an anneal, for objectives that are sums.
         hot_for_maxima, cold_for_maxima: The same, for the makespan and the lateness.
         widest, narrowest: For those two, how far below the top the energy feels a machine, at
-            first and at last. A wide energy rewards efficiency, and a narrow one balance.
+            first and at last.
         heats: No one temperature suits all problems, so anneals multiply the first by these in
             turn. Each starts from the best plan, which the hot ones forget.
         work: The work of one anneal is this × tasks², if the effort allows it.
@@ -78,121 +118,79 @@ class SequenceAnnealing(Method):
         wanted = max(work * len(problem) ** 2, _LEAST_WORK)
         ties_are_common = problem.objective not in ("makespan", "completion")
         for turn in count(state.thread):
-            # A search that cannot afford a whole anneal does only its cold end.
-            left = max(state.expected_work * (1 - state.used), 0)
-            begin = 1 - min(1.0, 10 * left / wanted) ** 0.25
+            begin = 1 - min(1.0, state.work_left / wanted / _LEAST_AFFORDED) ** 0.25
             heat = self.heats[turn % len(self.heats)]
+            share = _SHARE_BEFORE_TIES if ties_are_common else 1.0
+            if turn == 0 and begin < _HASTE:
+                share = _FIRST_SHARE
             if not state.proved:
-                # The first turn leaves room for the methods that come after it.
-                share = 0.6 if turn == 0 and begin < 0.5 else 0.95 if ties_are_common else 1.0
-                self._anneal(state, _Cooling(heat, begin), share, wanted)
+                self._anneal(state, _Setting(heat, wanted, begin, share))
             if state.proved:
-                self._anneal(state, _Cooling(heat, begin, True), 1.0, wanted / 2)
+                self._anneal(state, _Setting(heat, _TIES_IF_PROVED * wanted, begin, for_ties=True))
             elif ties_are_common:
-                self._anneal(state, _Cooling(0.25, begin, True), 1.0, wanted / 30)
+                brief = _TIES_IF_UNPROVED * wanted
+                self._anneal(state, _Setting(_HEAT_FOR_TIES, brief, begin, for_ties=True))
             yield
 
-    def _anneal(self, state: State, cooling: _Cooling, share: float, work: float) -> None:
+    def _anneal(self, state: State, setting: _Setting) -> None:
         if state.finished:
             return
+        problem = state.problem
         start = state.best
-        walk = _Walk(start, state, self.exploration)
-        step = int(min(WORK_SLICE, max(work / 60, 20_000)))
-        try:
-            for part in state.round(share, work):
-                progress = cooling.begin + (1 - cooling.begin) * part
-                walk.run(self._energy(walk, start, cooling, progress), step)
-                if walk.value <= state.good_enough and not cooling.for_ties:
-                    break
-        finally:  # Ctrl-C keeps what was found.
-            walk.hand_in()
-
-    def _energy(self, walk: "_Walk", start: Schedule, cooling: _Cooling, progress: float) -> Energy:
-        typical, summed = walk.typical, is_sum(start.problem.goal)
-        width = typical * _between(
-            self.widest * min(cooling.heat, 1) ** 2, self.narrowest, progress
-        )
-        hottest = self.hot_for_maxima * cooling.heat
-        of_time = typical * _between(hottest, self.cold_for_maxima, progress)
-        if cooling.for_ties:
-            # The least rise of the value that is no rounding error outweighs any gain.
-            rise = 1000 * start.tolerance or 1e-9 * walk.cost_of(typical)
-            weight = 50 / rise if summed else 100 * width / rise**2
-            floor = _water_level(walk.ends(), width)
-            return Energy(weight, start.value, 1 / of_time, floor, width)
-        if summed:
-            delay = _between(self.hot * cooling.heat, self.cold, progress)
-            # In haste, the moves that gain nothing would take all the time.
-            toll = _TOLL if cooling.begin > 0.5 else 0.0
-            return Energy(1 / (walk.cost_of(typical) * delay), 0.0, 0.0, 0.0, width, toll)
-        return Energy(1 / of_time, _water_level(walk.values(), width), 0.0, 0.0, width)
-
-
-class _Walk:
-    """The arrays of one anneal, and the calls of its kernel."""
-
-    def __init__(self, start: Schedule, state: State, exploration: float) -> None:
-        problem = self._problem = start.problem
-        self._state, self._exploration = state, exploration
         partial = new_partial(problem.model, 0)
-        rows = self._rows = new_rows(problem, partial, start.task_indices, start.machine_indices)
-        moves = np.array(moves_for(problem), np.int64)
-        self._menu = Menu(moves, ints(_DRAWS), np.ones(len(moves)), np.zeros(len(moves)))
-        self._best = Record(
-            score=np.array([start.value, start.makespan]),
-            tolerance=start.tolerance / 1000,
-            tasks=rows.after.task.copy(),
-            length=rows.length.copy(),
-            changed=ints(problem.machines),
-            timed=ints(1),
+        rows = new_rows(problem, partial, start.task_indices, start.machine_indices)
+        menu = new_menu(moves_for(problem))
+        best = new_incumbent(start, -np.inf if setting.for_ties else state.good_enough)
+        saved = Saved(rows.after.task.copy(), rows.length.copy(), ints(problem.machines))
+        expected = state.work * _EXPECTED_SHARE
+        timing = problem.model, partial, problem.goal, rows, new_change()
+        time_rows.sized(expected)(*timing)
+        kernel = anneal_sequences.bound(
+            expected, *timing, guide_for(problem), menu, best, saved, state.rng
         )
-        self.typical = start.total / len(problem) or start.makespan or 1.0
-        self._weight = float(problem.weights.mean()) or 1.0
-        leading = partial, problem.goal, rows, guide_for(problem), self._menu, new_change()
-        self._kernel = anneal_sequences.bound(state.work / 30, problem.model, *leading, self._best)
-        self._kernel(Energy(1.0, 0.0, 0.0, 0.0, 1.0), 0, state.rng)
-        state.spend(300_000 + 200 * len(problem))
+        state.spend(_START_WORK + simulation_work(problem))
 
-    @property
-    def value(self) -> float:
-        return float(self._best.score[0])
+        def walk(now: Slice) -> int:
+            reweigh(menu, self.exploration)
+            return kernel(self._energy(start, rows, setting, now), now.work) + _MENU_WORK
 
-    def cost_of(self, delay: float) -> float:
-        """What it costs if a typical late task ends this much later."""
-        return self._weight * (1.0 if self._problem.objective == "late" else delay)
+        cooling = self._cooling(problem, setting)
+        anneal(state, cooling, walk, best, lambda: _plan_of(rows, saved))
 
-    def values(self) -> FloatArray:
-        return self._rows.value[self._lasts()]
+    def _cooling(self, problem: Problem, setting: _Setting) -> Cooling:
+        hot, cold = self.hot_for_maxima, self.cold_for_maxima
+        if is_sum(problem.goal) and not setting.for_ties:
+            hot, cold = self.hot, self.cold
+        slice_work = min(WORK_SLICE, max(setting.work / _LEAST_SLICES, _LEAST_SLICE_WORK))
+        return Cooling(
+            hot * setting.heat, cold, setting.work, slice_work, setting.share, setting.begin
+        )
 
-    def ends(self) -> FloatArray:
-        ends: FloatArray = self._rows.after.end[self._lasts()] * (self._rows.length > 0)
-        return ends
-
-    def _lasts(self) -> IntArray:
-        return self._rows.origin[: self._problem.machines] + self._rows.length
-
-    def run(self, energy: Energy, work: int) -> None:
-        menu = self._menu
-        yields = menu.progress / menu.work + 1e-300
-        shares = (
-            self._exploration / len(yields) + (1 - self._exploration) * yields / yields.sum()
-        ).cumsum()
-        menu.draws[:] = shares.searchsorted(_QUANTILES)
-        menu.work[:], menu.progress[:] = 0.9 * menu.work + 1, 0.9 * menu.progress
-        self._kernel(energy, work, self._state.rng)
-        self._state.spend(work + 50_000)
-
-    def hand_in(self) -> None:
-        best, firsts = self._best, (self._rows.origin + 1).tolist()
-        rows = zip(firsts, best.length.tolist(), strict=False)
-        self._state.consider([best.tasks[first : first + length] for first, length in rows])
-
-
-def _between(first: float, last: float, progress: float) -> float:
-    return float(first * (last / first) ** progress)
+    def _energy(self, start: Schedule, rows: Rows, setting: _Setting, now: Slice) -> SequenceEnergy:
+        """The energy at this point of the cooling, in units of the temperature."""
+        problem = start.problem
+        typical = start.total / len(problem) or start.makespan or 1.0
+        # What it costs if a typical late task ends later by a typical task's time.
+        cost = float(problem.weights.mean()) or 1.0
+        cost *= 1.0 if problem.objective == "late" else typical
+        widest = self.widest * min(setting.heat, 1) ** 2
+        width = typical * geometric(widest, self.narrowest, now.progress)
+        per_time = 1 / (typical * now.temperature)
+        lasts = rows.origin[: problem.machines] + rows.length
+        alike = np.ones(problem.machines)
+        if setting.for_ties:
+            rise = _LEAST_RISE * start.tolerance or TOLERANCE * cost
+            weight = _COST_OF_RISE / (rise if is_sum(problem.goal) else rise**2 / (2 * width))
+            ends = np.where(rows.length > 0, rows.after.end[lasts], 0.0)
+            return SequenceEnergy(
+                width, weight, start.value, per_time, water_level(ends, alike, width)
+            )
+        if is_sum(problem.goal):
+            toll = _TOLL if setting.begin > _HASTE else 0.0
+            return SequenceEnergy(width, 1 / (cost * now.temperature), toll=toll)
+        return SequenceEnergy(width, per_time, water_level(rows.value[lasts], alike, width))
 
 
-def _water_level(heights: FloatArray, width: float) -> float:
-    """The level that the heights above it exceed by `width`, on average over all of them."""
-    highest = np.sort(heights)[::-1]
-    return float(np.max((highest.cumsum() - width * len(highest)) / np.arange(1, len(highest) + 1)))
+def _plan_of(rows: Rows, saved: Saved) -> Plan:
+    spans = zip((rows.origin + 1).tolist(), saved.length.tolist(), strict=False)
+    return [saved.tasks[first : first + length] for first, length in spans]

@@ -11,17 +11,17 @@ import numpy as np
 
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
-from schedkit.dispatchers.search.jobs.methods import covers
+from schedkit.dispatchers.search.jobs import covers
 from schedkit.dispatchers.search.method import Method, Turns
-from schedkit.dispatchers.search.state import WORK_SLICE, State
+from schedkit.dispatchers.search.state import TIE, WORK_SLICE, State
 from schedkit.engine.bounds.paths import task_windows
 from schedkit.engine.bounds.relaxation import relax
 from schedkit.engine.clock import earliest_start, latest_end, put, rewind, runs_on
 from schedkit.engine.goal import MAKESPAN, Goal, empty_value, with_task
 from schedkit.engine.kernels import Kernel, inline
 from schedkit.engine.model import Model
-from schedkit.engine.partial import Partial, new_partial
-from schedkit.support.arrays import FloatArray, IntArray, ints, plan_from
+from schedkit.engine.partial import Partial, new_partial, partial_plan
+from schedkit.support.arrays import FloatArray, IntArray, ints
 
 _SEARCHING, _FOUND, _EXHAUSTED = range(3)
 
@@ -38,7 +38,7 @@ class _Tree(NamedTuple):
     interchangeable: bool
 
 
-class _Incumbent(NamedTuple):
+class _Cutoff(NamedTuple):
     """A plan must get below `value`, or stay within `tied` and get below `makespan`."""
 
     value: float
@@ -50,9 +50,11 @@ class _Incumbent(NamedTuple):
 class Enumeration(Method):
     """Tries every plan that could beat the best, and so proves the optimum if it finishes.
 
+    It is depth-first branch and bound (Land and Doig 1960).
+
     Attributes:
         most_tasks: It does not start on larger problems.
-        always_tasks: On problems up to this size it may use half the effort in one turn.
+        always_tasks: On problems up to this size it has two turns, each of half the effort left.
         share: On the others, it gives up after this share of the effort.
     """
 
@@ -67,35 +69,35 @@ class Enumeration(Method):
         return len(problem) <= self.most_tasks and not covers(problem)
 
     def improve(self, state: State) -> Turns:
-        problem, small = state.problem, len(state.problem) <= self.always_tasks
+        problem = state.problem
+        small = len(state.problem) <= self.always_tasks
         if not small:
             yield  # A good plan from the other methods prunes far more.
         slots = len(problem) * (problem.machines if problem.allows_copies else 1)
-        partial, tree = new_partial(problem.model, slots), _new_tree(problem, slots)
-        for turn in range(100):
-            for _ in state.round(0.5 if small and not problem.allows_copies else self.share):
-                best, margin = state.best, state.best.tolerance / 1000
-                incumbent = _Incumbent(
-                    best.value - margin,
-                    best.value + margin,
-                    best.makespan - float(problem.rounding(best.makespan)),
-                )
-                kernel = _branch.sized(WORK_SLICE // 20 if small else WORK_SLICE)
-                verdict, work = kernel(
-                    problem.model, partial, problem.goal, tree, incumbent, WORK_SLICE // 10
-                )
-                state.spend(work + 20_000)
-                if verdict == _FOUND:
-                    size = partial.size[0]
-                    state.consider(
-                        plan_from(partial.task[:size], partial.machine[:size], problem.machines)
-                    )
-                elif verdict == _EXHAUSTED:
-                    state.prove(state.value)
-                    state.stop()
+        partial = new_partial(problem.model, slots)
+        tree = _new_tree(problem, slots)
+        share = 0.5 if small and not problem.allows_copies else self.share
+        for _ in range(2 if small else 1):
+            for _ in state.round(share):
+                _search_on(state, partial, tree, WORK_SLICE // 20 if small else WORK_SLICE)
             yield
-            if not small or turn:
-                return
+
+
+def _search_on(state: State, partial: Partial, tree: _Tree, expected_work: int) -> None:
+    """Branch until the next better plan, or for a fraction of a slice."""
+    problem = state.problem
+    best = state.best
+    margin = TIE * best.tolerance
+    shorter = best.makespan - float(problem.rounding(best.makespan))
+    cutoff = _Cutoff(best.value - margin, best.value + margin, shorter)
+    kernel = _branch.sized(expected_work)
+    verdict, work = kernel(problem.model, partial, problem.goal, tree, cutoff, WORK_SLICE // 10)
+    state.spend(work + 20_000)
+    if verdict == _FOUND:
+        state.consider(partial_plan(partial))
+    elif verdict == _EXHAUSTED:
+        state.prove(state.value)
+        state.stop()
 
 
 def _new_tree(problem: Problem, slots: int) -> _Tree:
@@ -114,10 +116,11 @@ def _new_tree(problem: Problem, slots: int) -> _Tree:
 
 @Kernel
 def _branch(
-    model: Model, partial: Partial, goal: Goal, tree: _Tree, best: _Incumbent, budget: int
+    model: Model, partial: Partial, goal: Goal, tree: _Tree, best: _Cutoff, budget: int
 ) -> tuple[int, int]:
     """Go on, depth first, until a better plan is placed. Returns the verdict and the work done."""
-    tasks, work = len(tree.times), 0
+    tasks = len(tree.times)
+    work = 0
     while work < budget:
         depth = partial.size[0]
         choice = tree.tried[depth]
@@ -126,7 +129,8 @@ def _branch(
                 return _EXHAUSTED, work
             rewind(partial, depth - 1)
             continue
-        tree.tried[depth], work = choice + 1, work + 8
+        tree.tried[depth] = choice + 1
+        work = work + 8
         task, machine = choice // model.machines, choice % model.machines
         placed = partial.newest_copy[task] >= 0
         if placed and (not _may_be_copied(model, tree, task) or runs_on(partial, task, machine)):
@@ -137,10 +141,8 @@ def _branch(
         if start == np.inf or (depth and _out_of_order(partial, depth - 1, machine, start)):
             continue
         put(model, partial, task, machine, start)
-        unplaced, work = (
-            _unplaced_if_promising(model, partial, goal, tree, best, start),
-            work + 60 + 6 * tasks,
-        )
+        unplaced = _unplaced_if_promising(model, partial, goal, tree, best, start)
+        work = work + 60 + 6 * tasks
         tree.tried[depth + 1] = 0 if unplaced > 0 else tasks * model.machines
         if unplaced == 0:
             return _FOUND, work
@@ -165,19 +167,26 @@ def _out_of_order(partial: Partial, last: int, machine: int, start: float) -> bo
 
 @inline
 def _unplaced_if_promising(
-    model: Model, partial: Partial, goal: Goal, tree: _Tree, best: _Incumbent, now: float
+    model: Model, partial: Partial, goal: Goal, tree: _Tree, best: _Cutoff, now: float
 ) -> int:
     """How many tasks are left, or -1 if no way to place them from now on can beat the best."""
-    value, makespan, unplaced, work_left = empty_value(goal), latest_end(partial), 0, 0.0
+    value = empty_value(goal)
+    makespan = latest_end(partial)
+    unplaced = 0
+    work_left = 0.0
     for task in range(len(tree.times)):
-        end, slot = max(now, tree.heads[task]) + tree.times[task], partial.newest_copy[task]
+        end = max(now, tree.heads[task]) + tree.times[task]
+        slot = partial.newest_copy[task]
         if slot < 0:
-            unplaced, work_left = unplaced + 1, work_left + tree.times[task]
+            unplaced = unplaced + 1
+            work_left = work_left + tree.times[task]
         # A copy that is still to come could end before those that are placed.
         end = end if slot < 0 or _may_be_copied(model, tree, task) else np.inf
         while slot >= 0:
-            end, slot = min(end, partial.end[slot]), partial.older_copy[slot]
-        value, makespan = with_task(goal, value, task, end), max(makespan, end + tree.tails[task])
+            end = min(end, partial.end[slot])
+            slot = partial.older_copy[slot]
+        value = with_task(goal, value, task, end)
+        makespan = max(makespan, end + tree.tails[task])
     room = 0.0
     for machine in range(model.machines):
         room += max(best.makespan - max(partial.free[machine], now), 0.0)

@@ -5,7 +5,6 @@ job for nothing, where separate sequences need several moves.
 Kernel rules apply.
 """
 
-import math
 from itertools import count
 from typing import NamedTuple
 
@@ -16,14 +15,31 @@ from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.core.schedule import Schedule
 from schedkit.dispatchers.graphs.placement import place
+from schedkit.dispatchers.search.annealing import (
+    Cooling,
+    Incumbent,
+    Slice,
+    anneal,
+    improves,
+    metropolis_threshold,
+    new_incumbent,
+)
 from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.state import WORK_SLICE, State
 from schedkit.engine.goal import Goal, slope_of, with_task
 from schedkit.engine.kernels import Kernel, inline
-from schedkit.engine.rng import randint, uniform
-from schedkit.support.arrays import FloatArray, IntArray, ints
+from schedkit.engine.rng import randint
+from schedkit.support.arrays import FloatArray, IntArray, Plan, ints
 
 _SWAP, _LATER, _EARLIER = range(3)
+# The share of the effort left that an anneal may take, and the fewest slices that it has.
+_MOST_SHARE = 0.9
+_LEAST_SLICES = 30
+# What a unit of changed free time may gain later on, in typical weights.
+_GAIN_BY_IMBALANCE = 1.5
+# A move's reach is halved fewer times than this.
+_HALVINGS = 5
+_TRY_WORK = 40
 
 
 class TimedList(NamedTuple):
@@ -48,6 +64,7 @@ class Margins(NamedTuple):
 class ListAnnealing(Method):
     """Anneals the order in which jobs go to the first free machine, for a sum on equal machines.
 
+    That some list is optimal is Elmaghraby and Park's result (1974).
     Temperatures are in units of a typical job's weight × time.
 
     Attributes:
@@ -71,32 +88,45 @@ class ListAnnealing(Method):
         return summed and 1 < problem.machines < len(problem) <= self.most_jobs
 
     def improve(self, state: State) -> Turns:
-        problem = state.problem
-        weight, times = float(problem.weights.mean()), problem.durations
-        unit = weight * float(times.mean())
-        margins = Margins(self.margin * unit, 1.5 * weight)
-        work = max(self.work * len(problem) ** 2, WORK_SLICE)
-        step = int(min(WORK_SLICE / 2, work / 30))
         for turn in count(state.thread):
             if state.proved:
                 return
-            hot, start = self.hots[turn % len(self.hots)], state.best
-            current, trial, best = timed_list(start), timed_list(start), ints(len(problem))
-            least = start.value - start.tolerance
-            kernel = anneal_list.bound(state.work / 30, problem.goal, times, current, trial, best)
-            for progress in state.round(0.9, work):
-                temperature = unit * hot * (self.cold / hot) ** progress
-                found = kernel(margins, temperature, least, step, state.rng)
-                state.spend(step + 20_000)
-                if found < least:
-                    least = found - start.tolerance
-                    state.consider(place(problem, -np.argsort(best), choice="start", insert=False))
+            self._anneal(state, self.hots[turn % len(self.hots)])
             yield
+
+    def _anneal(self, state: State, hot: float) -> None:
+        problem = state.problem
+        start = state.best
+        weight = float(problem.weights.mean())
+        unit = weight * float(problem.durations.mean()) or 1.0
+        work = max(self.work * len(problem) ** 2, WORK_SLICE)
+        slice_work = min(WORK_SLICE / 2, work / _LEAST_SLICES)
+        cooling = Cooling(unit * hot, unit * self.cold, work, slice_work, _MOST_SHARE)
+        best = new_incumbent(start, state.good_enough)
+        saved = ints(len(problem))
+        walk = anneal_list.bound(
+            state.expected_work,
+            problem.goal,
+            problem.durations,
+            timed_list(start),
+            timed_list(start),
+            Margins(self.margin * unit, _GAIN_BY_IMBALANCE * weight),
+            best,
+            saved,
+            state.rng,
+        )
+        anneal(state, cooling, walk, best, lambda: plan_of_list(problem, saved))
+
+
+def plan_of_list(problem: Problem, jobs: IntArray) -> Plan:
+    """The plan in which these jobs go, in turn, to the machine that is free first."""
+    return place(problem, -np.argsort(jobs), choice="start", insert=False)
 
 
 def timed_list(schedule: Schedule) -> TimedList:
     """The jobs in order of start, which gives a schedule that is no worse."""
-    problem, positions = schedule.problem, len(schedule.problem) + 1
+    problem = schedule.problem
+    positions = len(schedule.problem) + 1
     jobs = schedule.task_indices[np.lexsort((schedule.ends, schedule.starts))]
     listed = TimedList(jobs, np.zeros((positions, problem.machines)), *np.zeros((2, positions)))
     for position in range(len(jobs)):
@@ -110,55 +140,57 @@ def anneal_list(
     times: FloatArray,
     current: TimedList,
     trial: TimedList,
-    best: IntArray,
     margins: Margins,
-    temperature: float,
-    least: float,
-    work: int,
+    best: Incumbent,
+    saved: IntArray,
     rng: IntArray,
-) -> float:
-    """Swaps and insertions. Returns the least value seen, whose list is then in `best`."""
+    now: Slice,
+) -> int:
+    """Try swaps and insertions for one slice, and return the work done."""
     jobs, machines = len(times), current.free.shape[1]
-    while work > 0:
-        work -= 40
-        first, kind = randint(rng, jobs), randint(rng, 3)
-        last = first + 1 + randint(rng, 2 + (jobs >> randint(rng, 5)))
+    done = 0
+    while done < now.work:
+        done += _TRY_WORK
+        first = randint(rng, jobs)
+        kind = randint(rng, 3)
+        last = first + 1 + randint(rng, 2 + (jobs >> randint(rng, _HALVINGS)))
         if last >= jobs:
             continue
-        allowed = -temperature * math.log(uniform(rng))
+        allowed = now.temperature * metropolis_threshold(rng)
         if _estimate(goal, times, current, kind, first, last) > allowed + margins.overall:
             continue
         _reorder(current, trial, kind, first, last)
-        stop, rise = first, 0.0
+        stop = first
+        delta = 0.0
         while stop < jobs:
             _place_next(goal, times, trial, stop)
             stop += 1
             if stop > last:
                 # Both lists have placed the same jobs now, so only their balance differs.
-                rise, imbalance = trial.value[stop] - current.value[stop], 0.0
+                delta = trial.value[stop] - current.value[stop]
+                imbalance = 0.0
                 for machine in range(machines):
                     imbalance += abs(trial.free[stop, machine] - current.free[stop, machine])
-                if (
-                    imbalance <= 1e-12 * trial.free[stop, 0]
-                    or rise > allowed + imbalance * margins.by_imbalance
-                ):
+                same_times = imbalance <= 1e-12 * trial.free[stop, 0]
+                if same_times or delta > allowed + imbalance * margins.by_imbalance:
                     break
-        work -= (stop - first) * (5 + 2 * machines)
-        if rise <= allowed:
+        done += (stop - first) * (5 + 2 * machines)
+        if delta <= allowed:
             _adopt(current, trial, first, stop)
-            work -= jobs - first
-            if current.value[jobs] < least:
-                least = current.value[jobs]
+            done += jobs - first
+            if improves(best, current.value[jobs], np.inf):
                 for position in range(jobs):
-                    best[position] = current.jobs[position]
+                    saved[position] = current.jobs[position]
         for position in range(first, last + 1):
             trial.jobs[position] = current.jobs[position]
-    return least
+    return done
 
 
 @inline
 def _place_next(goal: Goal, times: FloatArray, listed: TimedList, position: int) -> None:
-    job, free, last = listed.jobs[position], listed.free, listed.free.shape[1] - 1
+    job = listed.jobs[position]
+    free = listed.free
+    last = listed.free.shape[1] - 1
     end = free[position, 0] + times[job]
     listed.value[position + 1] = with_task(goal, listed.value[position], job, end)
     listed.slope[position + 1] = listed.slope[position] + slope_of(goal, job, end)
@@ -175,8 +207,11 @@ def _estimate(
     goal: Goal, times: FloatArray, listed: TimedList, kind: int, first: int, last: int
 ) -> float:
     """The rise in value if the jobs in between were all shifted alike."""
-    early, late, machines = listed.jobs[first], listed.jobs[last], listed.free.shape[1]
-    shift, moved = 0.0, 0.0
+    early = listed.jobs[first]
+    late = listed.jobs[last]
+    machines = listed.free.shape[1]
+    shift = 0.0
+    moved = 0.0
     if kind != _LATER:
         shift += times[late] / machines
         moved = with_task(goal, moved, late, listed.free[first, 0] + times[late])
@@ -190,8 +225,8 @@ def _estimate(
         - listed.value[begin]
         + shift * (listed.slope[stop] - listed.slope[begin])
     )
-    rise: float = moved + shifted - (listed.value[last + 1] - listed.value[first])
-    return rise
+    delta: float = moved + shifted - (listed.value[last + 1] - listed.value[first])
+    return delta
 
 
 @inline
@@ -225,6 +260,7 @@ def _adopt(current: TimedList, trial: TimedList, first: int, stop: int) -> None:
 
 @inline
 def _copy_state(source: TimedList, target: TimedList, position: int) -> None:
-    target.value[position], target.slope[position] = source.value[position], source.slope[position]
+    target.value[position] = source.value[position]
+    target.slope[position] = source.slope[position]
     for machine in range(source.free.shape[1]):
         target.free[position, machine] = source.free[position, machine]

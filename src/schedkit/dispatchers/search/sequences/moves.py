@@ -71,12 +71,12 @@ def moves_for(problem: Problem) -> list[Move]:
             moves += [Move(FAMILY, ANY, trade, landing) for landing in (BY_KEY, IN_FAMILY)]
     moves += [Move(TAIL, CONCURRENT, True, AT_PARTNER), Move(TASK, SIMILAR, True, AT_PARTNER)]
     moves += [Move(TASK, ANY, True, landing) for landing in (AT_ITS_TIME, BY_KEY)]
-    balanced = problem.objective == "makespan"
-    moves += balanced * [
-        Move(piece, BALANCING, True, landing)
-        for piece in (TASK, BLOCK)
-        for landing in (AT_PARTNER, IN_FAMILY)
-    ]
+    if problem.objective == "makespan":
+        moves += [
+            Move(piece, BALANCING, True, landing)
+            for piece in (TASK, BLOCK)
+            for landing in (AT_PARTNER, IN_FAMILY)
+        ]
     if families:
         moves += [Move(TASK, SIMILAR, True, IN_FAMILY), Move(FAMILY, RELATED, False, IN_FAMILY)]
     return moves
@@ -84,12 +84,14 @@ def moves_for(problem: Problem) -> list[Move]:
 
 def guide_for(problem: Problem) -> Guide:
     """The keys: shortest unit first; for completion Smith's ratio; or else the due date."""
-    scale, offset = 1 / problem.quantities, np.zeros(len(problem))
+    scale = 1 / problem.quantities
+    offset = np.zeros(len(problem))
     if problem.objective == "completion":
         scale = 1 / np.maximum(problem.weights, 1e-100)
     elif problem.objective != "makespan":
         # Among equal due dates, the shorter goes first.
-        scale, offset = np.full(len(problem), 1e-9), problem.dues.copy()
+        scale = np.full(len(problem), 1e-9)
+        offset = problem.dues.copy()
     similar = np.argsort(problem.durations, kind="stable")
     related = np.lexsort((problem.durations, problem.family_indices))
     return Guide(

@@ -1,4 +1,4 @@
-"""Each machine's sequence of jobs, and pricing and making a change to one.
+"""Each machine's sequence of jobs, and timing and making a change to one.
 
 A change keeps the first tasks of a machine, and follows them with segments of the present
 sequences. So it is described in a few numbers, however many tasks it shifts. Kernel rules apply.
@@ -25,6 +25,8 @@ from schedkit.engine.model import Model, normal_time
 from schedkit.engine.partial import Partial
 from schedkit.support.arrays import FloatArray, IntArray, ints
 
+# A change alters up to two machines, which are its sides.
+SIDES = 2
 MOST_SEGMENTS = 6
 # The room that machines get for more tasks, in all, unless the problem is larger than this.
 _SPARE_PLACES = 100_000
@@ -60,7 +62,7 @@ class Change(NamedTuple):
     # Side × segment: its first place, and the place after its last.
     first: IntArray
     stop: IntArray
-    # What `price` found: how many tasks it timed, and the machine's task count, end and value.
+    # What `time_side` found: how many tasks it timed, and the machine's task count, end and value.
     timed: IntArray
     length: IntArray
     end: FloatArray
@@ -78,14 +80,16 @@ def new_rows(problem: Problem, partial: Partial, tasks: IntArray, machines: IntA
     count = np.bincount(machines, minlength=problem.machines)
     spare = max(len(tasks), _SPARE_PLACES) // problem.machines + 2
     room = np.minimum(count + spare, len(tasks)) + 1
-    origin = np.cumsum([0, *room, *[room.max()] * 4])
+    origin = np.cumsum([0, *room, *[room.max()] * (2 * SIDES)])
     after = new_checkpoints(partial, origin[: problem.machines], origin[-1])
     places = (
         np.arange(len(tasks)) + (origin[: problem.machines] + 1 + count - count.cumsum())[machines]
     )
     after.task[places] = tasks
-    machine_of, place_of = ints(len(tasks)), ints(len(tasks))
-    machine_of[tasks], place_of[tasks] = machines, places
+    machine_of = ints(len(tasks))
+    place_of = ints(len(tasks))
+    machine_of[tasks] = machines
+    place_of[tasks] = places
     return Rows(
         origin=origin,
         length=count,
@@ -101,17 +105,17 @@ def new_rows(problem: Problem, partial: Partial, tasks: IntArray, machines: IntA
 
 def new_change() -> Change:
     """Room for the description of one change."""
-    segments = (2, MOST_SEGMENTS)
+    segments = (SIDES, MOST_SEGMENTS)
     return Change(
-        machine=ints(2),
-        kept=ints(2),
-        segments=ints(2),
+        machine=ints(SIDES),
+        kept=ints(SIDES),
+        segments=ints(SIDES),
         first=ints(segments),
         stop=ints(segments),
-        timed=ints(2),
-        length=ints(2),
-        end=np.zeros(2),
-        value=np.zeros(2),
+        timed=ints(SIDES),
+        length=ints(SIDES),
+        end=np.zeros(SIDES),
+        value=np.zeros(SIDES),
     )
 
 
@@ -123,9 +127,31 @@ def last_place(rows: Rows, machine: int) -> int:
 
 
 @inline
+def first_place(rows: Rows, machine: int) -> int:
+    """The place of a machine's first task."""
+    place: int = rows.origin[machine] + 1
+    return place
+
+
+@inline
+def trial_origin(rows: Rows, side: int) -> int:
+    """The origin of the spare row into which one side of a change is timed."""
+    origin: int = rows.origin[len(rows.length) + side]
+    return origin
+
+
+@inline
+def scratch_places(rows: Rows, side: int) -> tuple[int, int]:
+    """The first place of the spare row in which one side gathers tasks, and the place after it."""
+    row = len(rows.length) + SIDES + side
+    return rows.origin[row] + 1, rows.origin[row + 1]
+
+
+@inline
 def begin_side(rows: Rows, change: Change, side: int, machine: int, place: int) -> None:
     """The machine keeps its tasks before this place."""
-    change.machine[side], change.segments[side] = machine, 0
+    change.machine[side] = machine
+    change.segments[side] = 0
     change.length[side] = change.kept[side] = place - rows.origin[machine] - 1
 
 
@@ -133,7 +159,8 @@ def begin_side(rows: Rows, change: Change, side: int, machine: int, place: int) 
 def add_segment(change: Change, side: int, first: int, stop: int) -> None:
     """The tasks from one place up to another come next."""
     at = change.segments[side]
-    change.first[side, at], change.stop[side, at] = first, stop
+    change.first[side, at] = first
+    change.stop[side, at] = stop
     change.segments[side] = at + (stop > first)
     change.length[side] += stop - first
 
@@ -141,8 +168,8 @@ def add_segment(change: Change, side: int, first: int, stop: int) -> None:
 @inline
 def whole_row(rows: Rows, change: Change, machine: int) -> None:
     """The change that keeps nothing and alters nothing, by which a new row is timed."""
-    begin_side(rows, change, 0, machine, rows.origin[machine] + 1)
-    add_segment(change, 0, rows.origin[machine] + 1, last_place(rows, machine) + 1)
+    begin_side(rows, change, 0, machine, first_place(rows, machine))
+    add_segment(change, 0, first_place(rows, machine), last_place(rows, machine) + 1)
 
 
 @inline
@@ -151,7 +178,8 @@ def least_value(model: Model, goal: Goal, rows: Rows, change: Change, side: int)
 
     A segment that is shifted by d gains at least d × its slope, and for completion exactly that.
     """
-    machine, ends = change.machine[side], rows.after.end
+    machine = change.machine[side]
+    ends = rows.after.end
     place = rows.origin[machine] + change.kept[side]
     end: float = ends[place]
     value: float = rows.value[place]
@@ -171,12 +199,15 @@ def least_value(model: Model, goal: Goal, rows: Rows, change: Change, side: int)
 
 
 @inline
-def price(
+def time_side(
     model: Model, partial: Partial, goal: Goal, rows: Rows, change: Change, side: int
 ) -> bool:
     """Time one side on the clock, into its trial row. False if the machine cannot take it."""
-    machine, kept, after = change.machine[side], change.kept[side], rows.after
-    origin, trial = rows.origin[machine], rows.origin[model.machines + side]
+    machine = change.machine[side]
+    kept = change.kept[side]
+    after = rows.after
+    origin = rows.origin[machine]
+    trial = trial_origin(rows, side)
     if origin + change.length[side] >= rows.origin[machine + 1]:
         return False
     if model.extensions is not None:
@@ -184,18 +215,18 @@ def price(
             for place in range(change.first[side, segment], change.stop[side, segment]):
                 unlearn(model.extensions, partial, after.task[place], machine)
     resume(model, partial, after, origin, kept, machine)
-    end, value, slope = (
-        after.end[origin + kept],
-        rows.value[origin + kept],
-        rows.slope[origin + kept],
-    )
-    timed, last = 0, last_place(rows, machine)
+    end = after.end[origin + kept]
+    value = rows.value[origin + kept]
+    slope = rows.slope[origin + kept]
+    timed = 0
+    last = last_place(rows, machine)
     for segment in range(change.segments[side]):
         first, stop = change.first[side, segment], change.stop[side, segment]
         unmoved = first == origin + kept + timed + 1 and stop == last + 1 and timed > 0
         if rows.convex and unmoved and abs(end - after.end[first - 1]) <= 1e-13 * end:
             # The rest of the row stays as it is, in place and in time.
-            end, value = after.end[last], value + rows.value[last] - rows.value[first - 1]
+            end = after.end[last]
+            value = value + rows.value[last] - rows.value[first - 1]
             break
         for place in range(first, stop):
             task = after.task[place]
@@ -204,21 +235,25 @@ def price(
                 if end == np.inf:
                     return False
             end = occupy(model, partial, task, machine, end)
-            value, timed = with_task(goal, value, task, end), timed + 1
+            value = with_task(goal, value, task, end)
+            timed = timed + 1
             record(model, partial, after, trial + timed, task, machine)
             rows.value[trial + timed] = value
             if rows.convex:
                 slope = rows.slope[trial + timed] = slope + slope_of(goal, task, end)
-    change.timed[side], change.value[side] = timed, value
+    change.timed[side] = timed
+    change.value[side] = value
     change.end[side] = end if change.length[side] else 0.0
     return True
 
 
 @inline
-def commit(model: Model, goal: Goal, rows: Rows, change: Change, side: int) -> None:
-    """Make the side that `price` timed last the machine's sequence."""
-    machine, timed = change.machine[side], change.timed[side]
-    kept_to, trial = rows.origin[machine] + change.kept[side], rows.origin[model.machines + side]
+def commit(goal: Goal, rows: Rows, change: Change, side: int) -> None:
+    """Make the side that `time_side` timed last the machine's sequence."""
+    machine = change.machine[side]
+    timed = change.timed[side]
+    kept_to = rows.origin[machine] + change.kept[side]
+    trial = trial_origin(rows, side)
     rows.length[machine] = change.length[side]
     if is_sum(goal) and kept_to + timed < last_place(rows, machine):
         more_value = rows.value[trial + timed] - rows.value[kept_to + timed]
@@ -231,4 +266,5 @@ def commit(model: Model, goal: Goal, rows: Rows, change: Change, side: int) -> N
         rows.value[kept_to + at] = rows.value[trial + at]
         rows.slope[kept_to + at] = rows.slope[trial + at]
         task = rows.after.task[trial + at]
-        rows.machine_of[task], rows.place_of[task] = machine, kept_to + at
+        rows.machine_of[task] = machine
+        rows.place_of[task] = kept_to + at

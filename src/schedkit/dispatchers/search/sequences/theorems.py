@@ -83,7 +83,8 @@ class PositionAssignment(Method):
     def improve(self, state: State) -> Turns:
         from scipy.optimize import linear_sum_assignment
 
-        problem, jobs = state.problem, len(state.problem)
+        problem = state.problem
+        jobs = len(state.problem)
         left = state.context.time_left()
         # The solver cannot be interrupted, and takes up to about jobs³ nanoseconds.
         if left is None or jobs**3 * problem.machines**0.5 < 1e9 * left:
@@ -117,21 +118,26 @@ class OnTimeJobs(Method):
 
     def improve(self, state: State) -> Turns:
         problem = state.problem
-        order, weights = stable_order(problem.dues), problem.weights.astype(np.int64)
+        order = stable_order(problem.dues)
+        weights = problem.weights.astype(np.int64)
         ends = np.full(weights.sum() + 1, np.inf)
         ends[0] = problem.available[0]
         taken = np.zeros((len(problem), len(ends)), bool)
         for job in order:
             reached = np.flatnonzero(ends < np.inf)
-            with_it, weight = ends[reached] + problem.durations[job], reached + weights[job]
+            with_it = ends[reached] + problem.durations[job]
+            weight = reached + weights[job]
             better = (with_it <= problem.goal.late_after[job]) & (with_it < ends[weight])
-            ends[weight[better]], taken[job, weight[better]] = with_it[better], True
+            ends[weight[better]] = with_it[better]
+            taken[job, weight[better]] = True
             if state.context.should_stop():
                 return
-        left, late = np.flatnonzero(ends < np.inf)[-1], np.ones(len(problem), bool)
+        left = np.flatnonzero(ends < np.inf)[-1]
+        late = np.ones(len(problem), bool)
         for job in order[::-1]:
             if taken[job, left]:
-                late[job], left = False, left - weights[job]
+                late[job] = False
+                left = left - weights[job]
         state.prove(state.consider([order[np.argsort(late[order], kind="stable")]]).value)
         state.stop()
         yield
@@ -151,10 +157,13 @@ def _costs(problem: Problem) -> FloatArray:
 
 def _factors(problem: Problem) -> FloatArray:
     """Job × position, on the one machine."""
-    jobs, curves, extensions = len(problem), problem.curves_in_use, problem.model.extensions
+    jobs = len(problem)
+    curves = problem.curves_in_use
+    extensions = problem.model.extensions
     known = 0.0
     if extensions is not None:
-        own, overall = extensions.experience[0, 0], extensions.overall_experience[0]
+        own = extensions.experience[0, 0]
+        overall = extensions.overall_experience[0]
         known = own + extensions.transfer * (overall - own)
     positions = 1 + known + np.arange(jobs)
     whole = np.arange(1, int(positions[-1]) + 2)

@@ -5,15 +5,21 @@ Its energy is a sum over the machines, so a move needs only the two that it chan
     energy = Σ  value_weight × cost(the machine's value) + end_weight × excess(its end)
 
 An objective that is a sum is its own cost. For one that is a maximum, the cost is the squared
-excess over a floor, which feels every machine near the top. Kernel rules apply.
+excess over a water level, divided by twice the width. Kernel rules apply.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from schedkit.dispatchers.search.sequences.moves import Guide
+from schedkit.dispatchers.search.annealing import (
+    OUT_OF_REACH,
+    Incumbent,
+    improves,
+    metropolis_threshold,
+    squared_excess,
+)
+from schedkit.dispatchers.search.sequences.moves import Guide, Move
 from schedkit.dispatchers.search.sequences.proposals import propose
 from schedkit.dispatchers.search.sequences.rows import (
     Change,
@@ -21,28 +27,38 @@ from schedkit.dispatchers.search.sequences.rows import (
     commit,
     last_place,
     least_value,
-    price,
+    time_side,
     whole_row,
 )
 from schedkit.engine.goal import Goal, empty_value, is_sum
 from schedkit.engine.kernels import Kernel, inline
 from schedkit.engine.model import Model
 from schedkit.engine.partial import Partial
-from schedkit.engine.rng import randint, uniform
-from schedkit.support.arrays import FloatArray, IntArray
+from schedkit.engine.rng import randint
+from schedkit.support.arrays import FloatArray, IntArray, ints
 
-# Rough nanoseconds, for counting work.
-_PROPOSAL, _SECOND_SIDE, _PLAIN_TASK, _EXTENDED_TASK = 70, 90, 5, 26
+# The work of proposing a move, of its second side, and of starting to time a side.
+_PROPOSAL_WORK = 70
+_SECOND_SIDE_WORK = 90
+_SIDE_WORK = 15
+# The work of timing a task, on the classic clock and on the wider one.
+_TASK_WORK = 5
+_EXTENDED_TASK_WORK = 26
+# The length of the table from which kinds of move are drawn.
+_DRAWS = 512
+_QUANTILES = (np.arange(_DRAWS) + 0.5) / _DRAWS
+# The share of a kind's record that is remembered from one slice to the next.
+_MEMORY = 0.9
 
 
-class Energy(NamedTuple):
-    """excess(x) = max(x − floor, 0)² / (2 × width). The weights include the temperature."""
+class SequenceEnergy(NamedTuple):
+    """The terms of the energy, whose weights are divided by the temperature."""
 
-    value_weight: float
-    value_floor: float
-    end_weight: float
-    end_floor: float
     width: float
+    value_weight: float
+    value_level: float = 0.0
+    end_weight: float = 0.0
+    end_level: float = 0.0
     # What a move must gain for being made at all.
     toll: float = 0.0
 
@@ -57,17 +73,36 @@ class Menu(NamedTuple):
     progress: FloatArray
 
 
-class Record(NamedTuple):
-    """The best sequences seen, laid out as the rows are."""
+class Saved(NamedTuple):
+    """The incumbent's sequences, laid out as the rows are."""
 
-    # Their value and makespan, and the difference of values that is only rounding.
-    score: FloatArray
-    tolerance: float
     tasks: IntArray
+    # For each machine: its task count, and whether its row has changed since.
     length: IntArray
-    # For each machine: whether it has changed since, and whether its row has been timed at all.
     changed: IntArray
-    timed: IntArray
+
+
+def new_menu(moves: list[Move]) -> Menu:
+    """A menu on which no kind of move has a record yet."""
+    return Menu(np.array(moves, np.int64), ints(_DRAWS), np.ones(len(moves)), np.zeros(len(moves)))
+
+
+def reweigh(menu: Menu, exploration: float) -> None:
+    """Draw this share of the moves evenly, and the others by their kinds' progress for its work."""
+    yields = menu.progress / menu.work + 1e-300
+    shares = exploration / len(yields) + (1 - exploration) * yields / yields.sum()
+    menu.draws[:] = shares.cumsum().searchsorted(_QUANTILES)
+    menu.work[:] = _MEMORY * menu.work + 1
+    menu.progress[:] *= _MEMORY
+
+
+@Kernel
+def time_rows(model: Model, partial: Partial, goal: Goal, rows: Rows, change: Change) -> None:
+    """Time new rows, so that a walk can start from them."""
+    for machine in range(model.machines):
+        whole_row(rows, change, machine)
+        time_side(model, partial, goal, rows, change, 0)
+        commit(goal, rows, change, 0)
 
 
 @Kernel
@@ -76,80 +111,101 @@ def anneal_sequences(
     partial: Partial,
     goal: Goal,
     rows: Rows,
+    change: Change,
     guide: Guide,
     menu: Menu,
-    change: Change,
-    best: Record,
-    energy: Energy,
-    work: int,
+    best: Incumbent,
+    saved: Saved,
     rng: IntArray,
-) -> None:
-    """Try random moves until the work is spent. The first call times the rows instead."""
-    per_task = _PLAIN_TASK if model.extensions is None else _EXTENDED_TASK
-    while work > 0 or best.timed[0] < model.machines:
-        kind, untimed = menu.draws[randint(rng, len(menu.draws))], best.timed[0]
-        if untimed < model.machines:
-            whole_row(rows, change, untimed)
-            sides, best.timed[0], work = 1, untimed + 1, 0
-        else:
-            sides = propose(model, rows, guide, menu.moves, kind, change, rng)
-        cost, rise, allowed = _PROPOSAL + _SECOND_SIDE * (sides > 1), 0.0, np.inf
-        for side in range(sides):
-            last = last_place(rows, change.machine[side])
-            end = rows.after.end[last] if rows.length[change.machine[side]] else 0.0
-            rise -= _energy(goal, energy, rows.value[last], end)
-        if untimed == model.machines:
-            least = rise
-            for side in range(sides if rows.convex else 0):
-                least += energy.value_weight * least_value(model, goal, rows, change, side)
-            allowed = (-math.log(uniform(rng)) if least < 20 else 0.0) - energy.toll
-            sides = sides if least < allowed else 0
-        for side in range(sides):
-            if not price(model, partial, goal, rows, change, side):
-                rise = np.inf
-                break
-            rise += _energy(goal, energy, change.value[side], change.end[side])
-            cost += 15 + per_task * change.timed[side] + change.kept[side] * (per_task >> 4)
-            if rise >= allowed:  # No energy is negative, so the other side cannot make up for it.
-                break
-        if sides and (rise < allowed or allowed == np.inf):
+    energy: SequenceEnergy,
+    work: int,
+) -> int:
+    """Walk for one slice, and return the work done."""
+    done = 0
+    while done < work:
+        kind = menu.draws[randint(rng, len(menu.draws))]
+        sides = propose(model, rows, guide, menu.moves, kind, change, rng)
+        delta, spent = _judge(model, partial, goal, rows, change, sides, energy, rng)
+        spent += _PROPOSAL_WORK + (_SECOND_SIDE_WORK if sides > 1 else 0)
+        if delta < np.inf:
             for side in range(sides):
-                commit(model, goal, rows, change, side)
-                best.changed[change.machine[side]] = 1
-                cost += 3 * change.timed[side] + (change.length[side] >> 1)
-            if untimed == model.machines:
-                cost += _keep_if_best(goal, rows, best)
-                menu.progress[kind] += abs(rise)
-        menu.work[kind] += cost
-        work -= cost
+                commit(goal, rows, change, side)
+                saved.changed[change.machine[side]] = 1
+                spent += 3 * change.timed[side] + change.length[side] // 2
+            spent += _save_if_best(goal, rows, best, saved)
+            menu.progress[kind] += abs(delta)
+        menu.work[kind] += spent
+        done += spent
+    return done
 
 
 @inline
-def _energy(goal: Goal, energy: Energy, value: float, end: float) -> float:
+def _judge(
+    model: Model,
+    partial: Partial,
+    goal: Goal,
+    rows: Rows,
+    change: Change,
+    sides: int,
+    energy: SequenceEnergy,
+    rng: IntArray,
+) -> tuple[float, int]:
+    """The change's delta, or infinity if it is refused, and the work of finding that out."""
+    delta = 0.0
+    for side in range(sides):
+        last = last_place(rows, change.machine[side])
+        end = rows.after.end[last] if rows.length[change.machine[side]] else 0.0
+        delta -= _energy(goal, energy, rows.value[last], end)
+    least_delta = delta
+    if rows.convex:
+        for side in range(sides):
+            least_delta += energy.value_weight * least_value(model, goal, rows, change, side)
+    if sides == 0 or least_delta > OUT_OF_REACH:
+        return np.inf, 0
+    threshold = metropolis_threshold(rng) - energy.toll
+    if least_delta >= threshold:
+        return np.inf, 0
+    work = 0
+    for side in range(sides):
+        if not time_side(model, partial, goal, rows, change, side):
+            return np.inf, work
+        delta += _energy(goal, energy, change.value[side], change.end[side])
+        if model.extensions is None:
+            work += _SIDE_WORK + _TASK_WORK * change.timed[side]
+        else:
+            work += _SIDE_WORK + _EXTENDED_TASK_WORK * change.timed[side] + change.kept[side]
+        if delta >= threshold:  # No energy is negative, so the other side cannot make up for it.
+            return np.inf, work
+    return delta, work
+
+
+@inline
+def _energy(goal: Goal, energy: SequenceEnergy, value: float, end: float) -> float:
     if not is_sum(goal):
-        value = max(value - energy.value_floor, 0.0) ** 2 / (2 * energy.width)
+        value = squared_excess(value, energy.value_level) / (2 * energy.width)
     total = energy.value_weight * value
     if energy.end_weight:
-        total += energy.end_weight * max(end - energy.end_floor, 0.0) ** 2 / (2 * energy.width)
+        total += energy.end_weight * squared_excess(end, energy.end_level) / (2 * energy.width)
     return total
 
 
 @inline
-def _keep_if_best(goal: Goal, rows: Rows, best: Record) -> int:
-    """Among equal values the shorter makespan wins. Returns the work that this took."""
-    value, makespan, work = empty_value(goal), 0.0, 3 * len(rows.length)
+def _save_if_best(goal: Goal, rows: Rows, best: Incumbent, saved: Saved) -> int:
+    """Save the rows if they beat the incumbent, and return the work that this took."""
+    value = empty_value(goal)
+    makespan = 0.0
     for machine in range(len(rows.length)):
         if rows.length[machine]:
             last = last_place(rows, machine)
             value = value + rows.value[last] if is_sum(goal) else max(value, rows.value[last])
             makespan = max(makespan, rows.after.end[last])
-    excess = value - best.score[0]
-    if excess < -best.tolerance or (excess <= best.tolerance and makespan < best.score[1]):
-        best.score[0], best.score[1] = min(value, best.score[0]), makespan
+    work = 3 * len(rows.length)
+    if improves(best, value, makespan):
         for machine in range(len(rows.length)):
-            if best.changed[machine]:
-                best.changed[machine], best.length[machine] = 0, rows.length[machine]
+            if saved.changed[machine]:
+                saved.changed[machine] = 0
+                saved.length[machine] = rows.length[machine]
                 for place in range(rows.origin[machine] + 1, last_place(rows, machine) + 1):
-                    best.tasks[place] = rows.after.task[place]
+                    saved.tasks[place] = rows.after.task[place]
                 work += rows.length[machine]
     return work
