@@ -8,7 +8,9 @@ import datetime
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Annotated, NamedTuple, TypeAlias, TypedDict, get_args
 
+from schedkit.core.effect import Effect
 from schedkit.core.learning import Learning
+from schedkit.core.objective import Objective
 from schedkit.core.specs import build, split_spec
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import PathLike
@@ -88,10 +90,14 @@ class ReadOptions(SourceOptions, total=False):
         Learning | str | None,
         Flag("How experience adds up, such as transfer=0.25,half_life=40.", PROBLEM),
     ]
+    effect: Annotated[
+        Effect | str | None,
+        Flag("What else changes the times: see `schedkit list`.", PROBLEM),
+    ]
     objective: Annotated[
-        str | None,
+        Objective | str | None,
         Flag(
-            "makespan, completion, lateness, tardiness or late. "
+            "makespan, completion, lateness, tardiness, late, or a plugin's. "
             "By default tardiness if any task is due, and otherwise makespan.",
             PROBLEM,
         ),

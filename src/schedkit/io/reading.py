@@ -10,6 +10,7 @@ from schedkit.core.context import Stream
 from schedkit.core.generator import Generator
 from schedkit.core.learning_curve import LearningCurve, NoLearning
 from schedkit.core.machine import Machine
+from schedkit.core.objective import named_objective
 from schedkit.core.problem import Problem, Setting
 from schedkit.core.registry import Registry, default_registry
 from schedkit.core.specs import split_spec
@@ -60,7 +61,8 @@ def read(
         curve: The learning curve, or its spec.
         seed: The seed of a generator's draw.
         registry: The plugins, by default those that are built in or installed.
-        **options: `learning`, `objective`, `bandwidth` and `duplicate` override the source's own.
+        **options: `learning`, `effect`, `objective`, `bandwidth` and `duplicate` override the
+            source's own.
             For tables: `columns` ({role: title}), `column` (the duration's), `ignore`, `features`,
             `decimal`, `dates`, `century`, `sheet` and `hidden`. For a plan with dates: `start`,
             `shift`, `week`, `holidays` and `zone`.
@@ -205,7 +207,9 @@ def setting_from(
     if (learning := options.get("learning")) is not None:
         setting["learning"] = learning_from(learning)
     if (objective := options.get("objective")) is not None:
-        setting["objective"] = objective
+        setting["objective"] = named_objective(objective, registry)
+    if (effect := options.get("effect")) is not None:
+        setting["effect"] = registry.effect(effect)
     if (bandwidth := options.get("bandwidth")) is not None:
         setting["bandwidth"] = bandwidth
     if (duplicate := options.get("duplicate")) is not None:
