@@ -19,7 +19,7 @@ from .core.parts import Part
 from .core.problem import Problem
 from .core.reader import Reader
 from .core.registry import Registry, SchedkitWarning
-from .core.schedule import Schedule, Slot
+from .core.schedule import Move, Schedule, Slot
 from .core.simulator import simulate
 from .core.solving import solve
 from .core.task import Task
@@ -32,6 +32,7 @@ from .curves.power import PowerCurve
 from .dispatchers.graphs.placement import place
 from .dispatchers.graphs.ranks import downward_rank, optimistic_costs, static_level, upward_rank
 from .dispatchers.graphs.static_heuristics import HEFT
+from .dispatchers.replanning.replan import replan
 from .dispatchers.rules.list_rules import LPT, RND, SNPT, ListDispatcher
 from .dispatchers.search.portfolio import Search
 from .experiments.compare import compare
@@ -93,6 +94,7 @@ __all__ = [
     "MeasuredCurve",
     "Mesh",
     "MeshQ",
+    "Move",
     "NoLearning",
     "Objective",
     "Outcome",
@@ -142,6 +144,7 @@ __all__ = [
     "read",
     "read_runs",
     "render",
+    "replan",
     "run",
     "save",
     "save_chart",

@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal, Unpack
+from typing import Annotated, Any, Literal, Unpack
 
 from cyclopts import Parameter
 
+import schedkit
 from schedkit.cli import options, terminal
 from schedkit.cli.options import check_targets, load_plugins, save_charts, write_text
 from schedkit.cli.reading import Reading
@@ -18,7 +19,7 @@ from schedkit.report.formats import Format
 from schedkit.report.gantt import plot_gantt
 from schedkit.report.schedule_charts import plot_convergence, plot_graph
 from schedkit.report.schedule_files import SCHEDULE_FORMATS, save_schedule
-from schedkit.report.schedules import ScheduleReport, headline
+from schedkit.report.schedules import ScheduleReport, summary
 from schedkit.support.errors import import_extra
 from schedkit.support.files import format_for
 
@@ -30,6 +31,10 @@ def solve(
     machines: options.Machines = None,
     curve: options.Curve = None,
     dispatcher: options.Dispatcher = "search",
+    last_plan: Annotated[
+        Path | None,
+        Parameter(name="--from", help="The last plan, which changes only where that pays."),
+    ] = None,
     time_limit: options.TimeLimit = None,
     seed: options.Seed = 0,
     plugin: options.Plugins = (),
@@ -57,7 +62,7 @@ def solve(
       schedkit solve orders.xlsx -m crew.xlsx -o plan.xlsx \\
           --start 2027-01-04 --shift 08:00-16:00
     """
-    inputs = source, machines, curve, dispatcher, reading.get("holidays"), *plugin
+    inputs = source, machines, curve, dispatcher, last_plan, reading.get("holidays"), *plugin
     check_targets(inputs, [output], [gantt, graph, convergence])
     chosen_format = format_for(output, format, SCHEDULE_FORMATS)
     if chosen_format == "xlsx":
@@ -66,10 +71,12 @@ def solve(
     with terminal.working():
         chosen = registry.dispatcher(dispatcher)
         problem = read(source, machines, curve, seed=seed, registry=registry, **reading)
+        how: dict[str, Any] = {"seed": seed, "time_limit": time_limit, "registry": registry}
         try:
-            schedule = solving.solve(
-                problem, chosen, seed=seed, time_limit=time_limit, registry=registry
-            )
+            if last_plan is None:
+                schedule = solving.solve(problem, chosen, **how)
+            else:
+                schedule = schedkit.replan(problem, last_plan, chosen, **how)
         except Interrupted as stop:
             if stop.schedule is None:
                 raise
@@ -82,7 +89,7 @@ def solve(
         with suppress(BrokenPipeError):
             save_schedule(schedule, output, format)
     if chosen_format in ("csv", "xlsx") and problem.reading:
-        terminal.say(problem.reading, headline(schedule))  # Nothing else would show them.
+        terminal.say(*summary(schedule))  # Nothing else would show it.
     save_charts(
         (gantt, lambda: plot_gantt(schedule)),
         (convergence, lambda: plot_convergence(schedule)),

@@ -44,6 +44,14 @@ class Slot(NamedTuple):
     end: float
 
 
+class Move(NamedTuple):
+    """A task that changed hands in a replan: its id, and the names of its old and new machines."""
+
+    task: str
+    old: str
+    new: str
+
+
 @attrs.frozen(eq=False, repr=False)
 class Schedule:
     """A plan with its times, as `solve` and `simulate` return it.
@@ -57,6 +65,7 @@ class Schedule:
         history: The values of the plans that it offered on its way.
         proved_bound: The lower bound that it proved, if any.
         interrupted: Whether Ctrl-C ended its run.
+        moved: If it comes from `replan`, the tasks that changed hands.
     """
 
     problem: Problem
@@ -69,6 +78,7 @@ class Schedule:
     history: tuple[float, ...] = ()
     proved_bound: float = -math.inf
     interrupted: bool = False
+    moved: tuple[Move, ...] | None = None
 
     @cached_property
     def makespan(self) -> float:

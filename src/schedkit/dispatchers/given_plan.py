@@ -1,6 +1,6 @@
 """A plan that someone made by hand, or that schedkit wrote, in the role of a dispatcher."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import attrs
 import numpy as np
@@ -9,6 +9,7 @@ from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.problem import Problem
 from schedkit.io.formats import json_values as values
+from schedkit.io.tables.dates import Dates
 from schedkit.io.tables.opening import open_table
 from schedkit.io.tables.options import TableOptions
 from schedkit.io.tables.roles import Kind, Role
@@ -16,7 +17,7 @@ from schedkit.io.tables.table import Table
 from schedkit.io.tables.vocabulary import holds_dates
 from schedkit.support.arrays import Plan
 from schedkit.support.errors import PlanError, excerpt
-from schedkit.support.files import file_errors, read_bytes
+from schedkit.support.files import PathLike, file_errors, read_bytes
 
 # A workbook of ours says "Planned worker" if the orders have a column "Worker" of their own.
 _MACHINE = """planned worker, planned machine, worker, machine, machine name, worker name,
@@ -28,19 +29,46 @@ _PLAN = Kind(
     (
         Role("machine", _MACHINE, several="all", required=True),
         Role("task", _TASK, several="all", required=True),
-        Role("start", "planned start, start, start date, start time, starts", several="first"),
+        Role("start", "planned start, start, start date, start time, starts", several="all"),
         Role("position", "position, sequence, seq"),
     ),
 )
 
 
-class _Entries(NamedTuple):
+class PlanRows(NamedTuple):
     """A plan's rows. Several columns may be titled like ids or machines; a problem tells which."""
 
     tasks: list[list[str]]
     machines: list[list[str]]
     order: list[int]
     places: list[str]
+    # When each row starts, if the plan has dates.
+    dates: Dates | None
+
+    def indices(self, problem: Problem) -> tuple["Named", "Named"]:
+        """Each row's task and its machine."""
+        task_of = _index(list(problem.ids))
+        tasks = _likeliest(self.tasks, task_of)
+        machine_of = _index([name.casefold() for name in problem.machine_names])
+        machine_of = _index([*map(str, range(problem.machines))]) | machine_of
+        folded = [[name.casefold() for name in column] for column in self.machines]
+        machines = _likeliest(folded, machine_of)
+        named = dict.fromkeys(filter(None, machines))
+        unnamed = problem.crew is None and problem.interchangeable_machines
+        if unnamed and len(named) <= problem.machines and not named.keys() <= machine_of.keys():
+            machine_of = _index(list(named))  # Any names will do for machines that are all alike.
+        written = self.machines[folded.index(machines)]
+        return (
+            Named(tasks, [task_of.get(name, -1) for name in tasks]),
+            Named(written, [machine_of.get(name, -1) for name in machines]),
+        )
+
+
+class Named(NamedTuple):
+    """For each row, a name as it is written, and its index in the problem or else -1."""
+
+    names: list[str]
+    indices: list[int]
 
 
 @attrs.frozen
@@ -61,48 +89,44 @@ class GivenPlan(Dispatcher):
     sheet: str | None = None
     dates: str | None = None
     decimal: str | None = None
-    _entries: _Entries = attrs.field(init=False, repr=False, hash=False)
+    _rows: PlanRows = attrs.field(init=False, repr=False, hash=False, eq=lambda rows: rows[:3])
 
-    @_entries.default
-    def _read(self) -> _Entries:
-        options = TableOptions.of(
-            {"sheet": self.sheet, "dates": self.dates, "decimal": self.decimal, "hidden": "take"}
-        )
-        with file_errors(self.file):
-            data: Any = read_bytes(self.file)
-            if data[:100].decode("utf-8-sig", "replace").lstrip().startswith("{"):
-                data = _slot_columns(values.parse_json(data))
-            table = open_table(data, _PLAN, options)
-            return _Entries(
-                [column.texts() for column in table.roles["task"]],
-                [column.texts() for column in table.roles["machine"]],
-                _order(table),
-                list(map(table.rows.place, range(len(table)))),
-            )
+    @_rows.default
+    def _read(self) -> PlanRows:
+        return read_plan(self.file, sheet=self.sheet, dates=self.dates, decimal=self.decimal)
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        entries, task_of = self._entries, _index(list(problem.ids))
-        tasks = _likeliest(entries.tasks, task_of)
-        machine_of = _index([name.casefold() for name in problem.machine_names])
-        machine_of = _index([*map(str, range(problem.machines))]) | machine_of
-        folded = [[name.casefold() for name in column] for column in entries.machines]
-        machines = _likeliest(folded, machine_of)
-        named = dict.fromkeys(filter(None, machines))
-        unnamed = problem.crew is None and problem.interchangeable_machines
-        if unnamed and len(named) <= problem.machines and not named.keys() <= machine_of.keys():
-            machine_of = _index(list(named))  # Any names will do for machines that are all alike.
+        tasks, machines = self._rows.indices(problem)
         plan: list[list[int]] = [[] for _ in range(problem.machines)]
-        for row in entries.order:
-            if tasks[row] not in task_of:
-                raise PlanError(f"{entries.places[row]}: there is no task {excerpt(tasks[row])}")
-            if machines[row] not in machine_of:
-                written = entries.machines[folded.index(machines)][row]
+        for row in self._rows.order:
+            place = self._rows.places[row]
+            task = excerpt(tasks.names[row])
+            if tasks.indices[row] < 0:
+                raise PlanError(f"{place}: there is no task {task}")
+            if machines.indices[row] < 0:
                 raise PlanError(
-                    f"{entries.places[row]}: task {excerpt(tasks[row])} is on {excerpt(written)}, "
+                    f"{place}: task {task} is on {excerpt(machines.names[row])}, "
                     f"which is not one of the machines {excerpt(list(problem.machine_names))}"
                 )
-            plan[machine_of[machines[row]]].append(task_of[tasks[row]])
+            plan[machines.indices[row]].append(tasks.indices[row])
         return plan
+
+
+def read_plan(file: PathLike, **given: Any) -> PlanRows:
+    """The rows of a table, or of the JSON that `solve` prints."""
+    with file_errors(file):
+        data: Any = read_bytes(file)
+        if data[:100].decode("utf-8-sig", "replace").lstrip().startswith("{"):
+            data = _slot_columns(values.parse_json(data))
+        table = open_table(data, _PLAN, TableOptions.of(cast(Any, given | {"hidden": "take"})))
+        dated = [column for column in table.roles.get("start", []) if holds_dates(column)]
+        return PlanRows(
+            tasks=[column.texts() for column in table.roles["task"]],
+            machines=[column.texts() for column in table.roles["machine"]],
+            order=_order(table),
+            places=list(map(table.rows.place, range(len(table)))),
+            dates=dated[0].dates() if dated else None,
+        )
 
 
 def _slot_columns(document: object) -> dict[str, list[Any]]:
@@ -111,6 +135,7 @@ def _slot_columns(document: object) -> dict[str, list[Any]]:
         "task": [slot.get("task") for slot in slots],
         "machine": [slot.get("machine_name", slot.get("machine")) for slot in slots],
         "start": [slot.get("start") for slot in slots],
+        "start date": [slot.get("start_date") for slot in slots],
     }
 
 

@@ -35,15 +35,14 @@ class ScheduleReport(Report):
         shown = _shown_columns(self.schedule)
         words = {name: shown[name] for name in ("task", "family") if name in shown}
         labels = len(words) if problem.crew is None else len(words) + 1
-        notes = [problem.reading] if problem.reading else []
+        notes = summary(self.schedule)[:-1]
         return [Table(headline(self.schedule), columns_of(words | shown), labels, notes)]
 
     def terminal(self, screen: Screen) -> str:
         schedule = self.schedule
         rows = _aligned(_shown_columns(schedule))
         bars = terminal_gantt(schedule, min(screen.width or USUAL_WIDTH, _WIDEST_CHART))
-        notes = filter(None, [schedule.problem.reading, headline(schedule)])
-        return "\n".join([*rows, "", *bars, "", *map(plain, notes), ""])
+        return "\n".join([*rows, "", *bars, "", *map(plain, summary(schedule)), ""])
 
     def records(self) -> Records:
         return Records(_exact_columns(self.schedule), machine=machine_names(self.schedule))
@@ -61,6 +60,8 @@ class ScheduleReport(Report):
         if problem.crew is not None:
             head["machine_names"] = problem.machine_names
             slots["machine_name"] = machine_names(schedule)
+        if schedule.moved is not None:
+            head["moved"] = [move._asdict() for move in schedule.moved]
         figures = finite({name: getattr(schedule, name) for name in _FIGURES})
         return head | figures | {"interrupted": schedule.interrupted, "slots": slots}
 
@@ -106,6 +107,14 @@ def machine_ends(schedule: Schedule) -> FloatArray:
     return ends
 
 
+def summary(schedule: Schedule) -> list[str]:
+    """Lines on what was read and on what a replan moved, and then the headline."""
+    lines = [schedule.problem.reading] if schedule.problem.reading else []
+    if schedule.moved is not None:
+        lines += [f"{move.task} moves from {move.old} to {move.new}" for move in schedule.moved]
+    return [*lines, headline(schedule)]
+
+
 def headline(schedule: Schedule) -> str:
     """The schedule's value and how good it is known to be, then what else a reader asks first."""
     problem = schedule.problem
@@ -120,6 +129,8 @@ def headline(schedule: Schedule) -> str:
         parts.append(f"makespan {amount(schedule.makespan)}")
     if problem.has_edges and (problem.calendar is None or problem.graph.successors.data.any()):
         parts.append(f"bandwidth {problem.bandwidth_label}")
+    if schedule.moved is not None:
+        parts.append(f"{len(schedule.moved)} changed hands")
     if schedule.interrupted:
         parts.append("interrupted")
     summary = ", ".join(parts)

@@ -1,0 +1,1 @@
+"""Planning again from the last plan."""

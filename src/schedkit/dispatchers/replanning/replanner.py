@@ -1,0 +1,222 @@
+"""Planning again from the last plan, so that a task changes hands only for a real gain.
+
+A plan is held as `evaluate` takes it: one order of all tasks, and a machine for each. Its score is
+its value plus a toll for each task that has changed hands.
+"""
+
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from schedkit.core.context import Context
+from schedkit.core.dispatcher import Dispatcher
+from schedkit.core.evaluation import evaluate
+from schedkit.core.problem import Problem
+from schedkit.core.schedule import Schedule
+from schedkit.core.simulator import simulate
+from schedkit.dispatchers.graphs.placement import place
+from schedkit.engine.goal import value_of
+from schedkit.support.arrays import FloatArray, IntArray, Plan, ints, plan_from, stable_order
+
+# A change of hands must gain what it would cost to delay one machine by this many typical tasks.
+_REAL_GAIN = 0.1
+# A change of order on one machine must gain this share of that.
+_REORDERING = 0.2
+# The descent draws moves in batches of this many moves × tasks, and does this much work in all.
+_BATCH_CELLS = 150_000
+_MOST_CELLS = 12_000_000
+_LEAST_BATCH = 100
+_VAIN_BATCHES = 4
+
+
+class LastPlan(NamedTuple):
+    """For each task of the new problem, what the last plan said of it."""
+
+    # Its machine, or -1 if it is new or can no longer stay there.
+    machines: IntArray
+    # Its place among all the tasks, by their starts.
+    ranks: FloatArray
+    under_way: NDArray[np.bool_]
+
+
+class _Draft(NamedTuple):
+    """Tasks are appended in the order of their keys. A batch of drafts has a row for each."""
+
+    keys: FloatArray
+    machines: IntArray
+
+
+class _Moves(NamedTuple):
+    """Move × 2: the tasks that a move changes, perhaps the same one twice, and what they get."""
+
+    tasks: IntArray
+    keys: FloatArray
+    machines: IntArray
+
+
+@attrs.frozen(eq=False)
+class Replanner(Dispatcher):
+    """The last plan, changed only where that pays. Work that is under way stays first.
+
+    Args:
+        last: What the last plan said of each task.
+        planner: The dispatcher that looks for larger changes than those of single tasks.
+    """
+
+    last: LastPlan
+    planner: Dispatcher
+
+    def declines(self, problem: Problem) -> str | None:
+        return self.planner.declines(problem)
+
+    def dispatch(self, problem: Problem, context: Context) -> Plan:
+        if len(problem) == 0:
+            return []
+        kept = simulate(problem, self._kept_plan(problem))
+        context.record(kept)
+        descent = _Descent(problem, self.last, context, _toll(kept))
+        best = descent.improved(kept)
+        # First nothing may change hands, and then what does is charged for the hand-over.
+        for handover in np.inf, _REAL_GAIN * kept.total / len(problem):
+            found = descent.improved(simulate(problem, self._searched(best, handover, context)))
+            if descent.score(found) < descent.score(best) - descent.toll:
+                best = found
+                context.record(best)
+        return best.plan
+
+    def _kept_plan(self, problem: Problem) -> Plan:
+        """Each new task comes after as many old ones as are due before it."""
+        last = self.last
+        is_new = np.isnan(last.ranks)
+        earlier = np.sort(problem.dues[~is_new]).searchsorted(problem.dues, side="right")
+        ranks = np.where(is_new, earlier - 0.5, last.ranks)
+        ranks[last.under_way] = -1
+        return place(problem, -ranks, pinned=last.machines, insert=False)
+
+    def _searched(self, start: Schedule, handover: float, context: Context) -> Plan:
+        """The planner's plan for a problem in which a task takes longer with another machine."""
+        problem, last = start.problem, self.last
+        has_machine = last.machines >= 0
+        elsewhere = has_machine[:, None] & (last.machines[:, None] != np.arange(problem.machines))
+        extra = np.where(last.under_way, np.inf, handover / problem.quantities)[:, None]
+        times = problem.times.reshape(len(problem), -1) + np.where(elsewhere, extra, 0)
+        # Holding the other tasks back leaves each machine nothing to do but the work under way.
+        busy_until = np.zeros(problem.machines)
+        busy_until[last.machines[last.under_way]] = start.completions[last.under_way]
+        held = np.where(has_machine, busy_until[last.machines], busy_until.min())
+        releases = np.maximum(problem.releases, np.where(last.under_way, 0, held))
+        charged = attrs.evolve(problem, times=times, duplicate=False).replace(releases=releases)
+        left = context.time_left()
+        inner = Context(
+            charged,
+            seed=int(context.rng.integers(2**32)),
+            time_limit=None if left is None else left / 3,
+            stop=context.stop,
+            start=simulate(charged, self._kept_plan(charged)),
+            threads=context.threads,
+        )
+        return self.planner.dispatch(charged, inner)
+
+
+def _toll(schedule: Schedule) -> float:
+    """What a change of hands must gain, in the units of the objective."""
+    problem = schedule.problem
+    delayed = schedule.completions + schedule.total / len(problem)
+    cost = abs(value_of(problem.goal, delayed) - schedule.value)
+    return max(_REAL_GAIN * cost / problem.machines, schedule.tolerance)
+
+
+@attrs.frozen
+class _Descent:
+    """Steepest descent over random moves of one task, and trades of two."""
+
+    problem: Problem
+    last: LastPlan
+    context: Context
+    toll: float
+
+    def score(self, schedule: Schedule) -> float:
+        return float(self._scores(self._draft_of(schedule))[0])
+
+    def improved(self, schedule: Schedule) -> Schedule:
+        problem = self.problem
+        draft = self._draft_of(schedule)
+        size = max(_BATCH_CELLS // len(problem), _LEAST_BATCH)
+        vain = cells = 0
+        while vain < _VAIN_BATCHES and cells < _MOST_CELLS / 3 and not self.context.should_stop():
+            moves = self._moves(draft, schedule.late, size)
+            vain += 1
+            while len(moves.tasks):
+                trials = _applied(draft, moves)
+                gains = self._scores(draft)[0] - self._scores(trials)
+                cells += trials.keys.size
+                useful = gains > _REORDERING * self.toll
+                if useful.any():
+                    best = gains.argmax()
+                    draft = _Draft(trials.keys[best], trials.machines[best])
+                    vain = 0
+                # Those that helped before the best was made may still do so.
+                moves = _Moves(*(column[useful] for column in moves))
+        order = stable_order(draft.keys)
+        return simulate(problem, plan_from(order, draft.machines[order], problem.machines))
+
+    def _draft_of(self, schedule: Schedule) -> _Draft:
+        """With the work that is under way first, whatever the schedule says."""
+        problem, under_way = self.problem, self.last.under_way
+        machines = ints(len(problem))
+        machines[schedule.task_indices] = schedule.machine_indices
+        starts = np.zeros(len(problem))
+        starts[schedule.task_indices] = schedule.starts
+        order = problem.graph.ready_order(np.where(under_way, 1.0, -starts))
+        return _Draft(np.argsort(order).astype(np.float64), machines)
+
+    def _scores(self, drafts: _Draft) -> FloatArray:
+        keys, machines = np.atleast_2d(*drafts)
+        values = evaluate(self.problem, keys.argsort(axis=1, kind="stable"), machines)
+        changes = (machines != self.last.machines) & (self.last.machines >= 0)
+        scores: FloatArray = values + self.toll * changes.sum(axis=1)
+        return scores
+
+    def _moves(self, draft: _Draft, late: NDArray[np.bool_], size: int) -> _Moves:
+        """Half of them start from a task that is late, new or with another machine than it was."""
+        problem, rng, last = self.problem, self.context.rng, self.last
+        movable = np.flatnonzero(~last.under_way)
+        if len(movable) == 0:
+            return _Moves(ints((0, 2)), np.zeros((0, 2)), ints((0, 2)))
+        pressing = movable[(late | (draft.machines != last.machines))[movable]]
+        tasks = rng.choice(movable, (size, 2))
+        if len(pressing):
+            tasks[::2, 0] = rng.choice(pressing, len(tasks[::2]))
+        keys = draft.keys[tasks[:, ::-1]]
+        machines = draft.machines[tasks[:, ::-1]]
+        alone = rng.random(size) < 0.7
+        task = tasks[alone, 0]
+        home = np.where(last.machines < 0, draft.machines, last.machines)[task]
+        anywhere = rng.integers(problem.machines, size=len(task))
+        first, latest = _room(problem, draft.keys, int(last.under_way.sum()))
+        shifted = rng.uniform(first[task], latest[task])
+        tasks[alone] = task[:, None]
+        machines[alone] = np.where(rng.random(len(task)) < 0.5, home, anywhere)[:, None]
+        keys[alone] = np.where(rng.random(len(task)) < 0.3, draft.keys[task], shifted)[:, None]
+        return _Moves(tasks, keys, machines)
+
+
+def _room(problem: Problem, keys: FloatArray, fixed: int) -> tuple[FloatArray, FloatArray]:
+    """The keys between which each task keeps its edges, and stays behind the first few tasks."""
+    earlier, later = problem.graph.predecessors, problem.graph.successors
+    first = np.full(len(keys), fixed - 1.0)
+    np.maximum.at(first, earlier.owners(), keys[earlier.task])
+    latest = np.full(len(keys), float(len(keys)))
+    np.minimum.at(latest, later.owners(), keys[later.task])
+    return first, latest
+
+
+def _applied(draft: _Draft, moves: _Moves) -> _Draft:
+    """A row for each move."""
+    keys = np.tile(draft.keys, (len(moves.tasks), 1))
+    machines = np.tile(draft.machines, (len(moves.tasks), 1))
+    np.put_along_axis(keys, moves.tasks, moves.keys, axis=1)
+    np.put_along_axis(machines, moves.tasks, moves.machines, axis=1)
+    return _Draft(keys, machines)
