@@ -8,7 +8,7 @@ import pytest
 import naive_heuristics as papers
 import schedkit as sk
 from interpreting import interpreted  # noqa: F401
-from schedkit.agents.ga_rl import genetic, q_table
+from schedkit.agents.ga_rl import block_learning, genetic
 from schedkit.engine.rng import randint, uniform
 
 
@@ -79,8 +79,8 @@ def test_an_episode_makes_no_more_copies_than_its_block_has_task_machine_pairs()
 
 
 def test_a_full_table_is_cleared_and_the_learning_goes_on(monkeypatch):
-    monkeypatch.setattr(q_table, "_MOST_STATES", 4)
-    monkeypatch.setattr(q_table, "_ROWS", 8)
+    monkeypatch.setattr(block_learning, "_MOST_STATES", 4)
+    monkeypatch.setattr(block_learning, "_ROWS", 8)
     problem = sk.read("layered:tasks=12", 3)
     assert sk.solve(problem, "ga-rl:population=2,generations=1,episodes=5").makespan > 0
 

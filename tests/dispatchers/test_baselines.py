@@ -10,8 +10,8 @@ import pytest
 import naive_heuristics as papers
 import schedkit as sk
 from interpreting import interpreted  # noqa: F401
-from schedkit.dispatchers.graphs import best_pairs, dsh, flb, machine_choice, placement
-from schedkit.dispatchers.rules import list_rules, list_scheduling
+from schedkit.dispatchers.graphs import best_pairs, dsh, list_loop, placement
+from schedkit.dispatchers.rules import list_rules
 from schedkit.engine import clock
 from schedkit.engine.partial import new_partial
 
@@ -198,7 +198,7 @@ def test_a_fixed_order_gives_the_plan_of_the_general_list_rule(monkeypatch):
     [
         *((name, best_pairs, "_two_starts_will_do") for name in ("etf", "dls", "sufferage")),
         *((name, best_pairs, "_two_starts_will_do") for name in ("minmin", "maxmin")),
-        ("hlfet", machine_choice, "_starts_decide"),
+        ("hlfet", placement, "_starts_decide"),
     ],
 )
 def test_the_short_cuts_for_alike_machines_change_no_plan(name, module, guard, monkeypatch):
@@ -222,13 +222,13 @@ def test_a_sorted_set_is_not_read_again_at_every_step(name, monkeypatch):
     assert 300 < len(judged) < 10 * 300
 
 
-SLICED = {"heft": placement, "lpt": list_scheduling, "flb": flb, "etf": best_pairs, "dsh": dsh}
+SLICED = "heft", "lpt", "flb", "etf", "dsh"
 
 
 @pytest.fixture
 def short_slices(monkeypatch):
     """Kernels return after a few steps. They are interpreted, which reads the constant anew."""
-    for module in SLICED.values():
+    for module in list_loop, best_pairs, dsh:
         monkeypatch.setattr(module, "SLICE", 100)
 
 
@@ -243,20 +243,20 @@ def test_a_plan_does_not_depend_on_where_the_kernel_pauses(name, request):
 def test_a_list_rule_remembers_the_time_when_its_kernel_pauses(monkeypatch):
     # At time 100 all are late, so the shorter goes first. At time 0, task 2 seems not to be.
     problem = make([1, 5, 2], machines=2, releases=[100] * 3, dues=[0, 0, 90])
-    monkeypatch.setattr(list_scheduling, "SLICE", 2)
+    monkeypatch.setattr(list_loop, "SLICE", 2)
     assert sk.solve(problem, "atc").plan == [[0, 1], [2]]
 
 
 @pytest.mark.parametrize("name", SLICED)
 def test_past_the_time_limit_the_rest_is_placed_in_one_pass(name, short_slices, monkeypatch):
-    module, placed = SLICED[name], []
-    finish = module.finish_in_haste
+    placed = []
+    finish = list_loop.complete_greedily
 
     def spy(problem, partial, *pinned):
         placed.append(int((partial.newest_copy >= 0).sum()))
         finish(problem, partial, *pinned)
 
-    monkeypatch.setattr(module, "finish_in_haste", spy)
+    monkeypatch.setattr(list_loop, "complete_greedily", spy)
     problem = sk.read("fork-join:tasks=60,ccr=0", 50, duplicate=True)
     hurried = sk.solve(problem, name, time_limit=0)
     assert len(placed) == 1
@@ -264,13 +264,13 @@ def test_past_the_time_limit_the_rest_is_placed_in_one_pass(name, short_slices, 
     assert hurried.makespan < 1.5 * sk.solve(problem, name).makespan
 
 
-def test_haste_keeps_tasks_on_their_pinned_machines(short_slices):
+def test_greedy_completion_keeps_tasks_on_their_pinned_machines(short_slices):
     problem, pinned = sk.read("layered:tasks=40", 50), np.arange(40) % 3
     plan = sk.place(problem, np.zeros(40), pinned=pinned, context=sk.Context(time_limit=0))
     assert [sorted(row) for row in plan[:3]] == [list(range(first, 40, 3)) for first in range(3)]
 
 
-def test_haste_looks_on_until_a_machine_may_take_the_task(short_slices):
+def test_greedy_completion_looks_on_until_a_machine_may_take_the_task(short_slices):
     problem = make([[None] * 49 + [1]] * 6)
     assert sk.solve(problem, "heft", time_limit=0).makespan == 6
 

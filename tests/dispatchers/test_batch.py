@@ -57,8 +57,8 @@ def test_a_machine_stays_with_its_family_while_tasks_are_released():
 
 def test_a_machine_leaves_its_family_for_a_task_that_is_urgent_enough():
     problem = make([1] * 3, machines=1, families=list("aab"), releases=[0, 0, 1])
-    for loyalty, order in (4, [0, 2, 1]), (6, [0, 1, 2]):
-        plan = list_schedule(problem, sk.Context(), np.array([1.0, 0, 5]), loyalty=loyalty)
+    for penalty, order in (4, [0, 2, 1]), (6, [0, 1, 2]):
+        plan = list_schedule(problem, sk.Context(), np.array([1.0, 0, 5]), setup_penalty=penalty)
         assert plan[0].tolist() == order
 
 

@@ -12,7 +12,6 @@ import naive_model
 import schedkit as sk
 from schedkit.engine import kernels
 from schedkit.engine.bounds.lower_bound import lower_bound
-from schedkit.engine.bounds.objectives import _inherited_dues
 from schedkit.engine.bounds.relaxation import relax
 
 make = sk.Problem.from_durations
@@ -260,7 +259,16 @@ def test_a_task_inherits_its_successors_due_date_in_the_bound():
     problem = make(times, machines=3, edges=edges, dues=[None] * 3 + [10] * 3, objective="lateness")
     longer = make(times | {"w": 3}, machines=3, edges=edges, dues=[None] * 3 + [10] * 3 + [1])
     assert lower_bound(problem) == sk.solve(problem).value == 1
-    assert _inherited_dues(longer, relax(longer)).tolist() == [1, 1, 1, 10, 10, 10, 1]
+    inherited = longer.graph.latest_ends(longer.dues, relax(longer).times)
+    assert inherited.tolist() == [
+        1,
+        1,
+        1,
+        10,
+        10,
+        10,
+        1,
+    ]
 
 
 def test_bounds_hold_under_a_curve_that_rises_again_and_under_fractional_weights():

@@ -22,6 +22,9 @@ from schedkit.support.arrays import (
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import MAX_EDGES, MAX_VALUE, check_limit
 
+# The most tasks of a cycle that an error names.
+_CYCLE_SHOWN = 20
+
 
 class Neighbours(NamedTuple):
     """The neighbours of task t are `task[first[t]:first[t + 1]]`, with `data` on those edges."""
@@ -39,6 +42,19 @@ class Neighbours(NamedTuple):
     def owners(self) -> IntArray:
         """For each edge, the task whose neighbour it names."""
         return np.repeat(np.arange(len(self.first) - 1), self.degrees())
+
+
+class ReadyQueue(NamedTuple):
+    """Tasks in the order in which they became ready. Those from `head` to `tail` are still queued.
+
+    A list-scheduling loop takes them from here into its own order, and calls `mark_placed`.
+    """
+
+    tasks: IntArray
+    head: IntArray
+    tail: IntArray
+    # For each task, how many of its predecessors are not placed yet.
+    waiting: IntArray
 
 
 @attrs.frozen(eq=False)
@@ -120,6 +136,14 @@ class Graph:
         """Each due date, brought forward so that the successors can meet theirs (Lawler 1973)."""
         return -self.reversed().longest_paths(times, least=-dues)
 
+    def ready_queue(self) -> ReadyQueue:
+        """A queue of the tasks that have no predecessors."""
+        waiting = self.predecessors.degrees()
+        entries = np.flatnonzero(waiting == 0)
+        tasks = ints(len(waiting))
+        tasks[: len(entries)] = entries
+        return ReadyQueue(tasks, head=ints(1), tail=ints(1, len(entries)), waiting=waiting)
+
     def ready_order(self, priorities: FloatArray, window: int | None = None) -> IntArray:
         """The order that always takes the ready task of highest priority, ties by index.
 
@@ -134,14 +158,9 @@ class Graph:
             return stable_order(-priorities)  # No task outranks a predecessor, so none waits.
         tasks = len(priorities)
         order = ints(tasks)
-        count = _take_ready_tasks.sized(12 * tasks + len(self))(
-            self.successors,
-            self.predecessors.degrees(),
-            -priorities,
-            window or tasks,
-            new_heap(tasks),
-            ints(tasks),
-            order,
+        kernel = _take_by_priority.sized(12 * tasks + len(self))
+        count = kernel(
+            later, self.ready_queue(), -priorities, window or tasks, new_heap(tasks), order
         )
         return order[:count]
 
@@ -155,7 +174,10 @@ class Graph:
             earlier = self.predecessors.of(task)
             task = int(earlier[np.argmax(stuck[earlier])])
         cycle = [task, *reversed(list(walk)[walk[task] :])]
-        return " -> ".join([ids[t] for t in cycle[:20]] + ["..."] * (len(cycle) > 20))
+        names = [ids[task] for task in cycle[:_CYCLE_SHOWN]]
+        if len(cycle) > _CYCLE_SHOWN:
+            names.append("...")
+        return " -> ".join(names)
 
 
 def _neighbours(tasks: int, owners: IntArray, others: IntArray, data: FloatArray) -> Neighbours:
@@ -178,29 +200,37 @@ def _lengthen_paths(
 
 
 @Kernel
-def _take_ready_tasks(
+def _take_by_priority(
     successors: Neighbours,
-    waiting: IntArray,
+    ready: ReadyQueue,
     keys: FloatArray,
     window: int,
     heap: Heap,
-    queue: IntArray,
     order: IntArray,
 ) -> int:
-    queued = admitted = 0
-    for task in range(len(keys)):
-        if waiting[task] == 0:
-            queue[queued] = task
-            queued += 1
     for taken in range(len(keys)):
-        while admitted < queued and heap.size[0] < window:
-            push(heap, keys[queue[admitted]], queue[admitted])
-            admitted += 1
+        while ready.head[0] < ready.tail[0] and heap.size[0] < window:
+            task = dequeue(ready)
+            push(heap, keys[task], task)
         if heap.size[0] == 0:
             return taken
-        task = order[taken] = pop(heap)
-        queued = release_successors(successors, waiting, task, queue, queued)
+        order[taken] = pop(heap)
+        mark_placed(successors, ready, order[taken])
     return len(keys)
+
+
+@inline
+def dequeue(ready: ReadyQueue) -> int:
+    """Take the task that has been ready longest. The queue must not be empty."""
+    task: int = ready.tasks[ready.head[0]]
+    ready.head[0] += 1
+    return task
+
+
+@inline
+def mark_placed(successors: Neighbours, ready: ReadyQueue, task: int) -> None:
+    """Queue the tasks that waited only for this one."""
+    ready.tail[0] = release_successors(successors, ready.waiting, task, ready.tasks, ready.tail[0])
 
 
 @inline

@@ -1,4 +1,4 @@
-"""A binary heap for kernels: the least key comes first, and ties go to the lower item.
+"""Heaps for kernels: the least key comes first, and ties go to the lower item.
 
 Kernel rules apply.
 """
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from schedkit.engine.kernels import inline
+from schedkit.engine.kernels import helper, inline
 from schedkit.support.arrays import FloatArray, IntArray, ints
 
 
@@ -57,4 +57,60 @@ def pop(heap: Heap) -> int:
     last = heap.size[0] - 1
     heap.size[0] = last
     replace_top(heap, heap.keys[last], heap.items[last])
+    return top
+
+
+class SkewHeaps(NamedTuple):
+    """Many heaps in the storage of one, for when each item is in one and any may grow large.
+
+    `top` is each heap's first item, or -1. The least key is first, then the least `tie`.
+    """
+
+    top: IntArray
+    # For each item:
+    left: IntArray
+    right: IntArray
+    key: FloatArray
+    tie: FloatArray
+
+
+def new_skew_heaps(heaps: int, ties: FloatArray) -> SkewHeaps:
+    """Empty heaps, for as many items as there are `ties`."""
+    items = len(ties)
+    return SkewHeaps(ints(heaps, -1), ints(items, -1), ints(items, -1), np.zeros(items), ties)
+
+
+@inline
+def insert_item(heaps: SkewHeaps, heap: int, item: int, key: float) -> None:
+    """Add an item that has not been in any heap."""
+    heaps.key[item] = key
+    heaps.top[heap] = _merge(heaps, heaps.top[heap], item)
+
+
+@inline
+def remove_top(heaps: SkewHeaps, heap: int) -> None:
+    """Drop the first item of a heap that is not empty."""
+    top = heaps.top[heap]
+    heaps.top[heap] = _merge(heaps, heaps.left[top], heaps.right[top])
+
+
+@inline
+def _rank(heaps: SkewHeaps, item: int) -> tuple[float, float, int]:
+    return heaps.key[item], heaps.tie[item], item
+
+
+@helper
+def _merge(heaps: SkewHeaps, one: int, other: int) -> int:
+    if one < 0 or other < 0:
+        return max(one, other)
+    if _rank(heaps, other) < _rank(heaps, one):
+        one, other = other, one
+    top = one
+    while other >= 0:
+        rest = heaps.right[one]
+        heaps.right[one] = heaps.left[one]
+        if rest < 0 or _rank(heaps, other) < _rank(heaps, rest):
+            rest, other = other, rest
+        heaps.left[one] = rest
+        one = rest
     return top

@@ -5,33 +5,125 @@ the growth in makespan, and after each action
 
     Q(state, action) += α × (reward + γ × max Q(next state, ·) − Q(state, action))
 
-Kernel rules apply.
+A state is the set of (task, machine) pairs placed so far, held as a hash. An action is the number
+task × machines + machine. Kernel rules apply.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from schedkit.agents.ga_rl.q_table import (
-    EMPTY_STATE,
-    QTable,
-    add_action,
-    clear,
-    find_row,
-    is_full,
-    next_state,
-    random_and_greedy,
-)
-from schedkit.dispatchers.graphs.machine_choice import not_before
+from schedkit.dispatchers.graphs.list_loop import not_before
 from schedkit.engine.clock import append, latest_end, rewind, runs_on
 from schedkit.engine.kernels import SLICE, Kernel, inline
 from schedkit.engine.model import Model
 from schedkit.engine.partial import Partial
-from schedkit.engine.rng import uniform
+from schedkit.engine.rng import randint, uniform
 from schedkit.support.arrays import FloatArray, IntArray, ints
 
 # What placing a task costs, beside looking at its actions and its edges.
 _WORK_A_STEP = 20
+_MOST_STATES = 2**14
+_MOST_ACTIONS = 2**19
+# At most half of the rows are in use, which keeps probing short.
+_ROWS = 2 * _MOST_STATES
+EMPTY_STATE = 0
+
+
+class QTable(NamedTuple):
+    """A hash table of states. That in row r has the actions from `first[r]` to `stop[r]`."""
+
+    # For each row. It is in use only if its stamp is the table's, so clearing takes one step.
+    state: IntArray
+    stamp: IntArray
+    first: IntArray
+    stop: IntArray
+    # For each cell:
+    action: IntArray
+    q: FloatArray
+    # Random numbers, whose product stands for a (task, machine) pair in a state's hash.
+    task_hash: IntArray
+    machine_hash: IntArray
+    current_stamp: IntArray
+    rows_used: IntArray
+    cells_used: IntArray
+
+
+def new_q_table(tasks: int, machines: int, rng: "np.random.Generator") -> QTable:
+    """An empty table, which has room for the actions of one more state even when it is full."""
+    cells = _MOST_ACTIONS + tasks * machines
+    return QTable(
+        state=ints(_ROWS),
+        stamp=ints(_ROWS, -1),
+        first=ints(_ROWS),
+        stop=ints(_ROWS),
+        action=np.empty(cells, np.int64),
+        q=np.empty(cells),
+        task_hash=rng.integers(2**30, 2**31, tasks),
+        machine_hash=rng.integers(2**30, 2**31, machines),
+        current_stamp=ints(1),
+        rows_used=ints(1),
+        cells_used=ints(1),
+    )
+
+
+@inline
+def clear(table: QTable) -> None:
+    """Forget every state."""
+    table.current_stamp[0] += 1
+    table.rows_used[0] = table.cells_used[0] = 0
+
+
+@inline
+def is_full(table: QTable) -> bool:
+    """Whether the table must be cleared before it takes another state."""
+    return bool(table.rows_used[0] >= _MOST_STATES or table.cells_used[0] >= _MOST_ACTIONS)
+
+
+@inline
+def next_state(table: QTable, state: int, task: int, machine: int) -> int:
+    """The state with one more pair. The order in which the pairs came leaves no trace."""
+    pair: int = table.task_hash[task] * table.machine_hash[machine]
+    return state ^ pair
+
+
+@inline
+def find_row(table: QTable, state: int) -> tuple[int, bool]:
+    """The state's row, and whether it is new. A new row has no actions yet."""
+    row = (state >> 20) & (_ROWS - 1)
+    while table.stamp[row] == table.current_stamp[0]:
+        if table.state[row] == state:
+            return row, False
+        row = (row + 1) & (_ROWS - 1)
+    table.state[row] = state
+    table.stamp[row] = table.current_stamp[0]
+    table.first[row] = table.stop[row] = table.cells_used[0]
+    table.rows_used[0] += 1
+    return row, True
+
+
+@inline
+def add_action(table: QTable, row: int, action: int) -> None:
+    """Give the newest row another action, with a Q-value of 0."""
+    cell = table.cells_used[0]
+    table.action[cell] = action
+    table.q[cell] = 0.0
+    table.stop[row] = table.cells_used[0] = cell + 1
+
+
+@inline
+def random_and_greedy(table: QTable, row: int, rng: IntArray) -> tuple[int, int]:
+    """The cells of a random action and of one with the highest Q-value.
+
+    The scan for the second starts at the first, which breaks ties at random.
+    """
+    first, stop, q = table.first[row], table.stop[row], table.q
+    count = stop - first
+    drawn = greedy = first + randint(rng, count)
+    for at in range(drawn + 1, drawn + count):
+        cell = at - count if at >= stop else at
+        greedy = cell if q[cell] > q[greedy] else greedy
+    return drawn, greedy
 
 
 class Settings(NamedTuple):
@@ -109,7 +201,8 @@ def learn_blocks(
         begin = last = progress.position[0]
         while not chromosome.cuts[last]:
             last += 1
-        block, slots_before = chromosome.order[begin : last + 1], partial.size[0]
+        block = chromosome.order[begin : last + 1]
+        slots_before = partial.size[0]
         if progress.episodes[0] == 0:
             clear(table)
             progress.best_makespan[0] = np.inf
@@ -123,7 +216,8 @@ def learn_blocks(
         if progress.episodes[0] >= settings.episodes:
             _perform(model, partial, progress.best_actions[: progress.best_length[0]])
             progress.slots_at[last + 1] = partial.size[0]
-            progress.position[0], progress.episodes[0] = last + 1, 0
+            progress.position[0] = last + 1
+            progress.episodes[0] = 0
 
 
 @inline
@@ -137,9 +231,14 @@ def _episode(
     rng: IntArray,
 ) -> tuple[float, int]:
     """Place the block once, learning on the way. Returns the makespan and the work spent."""
-    makespan, first_edge = latest_end(partial), model.predecessors.first
-    unplaced, copies_left = len(block), len(block) * model.machines if settings.duplicate else 0
-    state, taken, reward, work = EMPTY_STATE, -1, 0.0, 0
+    makespan = latest_end(partial)
+    first_edge = model.predecessors.first
+    unplaced = len(block)
+    copies_left = len(block) * model.machines if settings.duplicate else 0
+    state = EMPTY_STATE
+    taken = -1
+    reward = 0.0
+    work = 0
     while unplaced:
         if is_full(table):
             clear(table)
@@ -156,9 +255,11 @@ def _episode(
         copies_left -= is_copy
         unplaced -= not is_copy
         end = append(model, partial, task, machine)
-        reward, makespan = -max(end - makespan, 0.0), max(makespan, end)
+        reward = -max(end - makespan, 0.0)
+        makespan = max(makespan, end)
         state = next_state(table, state, task, machine)
-        actions, edges = table.stop[row] - table.first[row], first_edge[task + 1] - first_edge[task]
+        actions = table.stop[row] - table.first[row]
+        edges = first_edge[task + 1] - first_edge[task]
         work += _WORK_A_STEP + actions + edges
     _update(table, settings, taken, reward, 0.0)
     return makespan, work
@@ -207,7 +308,8 @@ def _offer_machines(model: Model, partial: Partial, table: QTable, row: int, tas
 def _keep_episode(
     model: Model, partial: Partial, progress: Progress, first_slot: int, makespan: float
 ) -> None:
-    progress.best_makespan[0], progress.best_length[0] = makespan, partial.size[0] - first_slot
+    progress.best_makespan[0] = makespan
+    progress.best_length[0] = partial.size[0] - first_slot
     for slot in range(first_slot, partial.size[0]):
         action = partial.task[slot] * model.machines + partial.machine[slot]
         progress.best_actions[slot - first_slot] = action

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from schedkit.agents.ga_rl import block_learning as blocks
-from schedkit.agents.ga_rl.q_table import new_q_table
+from schedkit.agents.ga_rl.block_learning import new_q_table
 from schedkit.core.agent import Agent, Outcome
 from schedkit.core.context import Context
 from schedkit.core.problem import Problem
@@ -68,14 +68,14 @@ class _Planner:
     def perform(self, task: Problem, /) -> Outcome[Plan]:
         if len(task) == 0:
             return Outcome([], 0)
-        agent, context = self.agent, self.context
+        agent = self.agent
+        context = self.context
         solver = _Solver(task, agent, context)
         population: dict[bytes, _Individual] = {}
         for generation in range(agent.generations + 1):
             parents = list(population.values())
-            for cuts, parent in (
-                self._children(parents) if generation else self._founders(len(task))
-            ):
+            offspring = self._children(parents) if generation else self._founders(len(task))
+            for cuts, parent in offspring:
                 if cuts not in population and (child := solver.solve(cuts, parent)):
                     population[cuts] = child
                 if context.should_stop():
@@ -97,7 +97,9 @@ class _Planner:
 
     def _children(self, parents: list[_Individual]) -> Iterator[tuple[bytes, _Individual]]:
         """Single-point crossover, then perhaps one flipped bit."""
-        rng, count, genes = self.context.rng, self.agent.population, len(parents[0].cuts) - 1
+        rng = self.context.rng
+        count = self.agent.population
+        genes = len(parents[0].cuts) - 1
         pairs = rng.integers(len(parents), size=(count, 2)).tolist()
         points = rng.integers(max(genes, 1), size=(count, 2)).tolist()
         mutated = (rng.random(count) < self.agent.mutation).tolist()
@@ -115,7 +117,8 @@ class _Solver:
         copies = problem.allows_copies
         slots = len(problem) * (problem.machines if copies else 1)
         self.solved = 0
-        self._model, self._context = problem.model, context
+        self._model = problem.model
+        self._context = context
         self._order = problem.graph.ready_order(upward_rank(problem)).copy()
         self._partial = new_partial(problem.model, slots)
         self._table = new_q_table(len(problem), problem.machines, context.rng)
@@ -128,18 +131,23 @@ class _Solver:
         self._learn = blocks.learn_blocks.sized(60 * steps * agent.episodes)
 
     def solve(self, cuts: bytes, parent: _Individual | None) -> _Individual | None:
-        """None if time runs out, unless this is the first, which is then finished in haste."""
-        partial, progress, settings = self._partial, self._progress, self._settings
+        """None if time runs out, unless this is the first, which then gets one episode a block."""
+        partial = self._partial
+        progress = self._progress
+        settings = self._settings
         genes = np.frombuffer(cuts, np.uint8).astype(np.int64)
-        shared, actions = 0, ints(0)
+        shared = 0
+        actions = ints(0)
         if parent is not None:
             # The blocks that it shares with its parent are solved already.
             differs = int(np.argmax(genes != np.frombuffer(parent.cuts, np.uint8)))
             shared = cuts.rfind(1, 0, differs) + 1
             progress.slots_at[:] = parent.slots_at
             actions = parent.actions[: parent.slots_at[shared]]
-        chromosome, afresh = blocks.Chromosome(self._order, genes, actions), True
-        progress.position[0], progress.episodes[0] = shared, 0
+        chromosome = blocks.Chromosome(self._order, genes, actions)
+        afresh = True
+        progress.position[0] = shared
+        progress.episodes[0] = 0
         while progress.position[0] < len(cuts):
             if self._context.should_stop():
                 if self.solved:

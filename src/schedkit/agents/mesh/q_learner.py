@@ -21,6 +21,11 @@ from schedkit.support.limits import number, one_of, whole
 
 _LANES_A_CORE = 10
 _TABLE_BYTES_IN_FLIGHT = 128 * 2**20
+# The steps that the NumPy back end takes between two looks at the limit.
+_LOCKSTEP_ROUNDS = 2_000
+# By default a route may take this many steps, and cross the mesh this often for each node.
+_LEAST_STEP_LIMIT = 100_000
+_CROSSINGS_A_NODE = 100
 # A column for each direction of a move: the direction back, and then the three others in order.
 _DIRECTIONS_AFTER = np.array([[1, 0, 3, 2], [0, 1, 0, 0], [2, 2, 1, 1], [3, 3, 2, 3]])
 
@@ -117,15 +122,19 @@ class MeshQ(Agent[Route, float]):
         self, tables: FloatArray, lists: list[list[Route]], cancelled: threading.Event | None = None
     ) -> list[list[Outcome[float]]]:
         """Each table's agent performs its list. The routes share a mesh and a destination."""
-        mesh, destination = lists[0][0].mesh, int(lists[0][0].destination)
+        mesh = lists[0][0].mesh
+        destination = int(lists[0][0].destination)
         alpha = float(self.alpha)
         turns = (4 * mesh.strides + _DIRECTIONS_AFTER - np.arange(4)).ravel()
         world = World(mesh.lengths.ravel(), turns, 4 * destination, 1 - alpha, alpha, self.repeats)
         lanes = _lanes(tables, lists)
-        firsts, active, clock = lanes.route.copy(), np.arange(len(lists)), 0
+        firsts = lanes.route.copy()
+        active = np.arange(len(lists))
+        clock = 0
         numpy = self.backend == "numpy"
         advance = run_in_lockstep if numpy else run_agents.compiled
-        limit = self.max_steps or int(1e5 + 100 * mesh.nodes * (mesh.width + mesh.height) / alpha)
+        walks = _CROSSINGS_A_NODE * mesh.nodes * (mesh.width + mesh.height)
+        limit = self.max_steps or int(_LEAST_STEP_LIMIT + walks / alpha)
         while len(active):
             if cancelled is not None and cancelled.is_set():
                 return []
@@ -133,18 +142,11 @@ class MeshQ(Agent[Route, float]):
             began = np.where(route > firsts[active], lanes.ended[route - 1], 0)
             if (deadline := int(began.min()) + limit) <= clock:
                 raise RunError(f"mesh-q gave up on a route after {limit:,} steps; see max_steps")
-            rounds = 2_000 if numpy else 2 * SLICE // len(active)
+            rounds = _LOCKSTEP_ROUNDS if numpy else 2 * SLICE // len(active)
             clock = advance(world, lanes, active, clock, min(clock + rounds, deadline))
             active = active[lanes.route[active] < lanes.stop[active]]
         return [
-            [
-                *map(
-                    Outcome,
-                    lanes.shortest[a:b].tolist(),
-                    np.diff(lanes.ended[a:b], prepend=0).tolist(),
-                )
-            ]
-            for a, b in zip(firsts, lanes.stop, strict=True)
+            _outcomes(lanes, first, stop) for first, stop in zip(firsts, lanes.stop, strict=True)
         ]
 
 
@@ -162,6 +164,11 @@ class MeshLearner:
         if task.source == task.destination:
             return Outcome(0.0, 0)
         return self._agent.learn(self.tables[key][None], [[task]])[0][0]
+
+
+def _outcomes(lanes: Lanes, first: int, stop: int) -> list[Outcome[float]]:
+    steps = np.diff(lanes.ended[first:stop], prepend=0)
+    return list(map(Outcome, lanes.shortest[first:stop].tolist(), steps.tolist()))
 
 
 def _fresh_tables(mesh: Mesh, agents: int) -> FloatArray:

@@ -72,7 +72,8 @@ def _at(index: Any) -> Any:
 @inline
 def _choose(lanes: Lanes, lane: Any) -> None:
     """Line 14: the best link of the lane's node. Ties go left, right, up, down."""
-    q, row = lanes.q, lanes.link[lane] & -4
+    q = lanes.q
+    row = lanes.link[lane] & -4
     left, right, up, down = q[_at(row)], q[_at(row + 1)], q[_at(row + 2)], q[_at(row + 3)]
     across, vertical = _maximum(left, right), _maximum(up, down)
     lanes.link[lane] = _select(vertical > across, row + 2 + (down > up), row + (right > left))
@@ -94,8 +95,12 @@ def _step(world: World, lanes: Lanes, lane: Any, hasty: bool) -> Any:
     that the processor need not wait for the updates. True where the lane must `_choose` after all,
     as after a lost bet, a tie with the link back, or an arrival.
     """
-    q, turns, link, table = lanes.q, world.turns, lanes.link[lane], lanes.table[lane]
-    direction, length = link & 3, world.lengths[_at(link - table)]
+    q = lanes.q
+    turns = world.turns
+    link = lanes.link[lane]
+    table = lanes.table[lane]
+    direction = link & 3
+    length = world.lengths[_at(link - table)]
     back, first = link + turns[_at(direction)], link + turns[_at(direction + 4)]
     second, third = link + turns[_at(direction + 8)], link + turns[_at(direction + 12)]
     q_back, q_first, q_second, q_third = q[_at(back)], q[_at(first)], q[_at(second)], q[_at(third)]
@@ -118,7 +123,8 @@ def _step(world: World, lanes: Lanes, lane: Any, hasty: bool) -> Any:
 @inline
 def _end_episode(world: World, lanes: Lanes, lane: Any, clock: int) -> Any:
     """Lines 23 to 29, then 4 to 12. True where the lane has no more routes."""
-    route, distance = lanes.route[lane], lanes.distance[lane]
+    route = lanes.route[lane]
+    distance = lanes.distance[lane]
     lanes.shortest[route] = _select(
         distance < lanes.shortest[route], distance, lanes.shortest[route]
     )

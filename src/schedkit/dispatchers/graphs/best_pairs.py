@@ -1,29 +1,29 @@
 """The loop that the dynamic heuristics share: judge every ready task, and place the most urgent.
 
-Kernel rules apply.
+Each heuristic's verdict comes first, in the terms of its paper. Kernel rules apply.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from schedkit.core.context import Context
 from schedkit.core.problem import Problem
-from schedkit.dispatchers.graphs.machine_choice import not_before, timing_work
-from schedkit.dispatchers.graphs.pair_scores import (
-    BIL,
-    MAX_MIN,
-    Rule,
-    best_imaginary_makespan,
-    claim_of,
-    judge,
+from schedkit.dispatchers.graphs.list_loop import (
+    Arrivals,
+    complete_greedily,
+    new_arrivals,
+    not_before,
+    note_arrival,
+    place_in_slices,
+    timing_work,
 )
-from schedkit.dispatchers.rules.haste import finish_in_haste
-from schedkit.engine.clock import append, arrivals, data_ready, idlest
-from schedkit.engine.graph import release_successors
+from schedkit.dispatchers.graphs.placement import soonest_cost
+from schedkit.engine.clock import actual_time, append, data_ready, idlest
+from schedkit.engine.graph import ReadyQueue, dequeue, mark_placed
 from schedkit.engine.heap import Heap, new_heap, pop, push
 from schedkit.engine.kernels import SLICE, Kernel, inline
-from schedkit.engine.model import Model
+from schedkit.engine.model import Model, normal_time
 from schedkit.engine.partial import Partial, new_partial, partial_plan
 from schedkit.support.arrays import FloatArray, IntArray, Plan, ints
 
@@ -31,20 +31,136 @@ from schedkit.support.arrays import FloatArray, IntArray, Plan, ints
 _PAIRS_A_SECOND = 1e8
 
 
-class _Ready(NamedTuple):
-    """`tasks` lists the placed tasks, then the competing ones, then the other ready ones."""
+# One kernel serves them all, so that `search` waits for the compiler once and not six times.
+ETF, DLS, BIL, MIN_MIN, MAX_MIN, SUFFERAGE = range(6)
 
-    tasks: IntArray
-    competing_end: IntArray
-    ready_end: IntArray
-    waiting: IntArray
-    # For each ready task: when its data is on the last message's sender, and on the others.
-    sender: IntArray
-    at_sender: FloatArray
-    elsewhere: FloatArray
+Starts: TypeAlias = FloatArray | tuple[float, float]
+"""If the machines are alike, a task's two soonest starts give the same urgency as all of them."""
+
+
+class Rule(NamedTuple):
+    """One heuristic, and what it knows in advance: `levels`, in one column or one a machine."""
+
+    heuristic: int
+    # Whether all the tasks of one ready set are placed before any that they release.
+    set_by_set: bool
+    equal_machines: bool
+    levels: FloatArray
+    columns: int
+    two_starts_will_do: bool
+
+
+@inline
+def claim_of(rule: Rule, task: int, urgency: float) -> tuple[float, float, int]:
+    """The greatest wins. ETF breaks ties by level, and then all prefer the earlier task."""
+    return urgency, rule.levels[task, 0] if rule.heuristic == ETF else 0.0, -task
+
+
+@inline
+def judge(
+    model: Model, partial: Partial, rule: Rule, task: int, starts: Starts
+) -> tuple[float, int]:
+    """A task's urgency and its machine, under any heuristic but BIL, which needs to know more.
+
+    `starts` has its earliest start on each machine, which is infinite where it may not go.
+    """
+    if rule.heuristic == ETF:
+        return earliest_task_first(model, task, starts, rule.equal_machines)
+    if rule.heuristic == DLS:
+        return generalised_dynamic_level(model, partial, rule, task, starts)
+    best, second, chosen = np.inf, np.inf, 0
+    for machine in range(len(starts)):
+        finish = starts[machine] + actual_time(model, partial, task, machine, starts[machine])
+        best, second, chosen = _ranked(best, second, chosen, finish, machine)
+    if rule.heuristic == MIN_MIN:
+        return -best, chosen
+    if rule.heuristic == MAX_MIN:
+        return best, chosen
+    return second - best, chosen  # Sufferage: the loss on its second-best machine.
+
+
+@inline
+def earliest_task_first(
+    model: Model, task: int, starts: Starts, equal_machines: bool
+) -> tuple[float, int]:
+    """ETF: the sooner a task can start, the more urgent it is."""
+    best, chosen = np.inf, 0
+    for machine in range(len(starts)):
+        cost = soonest_cost(model, task, machine, starts[machine], equal_machines)
+        if cost < best:
+            best, chosen = cost, machine
+    return -starts[chosen], chosen
+
+
+@inline
+def generalised_dynamic_level(
+    model: Model, partial: Partial, rule: Rule, task: int, starts: Starts
+) -> tuple[float, int]:
+    """DLS: the dynamic level on the best machine, plus the cost of not getting that machine.
+
+    dynamic level = static level − start + (median time − time) + descendant consideration
+
+    `levels` holds the terms that are known in advance, which leaves the finish to subtract.
+    """
+    best, second, chosen = np.inf, np.inf, 0
+    for machine in range(len(starts)):
+        finish = starts[machine] + actual_time(model, partial, task, machine, starts[machine])
+        cost = finish - rule.levels[task, machine if rule.columns > 1 else 0]
+        best, second, chosen = _ranked(best, second, chosen, cost, machine)
+    scarcity = second - best if second < np.inf else 0.0
+    return -best + scarcity, chosen
+
+
+@inline
+def best_imaginary_makespan(
+    model: Model, rule: Rule, task: int, starts: FloatArray, ready_tasks: int, heap: Heap
+) -> tuple[float, int]:
+    """BIL: with k tasks ready, a task may get only its k-th best machine, so that is its urgency.
+
+    imaginary makespan = start + best imaginary level
+    revised makespan   = imaginary makespan + time × max(k / machines − 1, 0)
+
+    The task takes the machine of least revised makespan: in a crowd its own time matters more.
+    """
+    crowding = max(ready_tasks / model.machines - 1, 0.0)
+    least_revised, chosen, urgency = np.inf, 0, 0.0
+    heap.size[0] = 0
+    for machine in range(model.machines):
+        imaginary = starts[machine] + rule.levels[task, machine if rule.columns > 1 else 0]
+        if imaginary < np.inf:
+            revised = imaginary + normal_time(model, task, machine) * crowding
+            if revised < least_revised:
+                least_revised, chosen = revised, machine
+            urgency = max(urgency, imaginary)
+            if ready_tasks < model.machines:
+                push(heap, imaginary, machine)
+    for _ in range(min(ready_tasks, heap.size[0])):
+        urgency = heap.keys[0]
+        pop(heap)
+    return urgency, chosen
+
+
+@inline
+def _ranked(
+    best: float, second: float, chosen: int, cost: float, machine: int
+) -> tuple[float, float, int]:
+    """The least cost, the next least and the machine of the first, with one more machine seen."""
+    if cost < best:
+        return cost, best, machine
+    return best, cost if cost < second else second, chosen
+
+
+class _Competition(NamedTuple):
+    """The tasks that have left the ready queue compete. Placed ones move to the queue's front."""
+
+    ready: ReadyQueue
+    arrivals: Arrivals
     # The end of the last set that was sorted, and when all its data is everywhere.
     sorted_end: IntArray
     last_arrival: FloatArray
+    # Scratch space: one task's start on each machine, and a heap.
+    starts: FloatArray
+    heap: Heap
 
 
 def place_best_pairs(
@@ -59,32 +175,32 @@ def place_best_pairs(
 
     `levels` is what it knows of each task in advance, in one column or in one for each machine.
     """
-    tasks, machines, partial = len(problem), problem.machines, new_partial(problem.model)
+    tasks = len(problem)
+    machines = problem.machines
+    partial = new_partial(problem.model)
     levels = np.zeros((tasks, 1)) if levels is None else np.array(levels, order="C")
     short_cut = _two_starts_will_do(problem, heuristic)
     rule = Rule(heuristic, set_by_set, problem.equal_machines, levels, levels.shape[1], short_cut)
-    waiting = problem.graph.predecessors.degrees()
-    entries = np.flatnonzero(waiting == 0)
-    ready = _Ready(
-        tasks=np.concatenate([entries, ints(tasks - len(entries))]),
-        competing_end=ints(1, len(entries)),
-        ready_end=ints(1, len(entries)),
-        waiting=waiting,
-        sender=ints(tasks, -1),
-        at_sender=np.zeros(tasks),
-        elsewhere=np.zeros(tasks),
+    ready = problem.graph.ready_queue()
+    competition = _Competition(
+        ready=ready,
+        arrivals=new_arrivals(tasks),
         sorted_end=ints(1),
         last_arrival=np.zeros(1),
+        starts=np.empty(machines),
+        heap=new_heap(max(tasks, machines)),
     )
-    starts, heap = np.empty(machines), new_heap(max(tasks, machines))
     kernel = _place_most_urgent.sized(tasks * tasks * machines * timing_work(problem) / 6)
-    while partial.size[0] < tasks:
-        pairs, left = (ready.competing_end[0] - partial.size[0]) * machines, context.time_left()
-        too_slow = left is not None and pairs > SLICE + left * _PAIRS_A_SECOND
-        if not too_slow:
-            kernel(problem.model, partial, rule, ready, starts, heap)
-        if too_slow or context.should_stop():
-            finish_in_haste(problem, partial)
+
+    def place_slice() -> int:
+        pairs = (_competing_end(rule, ready, partial.size[0]) - partial.size[0]) * machines
+        seconds = context.time_left()
+        if seconds is not None and pairs > SLICE + seconds * _PAIRS_A_SECOND:
+            complete_greedily(problem, partial)
+            return tasks
+        return kernel(problem.model, partial, rule, competition)
+
+    place_in_slices(problem, context, partial, place_slice)
     return partial_plan(partial)
 
 
@@ -96,82 +212,110 @@ def _two_starts_will_do(problem: Problem, heuristic: int) -> bool:
 
 @Kernel
 def _place_most_urgent(
-    model: Model, partial: Partial, rule: Rule, ready: _Ready, starts: FloatArray, heap: Heap
-) -> None:
+    model: Model, partial: Partial, rule: Rule, competition: _Competition
+) -> int:
     """Take one step, and as many more as fit in a slice of work."""
+    ready = competition.ready
     work = 0
     for placed in range(partial.size[0], len(ready.tasks)):
-        competing = ready.competing_end[0] - placed
-        if work and work + competing * model.machines > SLICE:
-            return
-        first, stop = placed, placed + competing
+        first, stop = placed, _competing_end(rule, ready, placed)
+        if work and work + (stop - first) * model.machines > SLICE:
+            return placed
+        while ready.head[0] < stop:
+            note_arrival(model, partial, competition.arrivals, dequeue(ready))
         if rule.two_starts_will_do:  # Only the winner then needs a look at every machine.
-            if rule.set_by_set and ready.sorted_end[0] < stop:
-                _sort_set(model, partial, rule, ready, heap)
-            first, seen = _most_urgent_by_two_starts(model, partial, rule, ready)
-            stop, work = first + 1, work + 2 * seen
+            if rule.set_by_set and competition.sorted_end[0] < stop:
+                _sort_set(model, partial, rule, competition)
+            first, seen = _most_urgent_by_two_starts(model, partial, rule, competition)
+            stop = first + 1
+            work += 2 * seen
         work += (stop - first) * model.machines
-        best, best_at, best_machine = (-np.inf, -np.inf, 0), first, 0
-        for at in range(first, stop):
-            task = ready.tasks[at]
-            _find_starts(model, partial, ready, task, starts)
-            if rule.heuristic == BIL:
-                urgency, machine = best_imaginary_makespan(
-                    model, task, starts, rule.levels, rule.columns, competing, heap
-                )
-            else:
-                urgency, machine = judge(model, partial, rule, task, starts)
-            claim = claim_of(rule, task, urgency)
-            if claim > best:
-                best, best_at, best_machine = claim, at, machine
-        task = ready.tasks[best_at]
-        if ready.sorted_end[0]:
-            for at in range(best_at, placed, -1):
+        winner, machine = _most_urgent(model, partial, rule, competition, first, stop)
+        task = ready.tasks[winner]
+        if competition.sorted_end[0]:
+            for at in range(winner, placed, -1):
                 ready.tasks[at] = ready.tasks[at - 1]
         else:
-            ready.tasks[best_at] = ready.tasks[placed]
+            ready.tasks[winner] = ready.tasks[placed]
         ready.tasks[placed] = task
-        append(model, partial, task, best_machine)
-        _release(model, partial, ready, task)
-        if competing == 1 or not rule.set_by_set:
-            ready.competing_end[0] = ready.ready_end[0]
+        append(model, partial, task, machine)
+        mark_placed(model.successors, ready, task)
+    return len(ready.tasks)
 
 
 @inline
-def _sort_set(model: Model, partial: Partial, rule: Rule, ready: _Ready, heap: Heap) -> None:
-    """Order the competing tasks by how urgent they would be if all could start at once."""
-    first, stop = partial.size[0], ready.competing_end[0]
-    ready.sorted_end[0], ready.last_arrival[0] = stop, 0.0
-    for task in ready.tasks[first:stop]:
-        push(heap, -judge(model, partial, rule, task, (0.0, 0.0))[0], task)
-        ready.last_arrival[0] = max(ready.last_arrival[0], ready.elsewhere[task])
+def _competing_end(rule: Rule, ready: ReadyQueue, placed: int) -> int:
+    """Where the tasks that compete at the next step end in the queue."""
+    end: int = ready.head[0] if rule.set_by_set and placed < ready.head[0] else ready.tail[0]
+    return end
+
+
+@inline
+def _most_urgent(
+    model: Model, partial: Partial, rule: Rule, competition: _Competition, first: int, stop: int
+) -> tuple[int, int]:
+    """The winner's place in the queue, from `first` up to `stop`, and its machine."""
+    starts = competition.starts
+    best, best_at, best_machine = (-np.inf, -np.inf, 0), first, 0
     for at in range(first, stop):
-        ready.tasks[at] = pop(heap)
+        task = competition.ready.tasks[at]
+        _find_starts(model, partial, competition.arrivals, task, starts)
+        if rule.heuristic == BIL:
+            urgency, machine = best_imaginary_makespan(
+                model, rule, task, starts, stop - first, competition.heap
+            )
+        else:
+            urgency, machine = judge(model, partial, rule, task, starts)
+        claim = claim_of(rule, task, urgency)
+        if claim > best:
+            best, best_at, best_machine = claim, at, machine
+    return best_at, best_machine
+
+
+@inline
+def _sort_set(model: Model, partial: Partial, rule: Rule, competition: _Competition) -> None:
+    """Order the competing tasks by how urgent they would be if all could start at once."""
+    tasks = competition.ready.tasks
+    first, stop = partial.size[0], competition.ready.head[0]
+    last_arrival = 0.0
+    for task in tasks[first:stop]:
+        push(competition.heap, -judge(model, partial, rule, task, (0.0, 0.0))[0], task)
+        last_arrival = max(last_arrival, competition.arrivals.elsewhere[task])
+    for at in range(first, stop):
+        tasks[at] = pop(competition.heap)
+    competition.sorted_end[0] = stop
+    competition.last_arrival[0] = last_arrival
 
 
 @inline
 def _most_urgent_by_two_starts(
-    model: Model, partial: Partial, rule: Rule, ready: _Ready
+    model: Model, partial: Partial, rule: Rule, competition: _Competition
 ) -> tuple[int, int]:
-    """The fast path: the winner's place in the list, and how many tasks it took to find it.
+    """The fast path: the winner's place in the queue, and how many tasks it took to find it.
 
     A task starts soonest on the two idlest machines or on its data's sender. A sorted set is read
     only until no task could win even with the start that would make it most urgent.
     """
-    free, idlest_machine, next_free = partial.free, idlest(partial), np.inf
+    free = partial.free
+    idlest_machine = idlest(partial)
+    next_free = np.inf
     for machine in range(model.machines):
         if machine != idlest_machine and free[machine] < next_free:
             next_free = free[machine]
-    extreme = max(free[idlest_machine], ready.last_arrival[0] if rule.heuristic == MAX_MIN else 0.0)
-    first, stop = partial.size[0], ready.competing_end[0]
+    extreme = free[idlest_machine]
+    if rule.heuristic == MAX_MIN:
+        extreme = max(extreme, competition.last_arrival[0])
+    known = competition.arrivals
+    first, stop = partial.size[0], competition.ready.head[0]
     best, best_at = (-np.inf, -np.inf, 0), first
     for at in range(first, stop):
-        task = ready.tasks[at]
+        task = competition.ready.tasks[at]
         if rule.set_by_set and judge(model, partial, rule, task, (extreme, extreme))[0] < best[0]:
             return best_at, at - first
-        sender, elsewhere = ready.sender[task], ready.elsewhere[task]
+        sender = known.sender[task]
+        elsewhere = known.elsewhere[task]
         on_idlest, on_next = max(free[idlest_machine], elsewhere), max(next_free, elsewhere)
-        on_sender = max(free[sender], ready.at_sender[task]) if sender >= 0 else np.inf
+        on_sender = max(free[sender], known.at_sender[task]) if sender >= 0 else np.inf
         if sender == idlest_machine:
             on_idlest, on_sender = on_sender, np.inf
         urgency, _ = judge(model, partial, rule, task, (on_idlest, min(on_next, on_sender)))
@@ -182,9 +326,11 @@ def _most_urgent_by_two_starts(
 
 @inline
 def _find_starts(
-    model: Model, partial: Partial, ready: _Ready, task: int, starts: FloatArray
+    model: Model, partial: Partial, known: Arrivals, task: int, starts: FloatArray
 ) -> None:
-    free, elsewhere, sender = partial.free, ready.elsewhere[task], ready.sender[task]
+    free = partial.free
+    elsewhere = known.elsewhere[task]
+    sender = known.sender[task]
     if len(model.links):
         for machine in range(model.machines):
             starts[machine] = max(free[machine], data_ready(model, partial, task, machine))
@@ -192,18 +338,7 @@ def _find_starts(
         for machine in range(model.machines):
             starts[machine] = max(free[machine], elsewhere)
         if sender >= 0:
-            starts[sender] = max(free[sender], ready.at_sender[task])
+            starts[sender] = max(free[sender], known.at_sender[task])
     if model.extensions is not None:
         for machine in range(model.machines):
             starts[machine] = not_before(model, task, machine, starts[machine])
-
-
-@inline
-def _release(model: Model, partial: Partial, ready: _Ready, task: int) -> None:
-    """List the tasks that waited only for this one, and note when their data arrives."""
-    known = ready.ready_end[0]
-    end = release_successors(model.successors, ready.waiting, task, ready.tasks, known)
-    ready.ready_end[0] = end
-    for later in ready.tasks[known:end]:
-        found = arrivals(model, partial, later)
-        ready.elsewhere[later], ready.sender[later], ready.at_sender[later] = found

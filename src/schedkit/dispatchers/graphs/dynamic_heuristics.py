@@ -1,7 +1,7 @@
 """Classic heuristics that weigh every ready task on every machine at each step.
 
 So they take time in proportion to tasks × ready tasks × machines, unless the machines are alike.
-This module prepares what each knows in advance, and `pair_scores` holds their formulas.
+This module prepares what each knows in advance, and `best_pairs` holds their formulas.
 """
 
 import attrs
@@ -11,8 +11,7 @@ from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.problem import Problem
 from schedkit.core.simulator import simulate
-from schedkit.dispatchers.graphs import pair_scores
-from schedkit.dispatchers.graphs.best_pairs import place_best_pairs
+from schedkit.dispatchers.graphs import best_pairs
 from schedkit.dispatchers.graphs.ranks import optimistic_costs, static_level
 from schedkit.support.arrays import FloatArray, Plan
 
@@ -25,7 +24,9 @@ class ETF(Dispatcher):
     """
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        return place_best_pairs(problem, context, pair_scores.ETF, static_level(problem)[:, None])
+        return best_pairs.place_best_pairs(
+            problem, context, best_pairs.ETF, static_level(problem)[:, None]
+        )
 
 
 @attrs.frozen
@@ -42,12 +43,13 @@ class DLS(Dispatcher):
         levels = (static_level(problem, medians) + medians)[:, None]
         if problem.has_edges and not equal:
             levels = levels + _descendant_consideration(problem, medians)
-        return place_best_pairs(problem, context, pair_scores.DLS, levels)
+        return best_pairs.place_best_pairs(problem, context, best_pairs.DLS, levels)
 
 
 def _medians(table: FloatArray) -> FloatArray:
     """Each task's median time on the machines that may take it, which sort before the others."""
-    ordered, counts = np.sort(table, axis=1), np.isfinite(table).sum(axis=1)
+    ordered = np.sort(table, axis=1)
+    counts = np.isfinite(table).sum(axis=1)
     tasks = np.arange(len(table))
     medians: FloatArray = (ordered[tasks, (counts - 1) // 2] + ordered[tasks, counts // 2]) / 2
     return medians
@@ -80,7 +82,7 @@ class BIL(Dispatcher):
     def dispatch(self, problem: Problem, context: Context) -> Plan:
         columns = slice(1 if problem.equal_machines else None)
         levels = optimistic_costs(problem)[:, columns] + problem.duration_table[:, columns]
-        return place_best_pairs(problem, context, pair_scores.BIL, levels)
+        return best_pairs.place_best_pairs(problem, context, best_pairs.BIL, levels)
 
 
 @attrs.frozen
@@ -91,7 +93,7 @@ class MinMin(Dispatcher):
     """
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        return place_best_pairs(problem, context, pair_scores.MIN_MIN, set_by_set=True)
+        return best_pairs.place_best_pairs(problem, context, best_pairs.MIN_MIN, set_by_set=True)
 
 
 @attrs.frozen
@@ -102,7 +104,7 @@ class MaxMin(Dispatcher):
     """
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        return place_best_pairs(problem, context, pair_scores.MAX_MIN, set_by_set=True)
+        return best_pairs.place_best_pairs(problem, context, best_pairs.MAX_MIN, set_by_set=True)
 
 
 @attrs.frozen
@@ -122,4 +124,4 @@ class Sufferage(Dispatcher):
     """
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        return place_best_pairs(problem, context, pair_scores.SUFFERAGE)
+        return best_pairs.place_best_pairs(problem, context, best_pairs.SUFFERAGE)

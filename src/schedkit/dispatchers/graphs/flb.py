@@ -9,16 +9,20 @@ import numpy as np
 from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.problem import Problem
-from schedkit.dispatchers.graphs.machine_choice import idlest_for, not_before, soonest_cost
+from schedkit.dispatchers.graphs.list_loop import (
+    not_before,
+    place_in_slices,
+    slice_end,
+)
+from schedkit.dispatchers.graphs.placement import idlest_for, soonest_cost
 from schedkit.dispatchers.graphs.ranks import upward_rank
-from schedkit.dispatchers.rules.haste import finish_in_haste
-from schedkit.dispatchers.rules.skew_heap import SkewHeaps, insert_item, new_skew_heaps, remove_top
 from schedkit.engine.clock import append, arrivals, earliest_start, idlest
-from schedkit.engine.graph import release_successors
-from schedkit.engine.kernels import SLICE, Kernel, inline
+from schedkit.engine.graph import ReadyQueue, dequeue, mark_placed
+from schedkit.engine.heap import SkewHeaps, insert_item, new_skew_heaps, remove_top
+from schedkit.engine.kernels import Kernel, inline
 from schedkit.engine.model import Model
 from schedkit.engine.partial import Partial, new_partial, partial_plan
-from schedkit.support.arrays import FloatArray, IntArray, Plan, ints
+from schedkit.support.arrays import FloatArray, Plan
 
 
 @attrs.frozen
@@ -26,21 +30,18 @@ class FLB(Dispatcher):
     """Fast load balancing (Radulescu and van Gemund 1999).
 
     A task starts first either on the idlest machine or on the sender of its last message. So each
-    ready task joins two queues, by the time when its data arrives, and only their heads compete.
+    ready task joins two heaps, by the time when its data arrives, and only their tops compete.
     """
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        tasks, machines, partial = len(problem), problem.machines, new_partial(problem.model)
-        # Task t is item 2t in the last queue, for any machine, and item 2t + 1 in its sender's.
-        queues = new_skew_heaps(machines + 1, np.repeat(-upward_rank(problem), 2))
-        waiting, freed = problem.graph.predecessors.degrees(), ints(tasks)
-        kernel = _start_earliest.sized(tasks * (80 + 5 * machines) + 5 * len(problem.graph))
-        model, releases, equal = problem.model, problem.releases, problem.equal_machines
-        while partial.size[0] < tasks:
-            steps = min(SLICE // machines, tasks - partial.size[0])
-            kernel(model, partial, queues, waiting, freed, releases, equal, steps)
-            if context.should_stop():
-                finish_in_haste(problem, partial)
+        partial = new_partial(problem.model)
+        # Task t is item 2t in the last heap, for any machine, and item 2t + 1 in its sender's.
+        heaps = new_skew_heaps(problem.machines + 1, np.repeat(-upward_rank(problem), 2))
+        ready = problem.graph.ready_queue()
+        work = len(problem) * (80 + 5 * problem.machines) + 5 * len(problem.graph)
+        kernel = _start_earliest.sized(work)
+        arguments = problem.model, partial, ready, heaps, problem.releases, problem.equal_machines
+        place_in_slices(problem, context, partial, lambda: kernel(*arguments))
         return partial_plan(partial)
 
 
@@ -48,42 +49,42 @@ class FLB(Dispatcher):
 def _start_earliest(
     model: Model,
     partial: Partial,
-    queues: SkewHeaps,
-    waiting: IntArray,
-    freed: IntArray,
+    ready: ReadyQueue,
+    heaps: SkewHeaps,
     releases: FloatArray,
     equal_machines: bool,
-    steps: int,
-) -> None:
+) -> int:
     anywhere = model.machines
-    for task in range(len(waiting) if partial.size[0] == 0 else 0):
-        if waiting[task] == 0:
-            insert_item(queues, anywhere, 2 * task, releases[task])
-    for _ in range(steps):
-        task, machine = _first_to_start(model, partial, queues)
+    stop = slice_end(model, partial.size[0])
+    for _ in range(partial.size[0], stop):
+        while ready.head[0] < ready.tail[0]:
+            task = dequeue(ready)
+            elsewhere, sender, at_sender = arrivals(model, partial, task)
+            insert_item(heaps, anywhere, 2 * task, max(elsewhere, releases[task]))
+            if sender >= 0:
+                insert_item(heaps, sender, 2 * task + 1, not_before(model, task, sender, at_sender))
+        task, machine = _first_to_start(model, partial, heaps)
         if not equal_machines:
             machine = _sender_or_idlest(model, partial, task)
         append(model, partial, task, machine)
-        for later in freed[: release_successors(model.successors, waiting, task, freed, 0)]:
-            elsewhere, sender, at_sender = arrivals(model, partial, later)
-            at_sender = not_before(model, later, sender, at_sender)
-            insert_item(queues, anywhere, 2 * later, max(elsewhere, releases[later]))
-            insert_item(queues, sender, 2 * later + 1, at_sender)
+        mark_placed(model.successors, ready, task)
+    return stop
 
 
 @inline
-def _first_to_start(model: Model, partial: Partial, queues: SkewHeaps) -> tuple[int, int]:
-    anywhere, top = model.machines, queues.top
+def _first_to_start(model: Model, partial: Partial, heaps: SkewHeaps) -> tuple[int, int]:
+    anywhere = model.machines
+    top = heaps.top
     best, task, chosen = np.inf, 0, 0
-    for queue in range(anywhere + 1):
-        while top[queue] >= 0 and partial.newest_copy[top[queue] >> 1] >= 0:
-            remove_top(queues, queue)  # It was placed from its other queue.
-        if top[queue] >= 0:
-            machine = idlest(partial) if queue == anywhere else queue
-            start = max(queues.key[top[queue]], partial.free[machine])
+    for heap in range(anywhere + 1):
+        while top[heap] >= 0 and partial.newest_copy[top[heap] >> 1] >= 0:
+            remove_top(heaps, heap)  # It was placed from its other heap.
+        if top[heap] >= 0:
+            machine = idlest(partial) if heap == anywhere else heap
+            start = max(heaps.key[top[heap]], partial.free[machine])
             # On a tie, prefer the task whose messages have overlapped with other work.
-            if start < best or (start == best and queue == anywhere):
-                best, task, chosen = start, top[queue] >> 1, machine
+            if start < best or (start == best and heap == anywhere):
+                best, task, chosen = start, top[heap] >> 1, machine
     return task, chosen
 
 

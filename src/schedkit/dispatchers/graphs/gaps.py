@@ -12,6 +12,9 @@ from schedkit.engine.kernels import helper, inline
 from schedkit.engine.partial import Partial
 from schedkit.support.arrays import FloatArray, IntArray, ints
 
+# Gaps count as wider by this share of their end, so that rounding hides no exact fit.
+_ROUNDING = 1e-15
+
 
 class Gaps(NamedTuple):
     """The treaps of all machines. A slot's gap lasts from `idle_since` until its start."""
@@ -41,9 +44,13 @@ def new_gaps(slots: int, machines: int, instant_tasks: bool) -> Gaps:
 @inline
 def find_gap(gaps: Gaps, partial: Partial, machine: int, ready: float, time: float) -> int:
     """The first slot before which a task fits, or -1."""
-    node, slot = gaps.root[machine], -1
+    last = gaps.last[machine]
+    if last < 0 or partial.start[last] < ready + time:
+        return -1
+    node = gaps.root[machine]
     if gaps.widest[node] < time:
         return -1
+    slot = -1
     while node >= 0:
         late_enough = partial.start[node] >= ready + time
         slot = node if late_enough else slot
@@ -91,7 +98,9 @@ def add_slot(gaps: Gaps, partial: Partial, slot: int, following: int) -> None:
 def _add_node(gaps: Gaps, partial: Partial, slot: int, following: int) -> None:
     machine = partial.machine[slot]
     earlier = gaps.last[machine] if following < 0 else gaps.previous[following]
-    gaps.previous[slot], gaps.left[slot], gaps.right[slot] = earlier, -1, -1
+    gaps.previous[slot] = earlier
+    gaps.left[slot] = -1
+    gaps.right[slot] = -1
     if following < 0:
         gaps.last[machine] = slot
     else:
@@ -103,7 +112,8 @@ def _add_node(gaps: Gaps, partial: Partial, slot: int, following: int) -> None:
     else:
         gaps.root[machine], gaps.parent[slot] = slot, -1
     _refresh(gaps, partial, slot)
-    node, width = gaps.parent[slot], gaps.widest[slot]
+    node = gaps.parent[slot]
+    width = gaps.widest[slot]
     while node >= 0 and gaps.widest[node] < width:
         gaps.widest[node] = width
         node = gaps.parent[node]
@@ -114,14 +124,14 @@ def _add_node(gaps: Gaps, partial: Partial, slot: int, following: int) -> None:
 
 @inline
 def _weight(slot: int) -> int:
+    """The treap's random priority, which is a hash of the slot."""
     mixed = (slot * 0x9E3779B1) & 0x7FFFFFFF
     return ((mixed ^ (mixed >> 15)) * 0x2C1B3C6D) & 0x7FFFFFFF
 
 
 @inline
 def _refresh(gaps: Gaps, partial: Partial, node: int) -> None:
-    # Rounding must not hide an exact fit; `find_gap` makes the exact test.
-    widest = partial.start[node] * (1 + 1e-15) - gaps.idle_since[node]
+    widest = partial.start[node] * (1 + _ROUNDING) - gaps.idle_since[node]
     for child in gaps.left[node], gaps.right[node]:
         if child >= 0 and gaps.widest[child] > widest:
             widest = gaps.widest[child]

@@ -3,26 +3,24 @@
 Kernel rules apply.
 """
 
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
 import numpy as np
 
 from schedkit.core.context import Context
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
-from schedkit.dispatchers.graphs.gaps import Gaps, add_slot, new_gaps
-from schedkit.dispatchers.graphs.machine_choice import (
-    CHOICES,
-    Choice,
-    Chooser,
-    choose_machine,
-    new_chooser,
+from schedkit.dispatchers.graphs.gaps import Gaps, add_slot, find_gap, new_gaps
+from schedkit.dispatchers.graphs.list_loop import (
+    not_before,
+    place_in_slices,
+    slice_end,
     timing_work,
 )
-from schedkit.dispatchers.rules.haste import finish_in_haste
-from schedkit.engine.clock import arrivals, put
+from schedkit.engine.clock import actual_time, arrivals, data_ready, occupy, put
 from schedkit.engine.heap import Heap, new_heap, replace_top
-from schedkit.engine.kernels import SLICE, Kernel
-from schedkit.engine.lowering import WITHOUT_EXTENSIONS
-from schedkit.engine.model import Model
+from schedkit.engine.kernels import Kernel, inline
+from schedkit.engine.model import Model, normal_time
 from schedkit.engine.partial import Partial, new_partial, partial_plan
 from schedkit.support.arrays import (
     FloatArray,
@@ -31,9 +29,28 @@ from schedkit.support.arrays import (
     Numbers,
     ints,
     plan_from,
+    read_only,
     stable_order,
 )
 from schedkit.support.errors import PlanError, excerpt
+
+Choice: TypeAlias = Literal["finish", "start", "idle", "sender-or-idle"]
+CHOICES = get_args(Choice)
+_FINISH, _START, _IDLE, _SENDER_OR_IDLE = range(4)
+
+
+class Chooser(NamedTuple):
+    """The options of `place` as kernels see them, and the short cuts that the problem allows."""
+
+    choice: int
+    insert: bool
+    penalty: FloatArray
+    pinned: IntArray
+    equal_machines: bool
+    # Whether unused machines are interchangeable, so that only the first needs a look.
+    symmetric: bool
+    # Whether the machines differ only in when they are free and have the data, which then decides.
+    by_start_alone: bool
 
 
 def place(
@@ -98,7 +115,8 @@ def tasks_wait(problem: Problem) -> bool:
 def slots_by_time(partial: Partial) -> IntArray:
     """An order in which the slots could have been appended."""
     size = partial.size[0]
-    starts, ends = partial.start[:size], partial.end[:size]
+    starts = partial.start[:size]
+    ends = partial.end[:size]
     # Only tasks that take no time can share a start with another on their machine.
     return np.argsort(starts) if (ends > starts).all() else np.lexsort((ends, starts))
 
@@ -138,25 +156,30 @@ def place_in_order(
     partial = new_partial(problem.model)
     gaps = new_gaps(len(problem) if insert else 0, problem.machines, not problem.work.all())
     work = len(problem) * (timing_work(problem) * problem.machines + 40) + 6 * len(problem.graph)
-    kernel, step = _place_tasks.sized(work), max(SLICE // problem.machines, 1)
-    for begin in range(0, len(order), step):
-        kernel(problem.model, partial, gaps, chooser, order[begin : begin + step])
-        if context is not None and context.should_stop():
-            finish_in_haste(problem, partial, chooser.pinned)
-            break
+    kernel = _place_tasks.sized(work)
+    place_in_slices(
+        problem,
+        context,
+        partial,
+        lambda: kernel(problem.model, partial, gaps, chooser, order),
+        chooser.pinned,
+    )
     return partial
 
 
 @Kernel
 def _place_tasks(
     model: Model, partial: Partial, gaps: Gaps, chooser: Chooser, order: IntArray
-) -> None:
-    for task in order:
+) -> int:
+    stop = slice_end(model, partial.size[0])
+    for slot in range(partial.size[0], stop):
+        task = order[slot]
         arrival = arrivals(model, partial, task)
         machine, start, gap = choose_machine(model, partial, gaps, chooser, task, arrival)
         put(model, partial, task, machine, start)
         if chooser.insert:
-            add_slot(gaps, partial, partial.size[0] - 1, gap)
+            add_slot(gaps, partial, slot, gap)
+    return stop
 
 
 def _first_free_is_best(problem: Problem, choice: Choice) -> bool:
@@ -167,36 +190,145 @@ def _first_free_is_best(problem: Problem, choice: Choice) -> bool:
 
 def _deal_jobs(problem: Problem, order: IntArray) -> list[IntArray]:
     """Independent jobs on equal machines need no more than a heap of the machines."""
-    count = min(problem.machines, len(order))
-    heap, steps = new_heap(count), 4 * count.bit_length()
-    heap.size[0] = count
-    if problem.within(WITHOUT_EXTENSIONS):
-        heap.items[:-1], machine_of = np.arange(count), ints(len(order))
-        # The times are gathered in advance, since the kernel would wait for each from memory.
-        kernel = _sum_on_first_free.sized(len(order) * (6 + steps))
-        kernel(heap, problem.durations[order], problem.factors, ints(count), machine_of)
-        return plan_from(order, machine_of, problem.machines)
-    partial = new_partial(problem.model)
-    machines = stable_order(partial.free)[:count]
+    model = problem.model
+    partial = new_partial(model, slots=0)
+    machines = stable_order(partial.free)[: len(order)]
+    heap = new_heap(len(machines))  # A sorted array is a heap.
     heap.keys[:-1], heap.items[:-1] = partial.free[machines], machines
-    work = len(order) * (timing_work(problem) + steps)
-    _put_on_first_free.sized(work)(problem.model, partial, heap, order)
-    return partial_plan(partial)
+    heap.size[0] = len(machines)
+    jobs = order
+    if model.extensions is None:
+        # Such jobs differ only in their times, which are quicker to read in order.
+        model = model._replace(times=read_only(model.times[order]))
+        jobs = np.arange(len(order))
+    machine_of = ints(len(order))
+    work = len(order) * (timing_work(problem) + 4 * len(machines).bit_length())
+    _occupy_first_free.sized(work)(model, partial, heap, jobs, machine_of)
+    return plan_from(order, machine_of, problem.machines)
 
 
 @Kernel
-def _put_on_first_free(model: Model, partial: Partial, heap: Heap, order: IntArray) -> None:
-    for task in order:
-        machine = heap.items[0]
-        replace_top(heap, put(model, partial, task, machine, heap.keys[0]), machine)
-
-
-@Kernel
-def _sum_on_first_free(
-    heap: Heap, times: FloatArray, factors: FloatArray, placed: IntArray, machine_of: IntArray
+def _occupy_first_free(
+    model: Model, partial: Partial, heap: Heap, jobs: IntArray, machine_of: IntArray
 ) -> None:
-    """The classic clock's fast path. It notes only each job's machine, which halves the time."""
-    for job in range(len(times)):
-        machine = machine_of[job] = heap.items[0]
-        replace_top(heap, heap.keys[0] + times[job] * factors[placed[machine]], machine)
-        placed[machine] += 1
+    for at, job in enumerate(jobs):
+        machine = machine_of[at] = heap.items[0]
+        replace_top(heap, occupy(model, partial, job, machine, heap.keys[0]), machine)
+
+
+def new_chooser(
+    problem: Problem,
+    choice: Choice,
+    insert: bool = False,
+    penalty: FloatArray | None = None,
+    pinned: FloatArray | IntArray | None = None,
+) -> Chooser:
+    """A chooser for this problem. The arguments are those of `place`, and are not checked."""
+    symmetric = problem.interchangeable_machines and penalty is None and pinned is None
+    return Chooser(
+        choice=CHOICES.index(choice),
+        insert=bool(insert),
+        penalty=read_only(np.zeros((0, 0)) if penalty is None else np.array(penalty, order="C")),
+        pinned=ints(0) if pinned is None else pinned.astype(np.int64),
+        equal_machines=problem.equal_machines,
+        symmetric=symmetric,
+        by_start_alone=symmetric and _starts_decide(problem, choice, insert),
+    )
+
+
+def _starts_decide(problem: Problem, choice: Choice, insert: bool) -> bool:
+    """Whether a choice among interchangeable machines needs only their times and the data's."""
+    return choice == "start" and not insert and problem.model.extensions is None
+
+
+@inline
+def soonest_cost(model: Model, task: int, machine: int, start: float, equal: bool) -> float:
+    """What "the earliest start" compares. Unequal machines add the task's normal time.
+
+    The papers assume equal machines, and would send a task to one that is idle because it is slow.
+    """
+    return start if equal else start + normal_time(model, task, machine)
+
+
+@inline
+def choose_machine(
+    model: Model,
+    partial: Partial,
+    gaps: Gaps,
+    chooser: Chooser,
+    task: int,
+    arrival: tuple[float, int, float],
+) -> tuple[int, float, int]:
+    """The task's machine, its start there, and the gap that it fills or -1.
+
+    `arrival` is what the clock's `arrivals` says of the task.
+    """
+    # With equal links, only the last message's sender can have the data any sooner.
+    elsewhere, sender, at_sender = arrival
+    if chooser.by_start_alone:
+        return _soonest_start(partial, elsewhere, sender, at_sender)
+    first, stop = 0, model.machines
+    idle = -1
+    if len(chooser.pinned) and chooser.pinned[task] >= 0:
+        first, stop = chooser.pinned[task], chooser.pinned[task] + 1
+    elif chooser.choice == _SENDER_OR_IDLE:
+        idle = idlest_for(model, partial, task, chooser.equal_machines)
+    best, chosen, chosen_start, chosen_gap = np.inf, -1, 0.0, -1
+    time = 0.0
+    for machine in range(first, stop):
+        if idle >= 0 and machine != idle and machine != sender:
+            continue
+        ready = at_sender if machine == sender else elsewhere
+        if len(model.links):
+            ready = data_ready(model, partial, task, machine)
+        if model.extensions is not None:
+            ready = not_before(model, task, machine, ready)
+            if ready == np.inf:
+                continue
+        free = partial.free[machine]
+        start = ready if ready > free else free
+        if chooser.choice == _FINISH or chooser.insert:
+            time = actual_time(model, partial, task, machine, start)
+        extra = time
+        if chooser.choice != _FINISH:
+            extra = soonest_cost(model, task, machine, 0.0, chooser.equal_machines)
+        penalty = chooser.penalty[task, machine] if len(chooser.penalty) else 0.0
+        gap = -1
+        if chooser.insert and ready < free and ready + extra + penalty < best:
+            gap = find_gap(gaps, partial, machine, ready, time)
+            if gap >= 0:
+                start = max(ready, gaps.idle_since[gap])
+        score = (free if chooser.choice == _IDLE else start + extra) + penalty
+        if score < best or chosen < 0:
+            best, chosen, chosen_start, chosen_gap = score, machine, start, gap
+        if chooser.symmetric and partial.placed[machine] == 0:
+            break
+    return chosen, chosen_start, chosen_gap
+
+
+@inline
+def _soonest_start(
+    partial: Partial, elsewhere: float, sender: int, at_sender: float
+) -> tuple[int, float, int]:
+    """The fast path of the list rules, under `by_start_alone`."""
+    soonest, chosen = np.inf, 0
+    for machine, free in enumerate(partial.free):
+        ready = at_sender if machine == sender else elsewhere
+        start = ready if ready > free else free
+        if start < soonest:
+            soonest, chosen = start, machine
+        if partial.placed[machine] == 0:
+            break
+    return chosen, soonest, -1
+
+
+@inline
+def idlest_for(model: Model, partial: Partial, task: int, equal: bool) -> int:
+    """The machine on which the task could start first, if its data were everywhere."""
+    best, chosen = np.inf, 0
+    for machine in range(model.machines):
+        start = not_before(model, task, machine, partial.free[machine])
+        cost = soonest_cost(model, task, machine, start, equal)
+        if cost < best:
+            best, chosen = cost, machine
+    return chosen

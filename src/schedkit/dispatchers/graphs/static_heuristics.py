@@ -6,8 +6,7 @@ import numpy as np
 from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.problem import Problem
-from schedkit.dispatchers.graphs.machine_choice import Choice
-from schedkit.dispatchers.graphs.placement import place
+from schedkit.dispatchers.graphs.placement import Choice, place
 from schedkit.dispatchers.graphs.ranks import (
     downward_rank,
     optimistic_costs,
@@ -61,7 +60,8 @@ def _critical_path(problem: Problem, upward: FloatArray) -> list[int]:
     if len(problem) == 0:
         return []
     outward = problem.mean_delays(problem.graph.successors)
-    owners, onward = outward.owners(), upward[outward.task] + outward.data
+    owners = outward.owners()
+    onward = upward[outward.task] + outward.data
     longest = np.zeros(len(problem))
     np.maximum.at(longest, owners, onward)
     critical = np.flatnonzero(onward == longest[owners])[::-1]
@@ -107,12 +107,15 @@ class MCP(Dispatcher):
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
         # The earliest latest-start is the highest upward rank. The successors' ranks break ties.
-        ranks, outward = upward_rank(problem), problem.graph.successors
+        ranks = upward_rank(problem)
+        outward = problem.graph.successors
         order = np.argsort(-ranks, kind="stable")
         tied = np.diff(ranks[order]) == 0
         if problem.has_edges and tied.any():
             at = np.flatnonzero(np.append(tied, False) | np.append(False, tied))
-            own, later, first = (-ranks).tolist(), (-ranks[outward.task]).tolist(), outward.first
+            own = (-ranks).tolist()
+            later = (-ranks[outward.task]).tolist()
+            first = outward.first
             order[at] = sorted(
                 order[at].tolist(),
                 key=lambda task: (own[task], *sorted(later[first[task] : first[task + 1]]), 1),
@@ -129,7 +132,8 @@ class FCP(Dispatcher):
     """
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        ranks, window = upward_rank(problem), problem.machines
+        ranks = upward_rank(problem)
+        window = problem.machines
         return place(
             problem, ranks, choice="sender-or-idle", insert=False, window=window, context=context
         )

@@ -15,9 +15,15 @@ from schedkit.dispatchers.graphs.placement import tasks_wait
 from schedkit.dispatchers.graphs.ranks import upward_rank
 from schedkit.dispatchers.graphs.static_heuristics import HEFT
 from schedkit.dispatchers.rules.batch_filling import Style, best_filling
-from schedkit.dispatchers.rules.due_date_rules import ATC, EDD, WSPT, weight_per_time
 from schedkit.dispatchers.rules.family_costs import Families, estimate_families
-from schedkit.dispatchers.rules.list_rules import LptSpt, shortest_first
+from schedkit.dispatchers.rules.list_rules import (
+    ATC,
+    EDD,
+    WSPT,
+    LptSpt,
+    shortest_first,
+    weight_per_time,
+)
 from schedkit.dispatchers.rules.list_scheduling import list_schedule
 from schedkit.dispatchers.rules.moore import Moore
 from schedkit.engine.partial import Partial, partial_makespan, partial_plan
@@ -33,12 +39,19 @@ _PLAIN_RULES: dict[str, Dispatcher] = {
 # Above this many tasks only the most promising plans are tried.
 _LARGE = 20_000
 # How many deadlines the first way to fill tries, and each later one.
-_FIRST_PASSES, _LATER_PASSES = 7, 3
+_FIRST_PASSES = 7
+_LATER_PASSES = 3
 # The most steps of one filling: a look at each family on each machine, and at each task for each
 # machine over which its family spreads.
 _MOST_WORK = 1e8
 # How far the priorities, in standard deviations, must differ before a machine changes its family.
-_LOYALTIES = 3.0, 1.0, 1e9
+_SETUP_PENALTIES = 3.0, 1.0, 1e9
+# A later way to fill starts from this share of the shortest makespan so far.
+_NEXT_DEADLINE = 0.98
+# In the order of choosing, a family's regret counts this many times as much as its size.
+_REGRET_WEIGHT = 5
+# How many list schedules a large problem gets.
+_LISTS_IF_LARGE = 2
 
 
 @attrs.frozen
@@ -77,7 +90,8 @@ def _plans(problem: Problem, context: Context) -> Iterator[Plan]:
         if problem.learns and not large:
             yield shortest_first(problem, filling.machine[filling.newest_copy])
     else:
-        yield from islice(_loyal_lists(problem, context, filling), 2 if large else None)
+        lists = _batching_lists(problem, context, filling)
+        yield from islice(lists, _LISTS_IF_LARGE if large else None)
 
 
 def _fillings(problem: Problem, context: Context, thorough: bool) -> Iterator[Partial]:
@@ -92,8 +106,9 @@ def _fillings(problem: Problem, context: Context, thorough: bool) -> Iterator[Pa
             styles += [_by_unit_time(problem, families), _by_size(families)]
         for style in styles:
             passes = _LATER_PASSES if deadline else _FIRST_PASSES
-            yield (filling := best_filling(problem, context, families, style, passes, deadline))
-            deadline = min(deadline or np.inf, 0.98 * partial_makespan(filling))
+            filling = best_filling(problem, context, families, style, passes, deadline)
+            yield filling
+            deadline = min(deadline or np.inf, _NEXT_DEADLINE * partial_makespan(filling))
             if context.should_stop():
                 return
 
@@ -128,7 +143,9 @@ def _by_regret(families: Families) -> Style:
     priced = _priced(families)
     least = priced.min(axis=1)
     regret = np.minimum(priced, 2 * least[:, None]).mean(axis=1) - least
-    return Style(np.argsort(-least / 5 - regret, kind="stable"), split_loss=0.15, tight=True)
+    return Style(
+        np.argsort(-least / _REGRET_WEIGHT - regret, kind="stable"), split_loss=0.15, tight=True
+    )
 
 
 def _by_size(families: Families) -> Style:
@@ -144,16 +161,16 @@ def _by_unit_time(problem: Problem, families: Families) -> Style:
     return Style(order, split_loss=0.1, tight=False)
 
 
-def _loyal_lists(problem: Problem, context: Context, filling: Partial | None) -> Iterator[Plan]:
+def _batching_lists(problem: Problem, context: Context, filling: Partial | None) -> Iterator[Plan]:
     """List schedules in which machines stay with a family: on the filling's machines, or on any."""
     homes: list[IntArray | None] = [None]
     if filling is not None and len(problem) * problem.machines <= _MOST_WORK:
         homes.insert(0, filling.machine[filling.newest_copy])
     rules = _priorities(problem, context, filling)
-    loyalties = _LOYALTIES if len(problem.families) > 1 else _LOYALTIES[-1:]
-    for loyalty, priorities, pinned in product(loyalties, rules, homes):
-        margin = loyalty * (float(priorities.std()) or 1.0)
-        yield list_schedule(problem, context, priorities, loyalty=margin, pinned=pinned)
+    penalties = _SETUP_PENALTIES if len(problem.families) > 1 else _SETUP_PENALTIES[-1:]
+    for penalty, priorities, pinned in product(penalties, rules, homes):
+        margin = penalty * (float(priorities.std()) or 1.0)
+        yield list_schedule(problem, context, priorities, setup_penalty=margin, pinned=pinned)
 
 
 def _priorities(problem: Problem, context: Context, filling: Partial | None) -> list[FloatArray]:

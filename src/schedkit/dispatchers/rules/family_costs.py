@@ -18,6 +18,13 @@ _SAMPLES = 4
 _PRICE_ROUNDS = 24
 # A machine that is 1% dearer for a family gets this many percent less of it.
 _SHARPNESS = 12
+# The most by which one round, and all rounds together, scale a machine's pull on the families.
+_MOST_STEP = 8
+_MOST_PULL = 1e30
+# The least share of a mean task that a task counts for, and the least factor of a family's costs.
+_LEAST_SHARE = 1e-9
+# It is added to times by which others are divided.
+_TINY = 1e-100
 
 
 class Families(NamedTuple):
@@ -40,8 +47,9 @@ def estimate_families(problem: Problem, family_of: IntArray) -> Families:
     counts = np.bincount(family_of)
     # NumPy radix-sorts narrow integers.
     narrow = family_of[by_unit].astype(np.min_scalar_type(len(counts)))
-    tasks, first = by_unit[np.argsort(narrow, kind="stable")], np.append(0, counts.cumsum())
-    sizes = problem.durations[tasks] + 1e-9 * (problem.durations.mean() or 1)
+    tasks = by_unit[np.argsort(narrow, kind="stable")]
+    first = np.append(0, counts.cumsum())
+    sizes = problem.durations[tasks] + _LEAST_SHARE * (problem.durations.mean() or 1)
     costs = _normal_costs(problem, tasks, first)
     if problem.learns and not problem.interchangeable_machines:
         _apply_learning.sized(2 * len(tasks) + 30 * _SAMPLES * costs.size)(
@@ -58,7 +66,8 @@ def estimate_families(problem: Problem, family_of: IntArray) -> Families:
 def _normal_costs(problem: Problem, tasks: IntArray, first: IntArray) -> FloatArray:
     costs: FloatArray
     if problem.work.ndim == 2:
-        table, starts = problem.duration_table[tasks], first[:-1]
+        table = problem.duration_table[tasks]
+        starts = first[:-1]
         able = np.isfinite(table)
         costs = np.add.reduceat(np.where(able, table, problem.durations[tasks, None]), starts)
         return np.where(np.logical_or.reduceat(able, starts), costs, np.inf)
@@ -76,7 +85,8 @@ def _apply_learning(
 ) -> None:
     if model.extensions is not None:
         for family in range(len(first) - 1):
-            begin, stop = first[family], first[family + 1]
+            begin = first[family]
+            stop = first[family + 1]
             _learn_family(model.extensions, tasks[begin:stop], sizes[begin:stop], costs, family)
 
 
@@ -89,15 +99,19 @@ def _learn_family(
     for size in sizes:
         total += size
     for machine in range(len(extensions.available)):
-        at, done, gained, factors = 0, 0.0, 0.0, 0.0
+        at = 0
+        done = 0.0
+        gained = 0.0
+        factors = 0.0
         known = extensions.experience[machine, extensions.family[tasks[0]]]
         overall = extensions.overall_experience[machine]
         for sample in range(_SAMPLES):
             while done + sizes[at] < total * (sample + 0.5) / _SAMPLES:
-                done, gained = done + sizes[at], gained + gain_of(extensions, tasks[at], sizes[at])
+                done += sizes[at]
+                gained += gain_of(extensions, tasks[at], sizes[at])
                 at += 1
             factors += factor_for(extensions, tasks[at], machine, known + gained, overall + gained)
-        costs[family, machine] *= max(factors / _SAMPLES, 1e-9)
+        costs[family, machine] *= max(factors / _SAMPLES, _LEAST_SHARE)
 
 
 def _prices(costs: FloatArray, available: FloatArray) -> FloatArray:
@@ -109,11 +123,14 @@ def _prices(costs: FloatArray, available: FloatArray) -> FloatArray:
     prices = np.ones(costs.shape[1])
     if (costs == costs[:, :1]).all():
         return prices
-    least = costs.min(axis=1, keepdims=True) + 1e-100
-    merits = np.minimum(least / (costs + 1e-100), 1)
-    appeal, work = merits**_SHARPNESS, np.where(np.isfinite(costs), costs, 0)
-    demand, pull = appeal * work, np.ones(len(prices))
+    least = costs.min(axis=1, keepdims=True) + _TINY
+    merits = np.minimum(least / (costs + _TINY), 1)
+    appeal = merits**_SHARPNESS
+    work = np.where(np.isfinite(costs), costs, 0)
+    demand = appeal * work
+    pull = np.ones(len(prices))
     for _ in range(_PRICE_ROUNDS):
-        ends = available + pull * ((1 / (appeal @ pull)) @ demand) + 1e-100
-        pull = (pull * (np.median(ends) / ends).clip(1 / 8, 8)).clip(1e-30, 1e30)
+        ends = available + pull * ((1 / (appeal @ pull)) @ demand) + _TINY
+        step = (np.median(ends) / ends).clip(1 / _MOST_STEP, _MOST_STEP)
+        pull = (pull * step).clip(1 / _MOST_PULL, _MOST_PULL)
     return pull ** (-1 / _SHARPNESS)

@@ -10,6 +10,14 @@ from schedkit.core.problem import Problem
 from schedkit.support.arrays import FloatArray, IntArray, Plan, stable_order
 from schedkit.support.limits import number
 
+# Groups are wedges if durations and distances correlate this well, and then balance this power.
+_WEDGE_CORRELATION = 0.5
+_WEDGE_POWER = 3
+# The share of a task's offset that is added to its direction, to keep those of one in order.
+_TRACE = 1e-6
+# It stands for 0 among weights and divisors.
+_TINY = 1e-12
+
 
 @attrs.frozen
 class Locality(Dispatcher):
@@ -35,12 +43,12 @@ class Locality(Dispatcher):
         spread = problem.features.std(axis=0)
         points = (problem.features - problem.features.mean(axis=0)) / np.where(spread, spread, 1)
         directions = _directions(points, durations)
-        power = (1 if directions is None else 3) if self.power is None else self.power
-        weights = (durations / (durations.max() or 1)) ** power + 1e-12
+        power = (1 if directions is None else _WEDGE_POWER) if self.power is None else self.power
+        weights = (durations / (durations.max() or 1)) ** power + _TINY
         shares = np.ones(problem.machines)
         if not problem.equal_machines:
             totals = problem.duration_table.sum(axis=0)
-            shares = 1 / np.maximum(totals, 1e-12 * totals.max())
+            shares = 1 / np.maximum(totals, _TINY * totals.max())
         points = points if directions is None else directions
         groups = _split(np.arange(len(problem)), points, weights, shares, directions is not None)
         return [group[stable_order(durations[group])] for group in map(np.sort, groups)]
@@ -53,10 +61,10 @@ def _directions(points: FloatArray, durations: FloatArray) -> FloatArray | None:
     """
     offsets = points - points[durations == durations.min()].mean(axis=0)
     distances = np.linalg.norm(offsets, axis=1)
-    if distances.std() * durations.std() == 0 or np.corrcoef(distances, durations)[0, 1] < 0.5:
+    constant = distances.std() * durations.std() == 0
+    if constant or np.corrcoef(distances, durations)[0, 1] < _WEDGE_CORRELATION:
         return None
-    # A trace of the distance keeps tasks of one direction in order.
-    directions: FloatArray = offsets / np.maximum(distances, 1e-12)[:, None] + 1e-6 * offsets
+    directions: FloatArray = offsets / np.maximum(distances, _TINY)[:, None] + _TRACE * offsets
     return directions
 
 
@@ -68,7 +76,8 @@ def _split(
         return [tasks]
     if len(tasks) <= len(shares):
         return [tasks[at : at + 1] for at in range(len(shares))]
-    half, centred = len(shares) // 2, points[tasks] - points[tasks].mean(axis=0)
+    half = len(shares) // 2
+    centred = points[tasks] - points[tasks].mean(axis=0)
     widest = np.linalg.svd(centred, full_matrices=False)[2][0]
     widest *= np.sign(widest[np.argmax(np.abs(widest))])
 

@@ -12,17 +12,22 @@ from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.problem import Problem
 from schedkit.core.simulator import simulate
-from schedkit.dispatchers.graphs.machine_choice import not_before, timing_work
-from schedkit.dispatchers.rules.due_date_rules import EDD, whole_times
-from schedkit.dispatchers.rules.haste import finish_in_haste
-from schedkit.dispatchers.rules.list_rules import times_on
+from schedkit.dispatchers.graphs.list_loop import (
+    complete_greedily,
+    not_before,
+    timing_work,
+)
+from schedkit.dispatchers.rules.list_rules import EDD, times_on, whole_times
 from schedkit.dispatchers.rules.list_scheduling import list_schedule
-from schedkit.dispatchers.rules.skew_heap import SkewHeaps, insert_item, new_skew_heaps, remove_top
 from schedkit.engine.clock import append, earliest_end
+from schedkit.engine.heap import SkewHeaps, insert_item, new_skew_heaps, remove_top
 from schedkit.engine.kernels import SLICE, Kernel, inline
 from schedkit.engine.model import Model, normal_time
 from schedkit.engine.partial import Partial, new_partial, partial_plan
 from schedkit.support.arrays import FloatArray, IntArray, Plan, ints, stable_order
+
+# A task that takes no time counts as taking this, so that it has a weight per time.
+_LEAST_TIME = 1e-200
 
 
 class _Selection(NamedTuple):
@@ -50,7 +55,8 @@ class Moore(Dispatcher):
     """
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        times, partial = whole_times(problem), new_partial(problem.model)
+        times = whole_times(problem)
+        partial = new_partial(problem.model)
         dues = problem.graph.latest_ends(problem.dues, times)
         order = stable_order(dues)
         selection = _Selection(
@@ -74,7 +80,7 @@ class Moore(Dispatcher):
         _append_if_on_time.sized(10 * len(problem) * timing_work(problem))(
             problem.model, partial, selection, order
         )
-        finish_in_haste(problem, partial)
+        complete_greedily(problem, partial)
         return partial_plan(partial)
 
 
@@ -89,17 +95,21 @@ def _extra_times(problem: Problem, context: Context) -> FloatArray:
 
 @Kernel
 def _select(model: Model, selection: _Selection, order: IntArray) -> None:
-    dues, _, _, machine_of, load, kept = selection
+    machine_of = selection.machine
+    load = selection.load
+    kept = selection.kept
     for task in order:
+        due = selection.dues[task]
         machine = _machine_for(model, selection, task)
         if machine >= 0:
             machine_of[task] = machine
             insert_item(kept, machine, task, _worth(model, selection, task, machine))
-            while machine_of[task] >= 0 and _end(model, selection, task, machine) > dues[task]:
+            while machine_of[task] >= 0 and _end(model, selection, task, machine) > due:
                 dropped = kept.top[machine]
                 remove_top(kept, machine)
                 machine_of[dropped] = -1
-                load[machine] -= _time(model, selection, dropped, machine) * (dropped != task)
+                if dropped != task:
+                    load[machine] -= _time(model, selection, dropped, machine)
             if machine_of[task] >= 0:
                 load[machine] = _end(model, selection, task, machine)
 
@@ -108,7 +118,8 @@ def _select(model: Model, selection: _Selection, order: IntArray) -> None:
 def _machine_for(model: Model, selection: _Selection, task: int) -> int:
     """Where the task ends first, if on time; or else where it outweighs another most; or -1."""
     earliest, on_time, most_gain, by_dropping = np.inf, -1, 0.0, -1
-    due, kept = selection.dues[task], selection.kept
+    due = selection.dues[task]
+    kept = selection.kept
     for machine in range(model.machines):
         end = _end(model, selection, task, machine)
         if end <= due:
@@ -138,7 +149,7 @@ def _end(model: Model, selection: _Selection, task: int, machine: int) -> float:
 @inline
 def _worth(model: Model, selection: _Selection, task: int, machine: int) -> float:
     weight: float = selection.weights[task]
-    return weight / max(_time(model, selection, task, machine), 1e-200)
+    return weight / max(_time(model, selection, task, machine), _LEAST_TIME)
 
 
 @Kernel

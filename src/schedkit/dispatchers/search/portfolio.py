@@ -16,8 +16,7 @@ from schedkit.dispatchers.graphs import static_heuristics as static
 from schedkit.dispatchers.graphs.dsh import DSH
 from schedkit.dispatchers.graphs.flb import FLB
 from schedkit.dispatchers.rules.batch import Batch
-from schedkit.dispatchers.rules.due_date_rules import ATC, LeastSlack
-from schedkit.dispatchers.rules.list_rules import LPT, SNPT
+from schedkit.dispatchers.rules.list_rules import ATC, LPT, SNPT, LeastSlack
 from schedkit.dispatchers.search.graphs.steps import without_idle_copies
 from schedkit.dispatchers.search.method import Method
 from schedkit.dispatchers.search.state import State

@@ -34,8 +34,9 @@ class Pool(NamedTuple):
 
 def pools_of(problem: Problem) -> list[Pool]:
     """Ways to pool the machines: by least times and, for a table, by the assignment LP as well."""
-    ways = [least_work] + [weighted_work] * (Part.COST_TABLE in problem.parts)
-    pairs = (way(problem) for way in ways)
+    pairs = [least_work(problem)]
+    if Part.COST_TABLE in problem.parts:
+        pairs.append(weighted_work(problem))
     return [Pool(work * problem.factors.min(), speeds) for work, speeds in pairs]
 
 
@@ -50,7 +51,8 @@ def task_windows(
     problem: Problem, before: FloatArray | None = None, after: FloatArray | None = None
 ) -> Windows:
     """The windows of a classic problem. `before` and `after` are known heads and tails."""
-    times, fastest = least_times(problem), problem.link_bandwidths.max()
+    times = least_times(problem)
+    fastest = problem.link_bandwidths.max()
     heads = _least_waits(problem, problem.graph, times, fastest, before)
     # With copies, successors on different machines can all be spared their delay.
     outward = np.inf if problem.duplicate else fastest
@@ -62,14 +64,16 @@ def task_windows(
 def window_bound(problem: Problem, windows: Windows) -> float:
     """The longest path, or the load of the tasks that start late or must end early."""
     heads, times, tails = windows
-    bounds, pools = [np.max(heads + times + tails)], pools_of(problem)
+    bounds = [np.max(heads + times + tails)]
+    pools = pools_of(problem)
     for before, after in (heads, tails), (tails, heads):
         latest = stable_order(-before)
         shared = np.max([np.cumsum(work[latest]) / speeds.sum() for work, speeds in pools], axis=0)
         bounds.append(np.max(before[latest] + shared + np.minimum.accumulate(after[latest])))
     if not problem.duplicate:
         # A machine's first task gets all its data from afar, and its last sends all its data.
-        graph, used = problem.graph, min(problem.machines, len(times))
+        graph = problem.graph
+        used = min(problem.machines, len(times))
         idle = _remote_waits(problem, graph.predecessors, heads, times)[:used]
         idle += _remote_waits(problem, graph.successors, tails, times)[:used]
         for work, speeds in [*pools, Pool(times, np.ones(used))]:
@@ -119,12 +123,18 @@ def _bound_starts(
         edges = range(first[task], first[task + 1])
         if len(edges) == 0:
             continue
-        first_start, shortest, total = np.inf, np.inf, 0.0
-        least, last_arrival, runner_up = waits[task], 0.0, 0.0
+        first_start = np.inf
+        shortest = np.inf
+        total = 0.0
+        least = waits[task]
+        last_arrival = 0.0
+        runner_up = 0.0
         for edge in edges:
-            start, time = waits[predecessors[edge]], times[predecessors[edge]]
+            start = waits[predecessors[edge]]
+            time = times[predecessors[edge]]
             first_start = start if start < first_start else first_start
-            total, shortest = total + time, time if time < shortest else shortest
+            total = total + time
+            shortest = time if time < shortest else shortest
             least = start + time if start + time > least else least
             arrival = start + time + delays[edge]
             if arrival > last_arrival:
@@ -145,17 +155,22 @@ def _wait_with_queue(
     inward: Neighbours, times: FloatArray, heap: Heap, waits: FloatArray, task: int, least: float
 ) -> float:
     """The best wait over every number of predecessors at home, given that it is `least` or more."""
-    (first, predecessors, delays), (keys, _, size) = inward, heap
+    first, predecessors, delays = inward
+    keys, _, size = heap
     size[0] = 0
     for edge in range(first[task], first[task + 1]):
         earlier = predecessors[edge]
         arrival = waits[earlier] + times[earlier] + delays[edge]
         if arrival > least:
             push(heap, -arrival, earlier)
-    first_start, queued, home = np.inf, 0.0, least
+    first_start = np.inf
+    queued = 0.0
+    home = least
     while size[0] and home < -keys[0]:
-        arrival, earlier = -keys[0], pop(heap)
-        first_start, queued = min(first_start, waits[earlier]), queued + times[earlier]
+        arrival = -keys[0]
+        earlier = pop(heap)
+        first_start = min(first_start, waits[earlier])
+        queued = queued + times[earlier]
         if first_start + queued >= arrival:  # It is no later to send this one's data.
             return float(arrival)
         home = max(home, first_start + queued)
