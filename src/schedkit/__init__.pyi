@@ -53,9 +53,9 @@ from .report.schedule_charts import plot_convergence, plot_graph
 from .report.schedule_files import save_schedule
 from .running.execution import Execution
 from .running.faults import Failure, TaskError
+from .running.learners import measure_curve
 from .running.mapping import map
 from .running.performing import run
-from .running.practice import measure_curve
 from .support.arrays import FloatArray, IntArray, Plan
 from .support.errors import InputError, PlanError, RunError, SchedkitError, UnsupportedError
 from .support.version import __version__

@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 from schedkit.running import generators
 from schedkit.running.logs import Outbox
-from schedkit.running.pickling import Parcel
+from schedkit.running.pickling import Payload
 from schedkit.running.streams import Place, Share, split_copies, split_imported
 
 
 class Briefing(NamedTuple):
     """What a fresh worker is sent first: its Start, the caller's settings, and its streams."""
 
-    start: Parcel
-    settings: dict[str, Parcel]
+    start: Payload
+    settings: dict[str, Payload]
     place: Place | None
 
     def for_start(self, number: int) -> "Briefing":
@@ -54,7 +54,7 @@ def settle_fork(share: Share | None) -> list[bytes]:
     return share.begin()
 
 
-def _adopt(waiting: dict[str, Parcel]) -> None:
+def _adopt(waiting: dict[str, Payload]) -> None:
     """Make the settings of the modules that have been imported, and take them off the list."""
     while ready := [name for name in waiting if name in sys.modules]:
         for call in waiting.pop(ready[0]).open():
@@ -64,7 +64,7 @@ def _adopt(waiting: dict[str, Parcel]) -> None:
 class _LateImports:
     """An import hook that gives the modules that tasks import their settings and streams too."""
 
-    def __init__(self, waiting: dict[str, Parcel], place: Place | None) -> None:
+    def __init__(self, waiting: dict[str, Payload], place: Place | None) -> None:
         self._waiting = waiting
         self._place = place
         self._importing = threading.Lock()

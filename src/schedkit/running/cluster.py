@@ -20,7 +20,7 @@ import attrs
 from schedkit.running.briefing import Briefing
 from schedkit.running.faults import ClusterLostError
 from schedkit.running.journal import FailureRecord
-from schedkit.running.pickling import Parcel
+from schedkit.running.pickling import Payload
 from schedkit.running.pools import Job, PoolOptions
 from schedkit.running.serving import Limits
 from schedkit.running.worker import Report, Worker
@@ -37,7 +37,7 @@ class _Relay:
     def __init__(self, function: Briefing, limits: Limits) -> None:
         self._worker, self._calls = Worker(function, limits), 0
 
-    def call(self, number: int, batch: Parcel | None) -> Report | None:
+    def call(self, number: int, batch: Payload | None) -> Report | None:
         """Start the batch, if there is one, and wait a moment for the report."""
         if number != self._calls:  # Dask repeats what it has lost, and no task may run twice.
             return _lost("its Dask worker restarted")
@@ -63,7 +63,7 @@ class _Seat:
     calls: int = 0
 
 
-class DaskPool:
+class DaskBackend:
     """Processes on the workers of a Dask cluster: by default, one for each of their threads."""
 
     loses_batches = True
@@ -136,12 +136,12 @@ class DaskPool:
         future = asyncio.run_coroutine_threadsafe(exchange, self._client.loop.asyncio_loop)
         self._busy[future] = machine
 
-    async def _exchange(self, seat: _Seat, batch: Parcel | Report) -> Report:
+    async def _exchange(self, seat: _Seat, batch: Payload | Report) -> Report:
         """On the client's event loop. Each call is short, so that none outlives the client."""
-        report, parcel = (batch, None) if isinstance(batch, Report) else (None, batch)
+        report, payload = (batch, None) if isinstance(batch, Report) else (None, batch)
         while report is None:
-            report = await self._call(seat.address, _Relay.call, seat.relay, seat.calls, parcel)
-            seat.calls, parcel = seat.calls + 1, None
+            report = await self._call(seat.address, _Relay.call, seat.relay, seat.calls, payload)
+            seat.calls, payload = seat.calls + 1, None
         return report
 
     def wait(self) -> Iterator[tuple[int, Report | int]]:

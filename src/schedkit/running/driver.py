@@ -1,6 +1,6 @@
 """The one loop that feeds worker processes, for `map`, `run`, `compare` and agents' learners.
 
-A Queue decides which items each machine gets, and a Pool holds the processes. The loop between
+A Queue decides which items each machine gets, and a Backend holds the processes. The loop between
 them sizes the batches, and makes a fault cost only the task that had it.
 """
 
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol
 
 from schedkit.running.faults import ClusterLostError, Failure
 from schedkit.running.journal import read_records
-from schedkit.running.pools import Job, LocalPool, Pool, PoolOptions
+from schedkit.running.pools import Backend, Job, LocalBackend, PoolOptions
 from schedkit.running.worker import Report
 from schedkit.support.errors import RunError
 
@@ -48,22 +48,22 @@ class Queue(Protocol):
 
 
 @contextmanager
-def open_pool(job: Job, options: PoolOptions) -> Iterator[Pool]:
+def open_pool(job: Job, options: PoolOptions) -> Iterator[Backend]:
     """A pool whose workers are ready for the job, which has at least one item."""
-    pool: Pool
+    pool: Backend
     if options.cluster is None:
-        pool = LocalPool(job, options)
+        pool = LocalBackend(job, options)
     else:
-        from schedkit.running.cluster import DaskPool
+        from schedkit.running.cluster import DaskBackend
 
-        pool = DaskPool(job, options)
+        pool = DaskBackend(job, options)
     with closing(pool):
         pool.start()
         _await_workers(pool)
         yield pool
 
 
-def _await_workers(pool: Pool) -> None:
+def _await_workers(pool: Backend) -> None:
     """An empty batch makes each worker load its function."""
     for machine in range(pool.machines):
         pool.submit(machine, range(0))
@@ -80,7 +80,7 @@ def _await_workers(pool: Pool) -> None:
                 waiting -= 1
 
 
-def drive(pool: Pool, queue: Queue, retries: int = 0) -> Iterator[Finished]:
+def drive(pool: Backend, queue: Queue, retries: int = 0) -> Iterator[Finished]:
     """Perform the queue's tasks, and yield them as they finish.
 
     A task whose process dies is started again up to `retries` times.
@@ -99,7 +99,7 @@ def drive(pool: Pool, queue: Queue, retries: int = 0) -> Iterator[Finished]:
 
 
 class _Loop:
-    def __init__(self, pool: Pool, queue: Queue, retries: int) -> None:
+    def __init__(self, pool: Backend, queue: Queue, retries: int) -> None:
         self._pool, self._queue, self._retries = pool, queue, retries
         self._sizes = [1] * pool.machines
         self._idle = dict.fromkeys(range(pool.machines))

@@ -87,10 +87,14 @@ class Execution(Generic[R]):
         and `normal`, the time of one unit in the problem. An agent adds `cost`. If tasks have
         quantities, there is `quantity` too, and `duration` is called `total time`.
         """
-        measured, problem = self.measured, self.planned.problem
+        measured = self.measured
+        problem = self.planned.problem
         order = stable_order(measured.starts)
-        tasks, machines = measured.task_indices[order], measured.machine_indices[order]
-        ids, quantities = list(problem.ids), problem.quantities[tasks]
+        tasks = measured.task_indices[order]
+        machines = measured.machine_indices[order]
+        ids = list(problem.ids)
+        quantities = problem.quantities[tasks]
+        durations = measured.ends - measured.starts
         in_lots = bool((problem.quantities != 1).any())
         columns = {
             "task": [ids[task] for task in tasks.tolist()],
@@ -100,9 +104,7 @@ class Execution(Generic[R]):
             "normal": (problem.durations[tasks] / quantities).tolist(),
             "start": measured.starts[order].tolist(),
             "end": measured.ends[order].tolist(),
-            "total time" if in_lots else "duration": (measured.ends - measured.starts)[
-                order
-            ].tolist(),
+            "total time" if in_lots else "duration": durations[order].tolist(),
             "cost": None if self.costs is None else self.costs[order].tolist(),
         }
         return {header: column for header, column in columns.items() if column is not None}
@@ -111,10 +113,13 @@ class Execution(Generic[R]):
         """A sentence on the tasks that have no result, which is empty if all have one."""
         if self.complete:
             return ""
-        first = [f"task {id!r} {failure.reason}; " for id, failure in self.failures.items()][:1]
-        count = len(self.planned.problem)
-        not_run = f", and {len(self.not_run):,} did not run" * bool(self.not_run)
-        return f"{''.join(first)}{len(self.failures):,} of {count:,} tasks failed{not_run}"
+        sentence = f"{len(self.failures):,} of {len(self.planned.problem):,} tasks failed"
+        if self.failures:
+            id, failure = next(iter(self.failures.items()))
+            sentence = f"task {id!r} {failure.reason}; {sentence}"
+        if self.not_run:
+            sentence += f", and {len(self.not_run):,} did not run"
+        return sentence
 
     def _repr_html_(self) -> str:
         return as_html(self)

@@ -5,10 +5,9 @@ the results so far, and so tells which task was running. No other task fails, or
 
 A record is a result as it travels. A plain value, or a tuple of them, stands for itself. Any
 other result is pickled into bytes, and a failure is a list of a FailureRecord's fields.
-Records are marshalled, but for the integers with which a batch begins: storing those as they are
-takes a third less time for a trivial task.
 """
 
+import io
 import marshal
 import pickle
 import time
@@ -22,15 +21,10 @@ from schedkit.engine.kernels import work_clock
 from schedkit.running.faults import Failure
 from schedkit.running.pickling import pickle_result
 
-# The memory holds a header, a place for each integer, and from _STREAM on the marshalled records.
-_HEADER_BYTES, _MOST_RECORDS = 48, 2**14
-_STREAM = _HEADER_BYTES + 8 * _MOST_RECORDS
+_HEADER_BYTES = 40
 _BYTES = 2**20
-_LIST_HEAD_BYTES = 5
 _PLAIN = frozenset({int, float, bool, str, type(None)})
-# The last version of marshal's format that keeps no table of the objects seen is the quickest.
-_MARSHAL_VERSION = 2
-_FINISHED, _INTEGERS, _OVER = range(3)
+_FINISHED, _OVER = range(2)
 _BEGAN, _PAUSED_BEFORE, _PAUSED = range(3)
 
 
@@ -48,9 +42,8 @@ class Journal:
     def __init__(self, arena: Arena | None = None) -> None:
         self._arena = arena or Arena(_BYTES)
         memory = memoryview(self._arena.buffer)
-        self._counts = memory[:24].cast("q")
-        self._times = memory[24:_HEADER_BYTES].cast("d")
-        self._integers = memory[_HEADER_BYTES:_STREAM].cast("q")
+        self._counts = memory[:16].cast("q")
+        self._times = memory[16:_HEADER_BYTES].cast("d")
 
     def __reduce__(self) -> tuple[type, tuple[Arena]]:
         return Journal, (self._arena,)
@@ -79,7 +72,7 @@ class Journal:
         return time.perf_counter() - began - (paused - paused_before) if began else 0.0
 
     def clear(self) -> None:
-        self._counts[_FINISHED], self._counts[_INTEGERS] = 0, _MOST_RECORDS
+        self._counts[_FINISHED] = 0
         self._counts[_OVER] = False
         self._times[_BEGAN] = 0.0
 
@@ -89,49 +82,38 @@ class Journal:
     def perform(
         self, function: Callable[[Any], Any], items: Sequence[Any], seconds: float
     ) -> list[Any]:
-        """Note the records of the first item, and of all others that start within `seconds`.
+        """The records of the first item, and of all others that start within `seconds`.
 
-        A record that the journal has no room for ends the batch, and is returned in a list.
+        A record that the journal has no room for ends the batch.
         """
         self.note_pauses()
         self._times[_PAUSED_BEFORE] = self._times[_PAUSED]
         self._times[_BEGAN] = time.perf_counter()
-        self._arena.buffer.seek(_STREAM + _LIST_HEAD_BYTES)
-        # The loop is the whole cost of a trivial item, so it looks up only local names.
-        clock, until, counts = time.perf_counter, self.began + seconds, self._counts
-        write, dumps, integers = self._arena.buffer.write, marshal.dumps, self._integers
-        only_integers = True
-        for at, item in enumerate(items[:_MOST_RECORDS]):
+        memory = self._arena.buffer
+        memory.seek(_HEADER_BYTES)
+        until = self.began + seconds
+        records = []
+        for count, item in enumerate(items, 1):
             try:
                 record = function(item)
             except BaseException as error:
                 record = failure_record("raised", error)
-            if only_integers and type(record) is int and record.bit_length() < 64:
-                integers[at] = record
-            else:
-                if only_integers:
-                    only_integers, counts[_INTEGERS] = False, at
-                if type(record) not in _PLAIN:
-                    record = _as_record(record)
-                    if len(record) > _BYTES:
-                        return [record]
-                try:
-                    write(dumps(record, _MARSHAL_VERSION))
-                except ValueError:
-                    return [record]
-            counts[_FINISHED] = at + 1
-            if clock() > until:
+            if type(record) not in _PLAIN:
+                record = _as_record(record)
+            records.append(record)
+            try:
+                memory.write(marshal.dumps(record))
+            except ValueError:
                 break
-        return []
+            self._counts[_FINISHED] = count
+            if time.perf_counter() > until:
+                break
+        return records
 
     def records(self) -> list[Any]:
-        """The records that the worker has noted, once it has ended its batch or died."""
-        count = self.count
-        integers = min(self._counts[_INTEGERS], count)
-        # After the head of a list of their number, the other records load in one call.
-        stream = memoryview(self._arena.buffer)[_STREAM:]
-        stream[:_LIST_HEAD_BYTES] = b"[" + (count - integers).to_bytes(4, "little")
-        return [*self._integers[:integers].tolist(), *marshal.loads(stream)]
+        """The records that a worker had noted when it died."""
+        stream = io.BytesIO(self._arena.buffer[_HEADER_BYTES:])
+        return [marshal.load(stream) for _ in range(self.count)]
 
 
 def _as_record(value: Any) -> Any:

@@ -17,15 +17,17 @@ import numpy as np
 
 from schedkit.core.agent import Agent, Outcome
 from schedkit.core.context import Context
+from schedkit.core.registry import Registry, default_registry
 from schedkit.core.task import Task
 from schedkit.engine.kernels import work_clock
 from schedkit.running.agent_calls import is_third_party, learner_context, perform
 from schedkit.running.driver import drive, open_pool
-from schedkit.running.pools import Job, Pool, PoolOptions
+from schedkit.running.pools import Backend, Job, PoolOptions
 from schedkit.running.sharing import SharedQueue
 from schedkit.support.arrays import FloatArray
 from schedkit.support.collector import without_collecting
 from schedkit.support.errors import RunError, SchedkitError, plugin_errors
+from schedkit.support.limits import check_whole
 
 Sequences = Sequence[Sequence[Any]]
 _Timed = tuple[list[Outcome[Any]], float]
@@ -56,7 +58,7 @@ class Learners:
     def __init__(self, agent: Agent[Any, Any], name: str, threads: int | None = None) -> None:
         self._agent, self._name, self._threads = agent, name, threads
         self._requests: list[_Request | None] = [None]
-        self._pool: Pool | None = None
+        self._pool: Backend | None = None
         self._opened = ExitStack()
 
     def __enter__(self) -> Self:
@@ -150,10 +152,40 @@ def _learn(
     return outcomes, milliseconds
 
 
-def _only_result(pool: Pool, name: str) -> Any:
+def _only_result(pool: Backend, name: str) -> Any:
     (done,) = drive(pool, SharedQueue(1, 1))
     for failure in done.failures.values():
         if isinstance(failure.exception, SchedkitError):
             raise failure.exception
         raise RunError(f"{name} {failure.reason}", failure.trace)
     return done.results[0]
+
+
+def measure_curve(
+    agent: str | Agent[Any, Any],
+    probe: Any,
+    practice: Sequence[Any],
+    *,
+    seed: int = 0,
+    registry: Registry | None = None,
+) -> FloatArray:
+    """The costs of one task to a new learner after none, one, two ... of the practice tasks.
+
+    A third party's learners each start in a fresh process, so none profits from another.
+
+    Args:
+        agent: An Agent, or its spec.
+        probe: The task whose cost is measured.
+        practice: The tasks that are performed before it, in this order.
+        seed: The seed of the learners' random numbers.
+        registry: The registry that knows the agent's spec.
+
+    Returns:
+        An array of `len(practice) + 1` costs, which `fit` and `MeasuredCurve` take.
+    """
+    registry = registry or default_registry()
+    chosen = registry.agent(agent)
+    sequences = [[*practice[:count], probe] for count in range(len(practice) + 1)]
+    with Learners(chosen, registry.label(chosen)) as learners:
+        outcomes = learners.perform(sequences, check_whole(seed, "the seed"), all_results=False)
+    return np.array([row[-1].cost for row in outcomes], np.float64)

@@ -28,7 +28,7 @@ PICKLING_ERRORS = pickle.PicklingError, TypeError, AttributeError, RuntimeError,
 _CACHED_FUNCTION = type(functools.cache(len))
 
 
-class Parcel(NamedTuple):
+class Payload(NamedTuple):
     """A pickled value, with the loose files that define its classes and where each came from."""
 
     data: bytes
@@ -56,13 +56,13 @@ def pack(
     known: Collection[type] = (),
     beside: Collection[type] = (),
     streams: Streams | None = None,
-) -> tuple[Parcel, list[type]]:
-    """The value as a parcel, and the classes of the user's script that it holds or has `beside` it.
+) -> tuple[Payload, list[type]]:
+    """The value as a payload, and the classes of the script that it holds or has `beside` it.
 
     The receiver already has the `known` classes, and sending them again would reset their state.
     """
     stream = io.BytesIO()
-    pickler = _Outward(stream, known, streams)
+    pickler = _PayloadPickler(stream, known, streams)
     pickler.dump((value, [kind for kind in beside if kind.__module__ == "__main__"]))
     classes = list(pickler.script_classes)
     pickler.dump(classes)
@@ -71,10 +71,10 @@ def pack(
     names = [name for name in list(sys.modules) if name.startswith(MODULE_PREFIX)]
     modules = [vars(sys.modules[name]) for name in names if name.encode() in data]
     files = [(module["__loose_file__"], module["__file__"]) for module in modules]
-    return Parcel(data, files), classes
+    return Payload(data, files), classes
 
 
-class _Outward(cloudpickle.Pickler):  # type: ignore[misc]
+class _PayloadPickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(
         self, stream: io.BytesIO, known: Collection[type], streams: Streams | None
     ) -> None:
@@ -147,11 +147,11 @@ def pickle_result(value: object) -> bytes:
         return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     except (pickle.PicklingError, AttributeError):
         stream = io.BytesIO()
-        _Homeward(stream).dump(value)
+        _ResultPickler(stream).dump(value)
         return stream.getvalue()
 
 
-class _Homeward(cloudpickle.Pickler):  # type: ignore[misc]
+class _ResultPickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, type) and "<locals>" in value.__qualname__:
             identity = id(value), value.__qualname__

@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 from schedkit.running.briefing import Briefing
 from schedkit.running.forking import has_library_threads
 from schedkit.running.journal import FailureRecord
-from schedkit.running.pickling import PICKLING_ERRORS, Parcel, pack
+from schedkit.running.pickling import PICKLING_ERRORS, Payload, pack
 from schedkit.running.serving import Inheritance, Limits, Start, free_cores, limit_libraries
 from schedkit.running.settings import Receiver, pack_settings
 from schedkit.running.streams import Streams
@@ -58,9 +58,9 @@ class Job:
     ) -> None:
         self.start_for, self.items = start_for, items
         self.streams = streams
-        self._settings: dict[str, Parcel] | None = None
+        self._settings: dict[str, Payload] | None = None
         self._sent_classes: dict[int, list[type]] = {}
-        self._last: tuple[object, tuple[Parcel, list[type]]] | None = None
+        self._last: tuple[object, tuple[Payload, list[type]]] | None = None
 
     @classmethod
     def applying(
@@ -87,10 +87,12 @@ class Job:
                 raise InputError(
                     f"a fresh process needs a function or agent, and tasks, that pickle: {error}"
                 ) from None
-        parcel, self._sent_classes[machine] = self._last[1]
+        payload, self._sent_classes[machine] = self._last[1]
         if self._settings is None:
             self._settings = pack_settings(receiver)
-        return Briefing(parcel, self._settings, self.streams.next_place() if self.streams else None)
+        return Briefing(
+            payload, self._settings, self.streams.next_place() if self.streams else None
+        )
 
     def prepare_to_replace_forks(self, machines: int) -> list[Briefing] | None:
         """Briefings that tell fresh processes what forks would know, if the whole job pickles."""
@@ -100,15 +102,15 @@ class Job:
         except Exception:
             return None
 
-    def packed_items(self, machine: int, batch: range) -> Parcel | Report:
-        """The batch as a parcel, or the report that it cannot be sent."""
+    def packed_items(self, machine: int, batch: range) -> Payload | Report:
+        """The batch as a payload, or the report that it cannot be sent."""
         try:
             return pack(self.items[batch.start : batch.stop], self._sent_classes[machine])[0]
         except Exception as error:
             return Report([], fate="unreadable", fault=FailureRecord(f"cannot be pickled: {error}"))
 
 
-class Pool(Protocol):
+class Backend(Protocol):
     """Machines that each perform one batch at a time, on one long-lived process."""
 
     machines: int
@@ -132,7 +134,7 @@ class Pool(Protocol):
         """End every process."""
 
 
-class LocalPool:
+class LocalBackend:
     """Processes on this computer. Only Linux forks safely, so elsewhere each is a fresh one.
 
     By default they are fresh on Linux too if a fork would lack a library's threads.

@@ -58,9 +58,9 @@ def serve(
     inherited: Inheritance | None,
     share: Share | None,
 ) -> None:
-    """Perform each batch, and answer with any record that the journal lacks, until None arrives.
+    """Perform each batch, and answer with its records, until None arrives.
 
-    A forked worker is sent ranges of its items. Any other is sent a Briefing, and then parcels
+    A forked worker is sent ranges of its items. Any other is sent a Briefing, and then payloads
     of items. If it cannot get that far, it answers with a FailureRecord.
     """
     _leave_parent(journal)
@@ -80,12 +80,12 @@ def serve(
             except Exception as error:
                 outbox.send(failure_record("could not be loaded, which raised", error))
                 continue
-            overflow = journal.perform(function, items, limits.batch_seconds)
+            records = journal.perform(function, items, limits.batch_seconds)
             for stream in sys.stdout, sys.stderr:
                 with suppress(AttributeError, OSError, ValueError):  # It is absent or closed.
                     stream.flush()
             journal.end()
-            outbox.send(overflow)
+            outbox.send(records)
         if share is not None:
             share.end(fingerprints)
 

@@ -18,7 +18,7 @@ from schedkit.running.briefing import Briefing
 from schedkit.running.forking import has_threads, is_deadlocked, rest_openmp
 from schedkit.running.journal import FailureRecord, Journal
 from schedkit.running.logs import LogLine
-from schedkit.running.pickling import Parcel
+from schedkit.running.pickling import Payload
 from schedkit.running.serving import (
     Inheritance,
     Limits,
@@ -84,7 +84,7 @@ class Worker:
         self._lacks_threads = inherited is not None and has_threads()
         self._starts += 1
 
-    def submit(self, batch: range | Parcel) -> None:
+    def submit(self, batch: range | Payload) -> None:
         if not self._end.alive or not self._process.is_alive():
             self._end()
             self._start()
@@ -132,7 +132,7 @@ class Worker:
                     return None
                 self._busy = False
                 if isinstance(answer, list):
-                    return Report(self._journal.records() + answer, self._journal.began)
+                    return Report(answer, self._journal.began)
                 return Report([], fate="unreadable", fault=answer)
         self._process.join(_EXIT_SECONDS if readable else 0)
         self._end()
