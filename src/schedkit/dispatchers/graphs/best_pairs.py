@@ -68,15 +68,11 @@ def judge(
         return earliest_task_first(model, task, starts, rule.equal_machines)
     if rule.heuristic == DLS:
         return generalised_dynamic_level(model, partial, rule, task, starts)
-    best, second, chosen = np.inf, np.inf, 0
-    for machine in range(len(starts)):
-        finish = starts[machine] + actual_time(model, partial, task, machine, starts[machine])
-        best, second, chosen = _ranked(best, second, chosen, finish, machine)
-    if rule.heuristic == MIN_MIN:
-        return -best, chosen
-    if rule.heuristic == MAX_MIN:
-        return best, chosen
-    return second - best, chosen  # Sufferage: the loss on its second-best machine.
+    if rule.heuristic == SUFFERAGE:  # What it would lose on its second-best machine.
+        finish, second, machine = _two_least_finishes(model, partial, task, starts)
+        return second - finish, machine
+    finish, _, machine = _two_least_finishes(model, partial, task, starts)
+    return -finish if rule.heuristic == MIN_MIN else finish, machine
 
 
 @inline
@@ -138,6 +134,17 @@ def best_imaginary_makespan(
         urgency = heap.keys[0]
         pop(heap)
     return urgency, chosen
+
+
+@inline
+def _two_least_finishes(
+    model: Model, partial: Partial, task: int, starts: Starts
+) -> tuple[float, float, int]:
+    best, second, chosen = np.inf, np.inf, 0
+    for machine in range(len(starts)):
+        finish = starts[machine] + actual_time(model, partial, task, machine, starts[machine])
+        best, second, chosen = _ranked(best, second, chosen, finish, machine)
+    return best, second, chosen
 
 
 @inline

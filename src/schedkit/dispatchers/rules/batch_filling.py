@@ -326,8 +326,7 @@ def _append_share(
         takes = share == 1 or (taken <= share * seen and taken + sizes[at] <= wanted)
         chosen[at] = takes and not_before(model, tasks[at], machine, 0.0) < np.inf
         seen += sizes[at]
-        if chosen[at]:
-            taken += sizes[at]
+        taken += sizes[at] if chosen[at] else 0.0
     for at in range(count):
         if chosen[at]:
             put(model, partial, tasks[at], machine, partial.free[machine])
