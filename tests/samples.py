@@ -68,3 +68,26 @@ HEURISTICS = {
     for entry in sk.Registry(installed=False).entries("dispatcher")
     if entry.name not in ("search", "plan")
 }
+
+
+EVERYTHING = """{
+  "format": "schedkit", "version": 2, "objective": "completion", "curve": "power:rate=0.8",
+  "learning": {"counts": "tasks", "transfer": 0.25, "half_life": 40},
+  "machines": [
+    {"name": "north", "speed": 2, "curve": "power:rate=0.5", "experience": {"chair": 1},
+     "available": 0, "families": ["chair"]},
+    {"name": "south", "available": 30}
+  ],
+  "tasks": [
+    {"id": "a", "duration": 12, "family": "chair", "quantity": 2, "setup": 0.5, "release": 40,
+     "due": 30, "weight": 2},
+    {"id": "b", "duration": [null, 3], "family": "table", "curve": "power:exponent=-0.2"}
+  ],
+  "edges": [{"from": "a", "to": "b", "data": 1}]
+}"""
+
+
+def times(write, text, **options):
+    """The durations that are read from this text, by id."""
+    problem = sk.read(write("file", text), 2, **options)
+    return dict(zip(problem.ids, problem.durations.tolist(), strict=True))

@@ -41,6 +41,7 @@ from .experiments.counterexample import Counterexample, counterexample
 from .experiments.results_file import read_runs
 from .experiments.runs import Run
 from .experiments.statistics import Pair, Ranking, Summary
+from .io.formats.problem_json import SavedTaskReader
 from .io.reading import read
 from .io.saving import save
 from .io.source import Source
@@ -111,6 +112,7 @@ __all__ = [
     "Route",
     "Run",
     "RunError",
+    "SavedTaskReader",
     "SchedkitError",
     "SchedkitWarning",
     "Schedule",

@@ -87,9 +87,9 @@ def schedkit_readers() -> dict[str, str]:
         "junit": "schedkit.io.formats.junit:JUnitReader",
         "dax": "schedkit.io.formats.workflows:DaxReader",
         "dot": "schedkit.io.formats.dot:DotReader",
-        "stg": "schedkit.io.formats.stg:StgReader",
-        "p_cmax": "schedkit.io.formats.pcmax:PcmaxReader",
-        "frangioni": "schedkit.io.formats.pcmax:FrangioniReader",
+        "stg": "schedkit.io.formats.benchmark_files:StgReader",
+        "p_cmax": "schedkit.io.formats.benchmark_files:PcmaxReader",
+        "frangioni": "schedkit.io.formats.benchmark_files:FrangioniReader",
         "table": "schedkit.io.tables.job_table:TableReader",
     }
 

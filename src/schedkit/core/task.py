@@ -1,6 +1,6 @@
 """The unit of work."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -41,3 +41,12 @@ class Task:
     def accepts(self, result: Any) -> bool:
         """Whether an agent's result is right. Measured runs count the results that are not."""
         return True
+
+    @staticmethod
+    def saved_keys(tasks: Sequence[Any]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+        """What `save` adds to a problem file: the keys at its top, and those of each task.
+
+        A subclass overrides it to keep its own fields, and a `SavedTaskReader` reads them back.
+        It is given all the problem's tasks, which are of that subclass.
+        """
+        return {}, [{} for _ in tasks]

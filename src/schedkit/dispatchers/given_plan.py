@@ -8,7 +8,8 @@ import numpy as np
 from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.problem import Problem
-from schedkit.io.formats import json_values as values
+from schedkit.io.formats.parsing import parse_json
+from schedkit.io.formats.structuring import structure
 from schedkit.io.tables.dates import Dates
 from schedkit.io.tables.opening import open_table
 from schedkit.io.tables.options import TableOptions
@@ -117,7 +118,7 @@ def read_plan(file: PathLike, **given: Any) -> PlanRows:
     with file_errors(file):
         data: Any = read_bytes(file)
         if data[:100].decode("utf-8-sig", "replace").lstrip().startswith("{"):
-            data = _slot_columns(values.parse_json(data))
+            data = _slot_columns(parse_json(data))
         table = open_table(data, _PLAN, TableOptions.of(cast(Any, given | {"hidden": "take"})))
         dated = [column for column in table.roles.get("start", []) if holds_dates(column)]
         return PlanRows(
@@ -129,8 +130,8 @@ def read_plan(file: PathLike, **given: Any) -> PlanRows:
         )
 
 
-def _slot_columns(document: object) -> dict[str, list[Any]]:
-    slots = values.objects(values.members(document, "the plan").get("slots"), "slots")
+def _slot_columns(document: Any) -> dict[str, list[Any]]:
+    slots = structure(document.get("slots"), list[dict[str, Any]], "slots")
     return {
         "task": [slot.get("task") for slot in slots],
         "machine": [slot.get("machine_name", slot.get("machine")) for slot in slots],

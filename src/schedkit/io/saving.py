@@ -10,7 +10,7 @@ from schedkit.core.registry import Registry, default_registry
 from schedkit.core.specs import split_spec, value_text
 from schedkit.engine.curve_tables import sampled
 from schedkit.io.formats.dot import to_dot
-from schedkit.io.formats.json_writer import to_json
+from schedkit.io.formats.problem_json import to_json
 from schedkit.support.collector import without_collecting
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import PathLike, check_readable_size, format_for, replacing

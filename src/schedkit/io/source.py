@@ -7,8 +7,7 @@ from functools import cached_property
 import attrs
 
 from schedkit.core.learning_curve import LearningCurve
-from schedkit.io.formats.json_values import parse_json
-from schedkit.io.formats.xml_elements import Element, parse_xml
+from schedkit.io.formats.parsing import Element, parse_json, parse_xml
 from schedkit.io.tables.crew_table import Crew
 from schedkit.io.tables.options import TableOptions
 from schedkit.support.errors import InputError

@@ -144,16 +144,15 @@ class Route(Task):
         return [mesh.route(f"from {source}", source, 28) for source in (7, 15, 9, 20, 25, 28, 0)]
 
     @staticmethod
-    def saved_keys(tasks: Sequence[Task]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-        """The keys that routes add to a problem file: at its top, and in each task."""
-        routes = [task for task in tasks if isinstance(task, Route)]
-        mesh = routes[0].mesh
-        if len(routes) < len(tasks) or any(route.mesh is not mesh for route in routes):
+    def saved_keys(tasks: Sequence["Route"]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+        """The mesh, which all routes must share, and the two ends of each."""
+        mesh = tasks[0].mesh
+        if any(route.mesh is not mesh for route in tasks):
             raise InputError("a problem file holds routes only if all tasks are on one mesh")
         sides = {"width": mesh.width, "height": mesh.height}
-        return {"mesh": sides | {"across": mesh.across.tolist(), "down": mesh.down.tolist()}}, [
-            {"source": int(route.source), "destination": int(route.destination)} for route in routes
-        ]
+        lengths = {"across": mesh.across.tolist(), "down": mesh.down.tolist()}
+        ends = [{"source": int(own.source), "destination": int(own.destination)} for own in tasks]
+        return {"mesh": sides | lengths}, ends
 
 
 @attrs.frozen

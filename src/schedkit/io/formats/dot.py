@@ -1,7 +1,11 @@
 """Task graphs in Graphviz's DOT language."""
 
+import os
 import re
-from collections.abc import Iterable
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import attrs
@@ -9,11 +13,10 @@ import numpy as np
 
 from schedkit.core.problem import Problem
 from schedkit.core.reader import Reader
-from schedkit.io.formats import json_values as values
-from schedkit.io.formats.graphviz import edges_of, nodes_of, parse_dot
-from schedkit.io.formats.json_writer import beyond_version_1
+from schedkit.io.formats.parsing import parse_amount
+from schedkit.io.formats.problem_json import beyond_version_1
 from schedkit.io.source import Source
-from schedkit.support.errors import InputError, excerpt
+from schedkit.support.errors import InputError, excerpt, import_extra
 
 _NAME = r'(?:"(?:[^"\\]|\\.)*+"|<[^{]*>|[^\s{,;"]*)'
 _HEADER = re.compile(
@@ -29,6 +32,15 @@ _DURATION = (
     r"weight|cost|size",
 )
 _DATA = r"data|comm|delay", r"(comm|data|transfer|delay|latency|bytes).*", r"weight|cost|size"
+_UNUSED_SHOWN = 8
+
+_STRING_OR_COMMENT = r'"(?:[^"\\]|\\.)*+"?|(?://|#)[^\n]*|/\*.*?(?:\*/|\Z)'
+_KEYWORD = re.compile(rf"(?is){_STRING_OR_COMMENT}|\b(digraph)\b")
+_COMPLAINT = re.compile(rb"(?:Error|Warning): ([^\n]*\bline \d+[^\n]*)\n(?s:String starting:.*)?")
+# Graphviz forgets a name that starts with %, so this character of private use goes before it.
+_SHIELD = "\U0010fffd"
+_ONE_AT_A_TIME = threading.Lock()
+_LONGEST_COMPLAINT = 300
 
 
 @attrs.frozen
@@ -44,30 +56,31 @@ class DotReader(Reader):
                 "no known format; if this is DOT, remove the text above 'digraph', "
                 "or start its lines with //"
             )
-        graph = parse_dot(source.text)
+        graph = _parse_dot(source.text)
         if not graph.is_directed():
             raise InputError("the graph has no directions; write digraph, and -> for edges")
         ignored = {name.casefold() for name in source.options.ignored}
-        of_nodes, of_edges = (
-            [name for name in declared if name.casefold() not in ignored]
-            for declared in (graph.node_attr, graph.edge_attr)
-        )
+        of_nodes = [name for name in graph.node_attr if name.casefold() not in ignored]
+        of_edges = [name for name in graph.edge_attr if name.casefold() not in ignored]
         stated = source.options.stated.get("duration", ())
-        duration, data = (
-            _keys(of_nodes, [*map(re.escape, stated)] or _DURATION),
-            _keys(of_edges, _DATA),
-        )
+        duration = _keys(of_nodes, [*map(re.escape, stated)] or _DURATION)
+        data = _keys(of_edges, _DATA)
         ids, rows = _tasks(graph, duration, " or ".join(stated or duration) or "weight")
         edges = _edges(graph, data)
         if any(len(row) > 1 for row in rows):
             problem = Problem.from_durations(rows, ids=ids, edges=edges)
         else:
-            times, machines = [row[0] for row in rows], source.machine_count(_machine_count(graph))
+            times = [row[0] for row in rows]
+            machines = source.machine_count(_machine_count(graph))
             problem = Problem.from_durations(times, ids=ids, edges=edges, machines=machines)
         unused = [
             name for name in (*of_nodes, *of_edges) if name not in (*duration, *data, "label")
         ]
-        said = {"duration from": duration, "data from": data, "left out": unused[:8]}
+        said = {
+            "duration from": duration,
+            "data from": data,
+            "left out": unused[:_UNUSED_SHOWN],
+        }
         parts = (
             f"{words} {', '.join(map(excerpt, names))}" for words, names in said.items() if names
         )
@@ -76,20 +89,22 @@ class DotReader(Reader):
 
 def _tasks(graph: Any, keys: list[str], what: str) -> tuple[list[str], list[list[float]]]:
     """The ids, and for each its one time or its time on each machine."""
-    ids, rows = [], []
-    for name, found in nodes_of(graph, keys):
+    ids = []
+    rows = []
+    for name, found in _nodes_of(graph, keys):
         where = f"the {what} of task {excerpt(name)}"
         words: Iterable[object] = _one_of(found, where).split() or (None,)
         ids.append(name)
-        rows.append([values.number(word, where) for word in words])
+        rows.append([parse_amount(word, where) for word in words])
     return ids, rows
 
 
 def _edges(graph: Any, keys: list[str]) -> list[tuple[str, str, float]]:
-    edges, what = [], f"the {' or '.join(keys)}"
-    for tail, head, found in edges_of(graph, keys):
+    edges = []
+    what = f"the {' or '.join(keys)}"
+    for tail, head, found in _edges_of(graph, keys):
         try:
-            edges.append((tail, head, values.number(_one_of(found, what) or 0, what)))
+            edges.append((tail, head, parse_amount(_one_of(found, what) or 0, what)))
         except InputError as error:
             raise InputError(f"the edge {excerpt(tail)} -> {excerpt(head)}: {error}") from None
     return edges
@@ -102,8 +117,7 @@ def _machine_count(graph: Any) -> int | None:
     return int(count[1]) if count else None
 
 
-def _keys(declared: Iterable[str], tiers: Iterable[str]) -> list[str]:
-    names = list(declared)
+def _keys(names: list[str], tiers: Iterable[str]) -> list[str]:
     found = ([name for name in names if re.fullmatch(tier, name, re.IGNORECASE)] for tier in tiers)
     return next(filter(None, found), [])
 
@@ -114,6 +128,77 @@ def _one_of(found: set[str], where: str) -> str:
             f"{where} could be any of {excerpt(sorted(found))}; choose with --column or --ignore"
         )
     return found.pop() if found else ""
+
+
+def _parse_dot(text: str) -> Any:
+    """The file's one graph, as a pygraphviz.AGraph. Walk it with `_nodes_of` and `_edges_of`."""
+    if sum(map(bool, _KEYWORD.findall(text))) > 1:
+        raise InputError("the file has more than one graph; give each a file of its own")
+    if '"%' in text:
+        text = _KEYWORD.sub(lambda token: re.sub('^"%', f'"{_SHIELD}%', token[0]), text)
+    pygraphviz = import_extra("pygraphviz", "dot")
+    graph = None
+    with tempfile.TemporaryFile() as file, tempfile.TemporaryFile() as captured, _ONE_AT_A_TIME:
+        # The directive restarts Graphviz's count of lines, which otherwise runs on between files.
+        file.write(b"# 1\n" + text.encode())
+        file.seek(0)
+        # Graphviz names the faulty line only on the process's standard error.
+        standard_error = os.dup(2)
+        try:
+            os.dup2(captured.fileno(), 2)
+            with suppress(ValueError, UnicodeError):
+                graph = pygraphviz.AGraph(filename=file)
+        finally:
+            os.dup2(standard_error, 2)
+            os.close(standard_error)
+        captured.seek(0)
+        written = captured.read()
+        if by_other_threads := _COMPLAINT.sub(b"", written):
+            os.write(2, by_other_threads)
+    if complaint := _COMPLAINT.search(written):
+        fault = complaint[1][:_LONGEST_COMPLAINT].decode(errors="replace")
+        raise InputError(f"not valid DOT: {fault}")
+    if graph is None:
+        raise InputError("not valid DOT: no graph found")
+    return graph
+
+
+def _nodes_of(graph: Any, keys: list[str]) -> Iterator[tuple[str, set[str]]]:
+    """Each node's name, and the distinct values that it has for these attributes."""
+    # These are the C functions, which are several times as fast as pygraphviz's objects.
+    library = import_extra("pygraphviz.graphviz", "dot")
+    encoded = [key.encode() for key in keys]
+    for node in _chain(library.agfstnode, library.agnxtnode, graph.handle):
+        yield _name(library.agnameof(node)), _values(library, node, encoded)
+
+
+def _edges_of(graph: Any, keys: list[str]) -> Iterator[tuple[str, str, set[str]]]:
+    """Each edge's tail and head, and the distinct values that it has for these attributes."""
+    library = import_extra("pygraphviz.graphviz", "dot")
+    encoded = [key.encode() for key in keys]
+    for node in _chain(library.agfstnode, library.agnxtnode, graph.handle):
+        tail = _name(library.agnameof(node))
+        for edge in _chain(library.agfstout, library.agnxtout, graph.handle, node):
+            head = _name(library.agnameof(library.aghead(edge)))
+            yield tail, head, _values(library, edge, encoded)
+
+
+def _chain(first: Any, following: Any, graph: Any, *within: Any) -> Iterator[Any]:
+    with suppress(StopIteration):  # The bindings raise it after the last item.
+        item = first(graph, *within)
+        while item is not None:
+            yield item
+            item = following(graph, item)
+
+
+def _name(name: bytes | None) -> str:
+    if name is None:
+        raise InputError("a task has an empty name, or one that Graphviz cannot keep")
+    return name.decode().removeprefix(_SHIELD)
+
+
+def _values(library: Any, item: Any, keys: list[bytes]) -> set[str]:
+    return {value.decode() for key in keys if (value := library.agget(item, key))}
 
 
 def to_dot(problem: Problem, state_machines: bool = True) -> str:
@@ -130,7 +215,9 @@ def to_dot(problem: Problem, state_machines: bool = True) -> str:
         raise InputError(f"DOT cannot hold {next(filter(lost.get, lost))}; write JSON instead")
     names = ['"' + name.replace('"', r"\"") + '"' for name in problem.ids]
     table = problem.durations[:, None] if problem.equal_machines else problem.duration_table
-    lines = ["digraph {", *[f"  machines={problem.machines};"] * state_machines]
+    lines = ["digraph {"]
+    if state_machines:
+        lines.append(f"  machines={problem.machines};")
     for name, times in zip(names, table.tolist(), strict=True):
         lines.append(f'  {name} [weight="{" ".join(map(repr, times))}"];')
     later = problem.mean_delays(problem.graph.successors)

@@ -8,13 +8,15 @@ import attrs
 
 from schedkit.core.problem import Problem
 from schedkit.core.reader import Reader
-from schedkit.io.formats.xml_elements import Element
+from schedkit.io.formats.parsing import Element
 from schedkit.io.source import Source
 from schedkit.io.tables.numbers import parse_numbers
 from schedkit.support.errors import InputError, excerpt
 
 _NOT_RUN = {"skipped", "disabled", "notrun", "ignored", "suppressed", "pending"}
 _GO_TEST = re.compile(r"(Test|Benchmark|Example|Fuzz)\S*")
+_SUM_TOLERANCE = 0.02  # How far subtests' times may be from adding up to their parent's.
+_ROUNDING = 1e-9
 
 
 @attrs.frozen
@@ -83,21 +85,23 @@ def _own_shares(names: list[str], times: list[float]) -> dict[str, float]:
             subtests[parent].append(name)
     shares = {}
     for parent in sorted(subtests, key=len, reverse=True):
-        total, inside = totals[parent], sum(totals[name] for name in subtests[parent])
-        go = _GO_TEST.fullmatch(parent.partition("::")[2] or parent)
-        if go or (
-            len(subtests[parent]) > 1 and total and math.isclose(total, inside, rel_tol=0.02)
-        ):
-            shares[parent] = 1 - inside / total if total > inside * (1 + 1e-9) else 0.0
+        total = totals[parent]
+        inside = sum(totals[name] for name in subtests[parent])
+        is_go = _GO_TEST.fullmatch(parent.partition("::")[2] or parent)
+        adds_up = total > 0 and math.isclose(total, inside, rel_tol=_SUM_TOLERANCE)
+        if is_go or (adds_up and len(subtests[parent]) > 1):
+            shares[parent] = 1 - inside / total if total > inside * (1 + _ROUNDING) else 0.0
             totals[parent] = max(total, inside)  # Parallel subtests outlast their parent.
     return shares
 
 
 def _numbered(names: list[str]) -> list[str]:
     """A repeated name gets #2, #3 and so on, skipping numbers that another test's name has."""
-    taken, seen, ids = set(names), Counter[str](), []
+    taken = set(names)
     if len(taken) == len(names):
         return names
+    seen = Counter[str]()
+    ids = []
     for name in names:
         seen[name] += 1
         while seen[name] > 1 and f"{name}#{seen[name]}" in taken:

@@ -1,14 +1,14 @@
 """Scientific workflows, whose edges carry files: Pegasus DAX and WfFormat."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, NotRequired, Required, TypedDict
 
 import attrs
 
 from schedkit.core.problem import Problem
 from schedkit.core.reader import Reader
-from schedkit.io.formats import json_values as values
-from schedkit.io.formats.xml_elements import Element
+from schedkit.io.formats.parsing import Element, parse_amount
+from schedkit.io.formats.structuring import structure
 from schedkit.io.source import BYTES_PER_SECOND, Source
 from schedkit.support.errors import InputError, excerpt
 
@@ -65,9 +65,11 @@ class DaxReader(Reader):
 
 
 def _dax_step(node: Element, runtime: float) -> _Step:
-    reads, writes = set(), {}
+    reads = set()
+    writes = {}
     for use in node.find_all("uses"):
-        file, link = use.required("file", "name"), use.required("link").lower()
+        file = use.required("file", "name")
+        link = use.required("link").lower()
         if link in ("input", "inout"):
             reads.add(file)
         if link in ("output", "inout"):
@@ -83,10 +85,50 @@ def _dax_number(element: Element, key: str, node: Element, default: str | None =
         if child.attributes.get("key", "").lower() == key
         and child.attributes.get("namespace", "pegasus").lower() == "pegasus"
     )
-    return values.number(
+    return parse_amount(
         element.attributes.get(key) or next(stated, default),
         f"line {element.line}: the {key} of task {excerpt(node.required('id'))}",
     )
+
+
+class _Named(TypedDict):
+    name: str
+
+
+class _Identified(TypedDict):
+    id: str
+
+
+class _Linked(TypedDict, total=False):
+    parents: list[str]
+    children: list[str]
+
+
+class _TaskWithFiles(_Linked):
+    """Up to WfFormat 1.4, a task holds its own files and is referred to by name."""
+
+    name: str
+    files: NotRequired[list[_Named]]
+
+
+class _SpecifiedTask(_Linked, total=False):
+    id: Required[str]
+    inputFiles: list[str]
+    outputFiles: list[str]
+
+
+class _Specification(TypedDict):
+    tasks: list[_SpecifiedTask]
+    files: NotRequired[list[_Identified]]
+
+
+class _Execution(TypedDict):
+    tasks: list[_Identified]
+
+
+class _Workflow(TypedDict):
+    specification: _Specification
+    execution: _Execution
 
 
 @attrs.frozen
@@ -97,65 +139,51 @@ class WfFormatReader(Reader):
         return isinstance(source.json, dict) and isinstance(source.json.get("workflow"), dict)
 
     def read(self, source: Source) -> Problem:
-        document = values.members(source.json, "the document")
-        version, workflow = str(document.get("schemaVersion")), document["workflow"]
+        document: Any = source.json
+        version = str(document.get("schemaVersion"))
         if version not in _WFFORMAT_VERSIONS:
             known = ", ".join(_WFFORMAT_VERSIONS)
             raise InputError(f"WfFormat version {excerpt(version)} is not one of {known}")
+        tasks: Sequence[_Linked]
         if version < "1.5":
-            tasks = values.objects(workflow.get("tasks", workflow.get("jobs")), "workflow.tasks")
+            listed = document["workflow"].get("tasks", document["workflow"].get("jobs"))
+            tasks = structure(listed, list[_TaskWithFiles], "workflow.tasks")
             steps = [_step_with_files(task) for task in tasks]
         else:
-            specification = values.members(workflow.get("specification"), "workflow.specification")
-            tasks = values.objects(specification.get("tasks"), "specification.tasks")
-            steps = _executed_steps(tasks, specification, workflow.get("execution"))
+            workflow = structure(document["workflow"], _Workflow, "workflow")
+            tasks = workflow["specification"]["tasks"]
+            steps = _executed_steps(workflow)
         pairs = []
         for step, task in zip(steps, tasks, strict=True):
-            pairs += [(parent, step.id) for parent in _names(task, "parents")]
-            pairs += [(step.id, child) for child in _names(task, "children")]
+            pairs += [(parent, step.id) for parent in task.get("parents", [])]
+            pairs += [(step.id, child) for child in task.get("children", [])]
         return _workflow(source, steps, pairs)
 
 
-def _names(task: dict[str, Any], key: str) -> list[str]:
-    return [values.name(item, key) for item in values.items(task.get(key, []), key)]
+def _size(file: Mapping[str, object], name: str) -> float:
+    size = file.get("sizeInBytes", file.get("size"))
+    return parse_amount(size, f"the size of the file {excerpt(name)}")
 
 
-def _size(file: dict[str, Any]) -> float:
-    return values.number(file.get("sizeInBytes", file.get("size")), "the size of a file")
-
-
-def _runtime(task: dict[str, Any], step: str) -> float:
+def _runtime(task: Mapping[str, object], name: str) -> float:
     runtime = task.get("runtimeInSeconds", task.get("runtime"))
-    return values.number(runtime, f"the runtime of task {excerpt(step)}")
+    return parse_amount(runtime, f"the runtime of task {excerpt(name)}")
 
 
-def _step_with_files(task: dict[str, Any]) -> _Step:
-    """Up to 1.4, a task holds its own files and is referred to by name."""
-    step = values.name(task.get("name"), "a task's name")
-    files = values.objects(task.get("files", []), f"the files of task {excerpt(step)}")
-    named = [(values.name(file.get("name"), "a file's name"), file) for file in files]
-    reads = {name for name, file in named if file.get("link") == "input"}
-    writes = {name: _size(file) for name, file in named if file.get("link") == "output"}
-    return _Step(step, _runtime(task, step), reads, writes)
+def _step_with_files(task: _TaskWithFiles) -> _Step:
+    files = task.get("files", [])
+    reads = {file["name"] for file in files if file.get("link") == "input"}
+    outputs = (file for file in files if file.get("link") == "output")
+    writes = {file["name"]: _size(file, file["name"]) for file in outputs}
+    return _Step(task["name"], _runtime(task, task["name"]), reads, writes)
 
 
-def _executed_steps(
-    tasks: list[dict[str, Any]], specification: dict[str, Any], execution: object
-) -> list[_Step]:
-    files = values.objects(specification.get("files", []), "specification.files")
-    sizes = {values.name(file.get("id"), "a file's id"): _size(file) for file in files}
-    executed = values.members(execution, "workflow.execution").get("tasks")
-    runs = {
-        values.name(run.get("id"), "a task's id"): run
-        for run in values.objects(executed, "execution.tasks")
-    }
+def _executed_steps(workflow: _Workflow) -> list[_Step]:
+    files = {file["id"]: file for file in workflow["specification"].get("files", [])}
+    runs = {run["id"]: run for run in workflow["execution"]["tasks"]}
     steps = []
-    for task in tasks:
-        step = values.name(task.get("id"), "a task's id")
-        writes = {
-            file: values.number(sizes.get(file), f"the size of the file {excerpt(file)}")
-            for file in _names(task, "outputFiles")
-        }
-        runtime = _runtime(runs.get(step, {}), step)
-        steps.append(_Step(step, runtime, set(_names(task, "inputFiles")), writes))
+    for task in workflow["specification"]["tasks"]:
+        runtime = _runtime(runs.get(task["id"], {}), task["id"])
+        writes = {name: _size(files.get(name, {}), name) for name in task.get("outputFiles", [])}
+        steps.append(_Step(task["id"], runtime, set(task.get("inputFiles", [])), writes))
     return steps

@@ -10,10 +10,11 @@ import numpy as np
 
 from schedkit.core.problem import Problem
 from schedkit.engine.graph import Graph
-from schedkit.io.generators.variety import VariedGenerator
+from schedkit.io.generators.jobs import VariedGenerator
 from schedkit.support.errors import InputError
 from schedkit.support.limits import MAX_CELLS, MAX_EDGES, MAX_TASKS, check_limit, number, whole
 
+_LONGEST_DURATION = 100
 _WIDTH_SPREAD = 0.25
 
 Structure: TypeAlias = Iterator[tuple[str, list[str]]]
@@ -52,14 +53,15 @@ class GraphGenerator(VariedGenerator):
             sources += earlier
             degrees.append(len(earlier))
             index[name] = len(index)
-        times = rng.integers(1, 101, len(index)).astype(float)
-        data = rng.integers(1, 101, len(sources)).astype(float)
+        times = rng.integers(1, _LONGEST_DURATION + 1, len(index)).astype(float)
+        data = rng.integers(1, _LONGEST_DURATION + 1, len(sources)).astype(float)
         if self.heterogeneity:
             spread = rng.uniform(-0.5, 0.5, (len(index), machines))
             times = times[:, None] * (1 + self.heterogeneity * spread)
         if sources:
             data *= self.ccr * times.mean() / data.mean()
-        ids, targets = list(index), np.repeat(np.arange(len(index)), degrees)
+        ids = list(index)
+        targets = np.repeat(np.arange(len(index)), degrees)
         graph = Graph.build(ids, np.array(sources, np.int64), targets, data)
         return Problem.from_durations(times, ids=ids, edges=graph, machines=machines)
 

@@ -1,12 +1,132 @@
-"""Generators of job lists."""
+"""Generators of job lists, and what graph generators add too: families, dates and a crew."""
+
+from abc import abstractmethod
+from typing import Any
 
 import attrs
 import numpy as np
 
+from schedkit.core.generator import Generator
+from schedkit.core.machine import Machine
 from schedkit.core.problem import Problem
-from schedkit.io.generators.variety import VariedGenerator
+from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError
-from schedkit.support.limits import MAX_TASKS, number, whole
+from schedkit.support.limits import MAX_CELLS, MAX_QUANTITY, MAX_TASKS, check_limit, number, whole
+
+_SETUP_SPREAD = 0.5
+_MOST_EXPERIENCE = 20
+
+
+def _setting(default: float, validator: Any) -> Any:
+    return attrs.field(default=default, validator=validator, metadata={"shared": True})
+
+
+@attrs.frozen(kw_only=True)
+class VariedGenerator(Generator):
+    """A generator of durations and edges, to which these settings add the rest of the model.
+
+    Each setting draws from a stream of its own, so changing one leaves the others' draws alone.
+    The horizon is the machines' mean load or, if that is longer, the longest chain of tasks.
+
+    Args:
+        families: Each task is of one of this many families, each as likely as the others.
+        quantity: Quantities are uniform from 1 to this.
+        setup: The mean set-up, as a multiple of the mean task. A family's tasks share theirs.
+        release: Release dates are uniform up to this multiple of the horizon.
+        due: A task is due, on average, this multiple of the horizon after its earliest end.
+        weight: Weights are whole, and uniform from 1 to this.
+        crew: How much the machines differ, from 0 to 1. Speeds are within 1 ± crew / 2, and each
+            machine has done up to 20 × crew units of one family before.
+        skills: The chance that a machine may take a family. Every family keeps one machine.
+    """
+
+    families: int = _setting(0, whole(0, MAX_TASKS))
+    quantity: int = _setting(1, whole(1, MAX_QUANTITY))
+    setup: float = _setting(0.0, number(0, 1e6))
+    release: float = _setting(0.0, number(0, 1e6))
+    due: float = _setting(0.0, number(0, 1e6))
+    weight: int = _setting(1, whole(1, 10**9))
+    crew: float = _setting(0.0, number(0, 1))
+    skills: float = _setting(1.0, number(0, 1))
+
+    @abstractmethod
+    def plain(self, machines: int, rng: "np.random.Generator") -> Problem:
+        """The durations and edges."""
+
+    def generate(self, machines: int, rng: "np.random.Generator") -> Problem:
+        problem = self.plain(machines, rng)
+        fields = attrs.fields(VariedGenerator)
+        if len(problem) == 0 or all(getattr(self, f.name) == f.default for f in fields):
+            return problem
+        rngs = dict(zip([field.name for field in fields], rng.spawn(len(fields)), strict=True))
+        count = len(problem)
+        family = rngs["families"].integers(0, max(self.families, 1), count)
+        quantities = rngs["quantity"].integers(1, self.quantity + 1, count)
+        work = problem.durations * quantities
+        spread = rngs["setup"].uniform(1 - _SETUP_SPREAD, 1 + _SETUP_SPREAD, self.families or count)
+        setups = self.setup * work.mean() * spread
+        chains = _chain_lengths(problem, work) if self.release or self.due else work
+        horizon = max(work.sum() / machines, chains.max())
+        releases = _rounded(self.release * horizon * rngs["release"].random(count), work)
+        slack = 2 * self.due * horizon * rngs["due"].random(count)
+        return problem.replace(
+            families=[f"f{index}" for index in family.tolist()] if self.families else None,
+            quantities=quantities,
+            setups=_rounded(setups[family] if self.families else setups, work),
+            releases=releases,
+            dues=_rounded(releases + chains + slack, work) if self.due else None,
+            weights=rngs["weight"].integers(1, self.weight + 1, count),
+            machines=self._machines(machines, rngs["crew"], rngs["skills"]),
+        )
+
+    def _machines(
+        self, count: int, rng: "np.random.Generator", skills_rng: "np.random.Generator"
+    ) -> int | list[Machine]:
+        if not self.crew and self.skills == 1:
+            return count
+        speeds = np.round(1 + self.crew * rng.uniform(-0.5, 0.5, count), 2).tolist()
+        done = np.round(_MOST_EXPERIENCE * self.crew * rng.random(count)).tolist()
+        known = rng.integers(0, max(self.families, 1), count).tolist()
+        skills = self._skills(count, skills_rng)
+        return [
+            Machine(
+                f"w{at}",
+                speed=speeds[at],
+                experience={f"f{known[at]}": done[at]} if self.families and done[at] else done[at],
+                families=skills[at],
+            )
+            for at in range(count)
+        ]
+
+    def _skills(self, machines: int, rng: "np.random.Generator") -> list[list[str] | None]:
+        if self.skills == 1:
+            return [None] * machines
+        if not self.families:
+            raise InputError("skills needs families, as in families=5,skills=0.5")
+        check_limit(machines * self.families, MAX_CELLS, "machine × family pairs")
+        allowed = rng.random((machines, self.families)) < self.skills
+        fallback = rng.integers(0, machines, self.families)
+        orphans = ~allowed.any(axis=0)
+        allowed[fallback[orphans], orphans] = True
+        names = np.array([f"f{index}" for index in range(self.families)], object)
+        return [names[row].tolist() for row in allowed]
+
+
+def _chain_lengths(problem: Problem, work: FloatArray) -> FloatArray:
+    """For each task, the work of the longest chain that ends with it."""
+    if not problem.has_edges:
+        return work
+    lengths = work.tolist()
+    first = problem.graph.predecessors.first.tolist()
+    tasks = problem.graph.predecessors.task.tolist()
+    for task in problem.graph.order.tolist():
+        lengths[task] += max((lengths[t] for t in tasks[first[task] : first[task + 1]]), default=0)
+    return np.array(lengths)
+
+
+def _rounded(times: FloatArray, work: FloatArray) -> FloatArray:
+    """Whole durations get whole dates and set-ups, which exact solvers need."""
+    return times if (work % 1).any() else np.ceil(times)
 
 
 @attrs.frozen

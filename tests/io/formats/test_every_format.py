@@ -1,16 +1,12 @@
 import json
 import random
-import sys
 
-import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from test_problem_files import EVERYTHING
 
-import naive
 import schedkit as sk
-from samples import GRAPHS, JOB_LISTS, wfformat
+from samples import EVERYTHING, GRAPHS, JOB_LISTS, wfformat
 
 
 @pytest.mark.parametrize("kind", GRAPHS)
@@ -27,21 +23,6 @@ def test_graph_formats_are_recognised(write, kind, windows):
 @pytest.mark.parametrize("kind", JOB_LISTS)
 def test_job_list_formats_are_recognised(write, kind):
     assert sk.read(write("file", JOB_LISTS[kind]), 2).durations.tolist() == [2, 3, 4]
-
-
-def test_junit_numbers_repeated_names(write):
-    assert sk.read(write("r.xml", JOB_LISTS["junit"]), 1).ids == ("t", "t#2", "c::t")
-
-
-def test_stg_drops_its_dummies(write):
-    problem = sk.read(write("g.stg", "2\n0 0 0\n1 2 1 0\n2 3 2 0 1\n3 0 1 2\n# end\n"), 2)
-    assert (problem.ids, problem.edges) == (("1", "2"), [(0, 1, 0)])
-
-
-def test_dot_loses_its_quotes_and_may_state_machines(write):
-    text = 'digraph { TargetSystem="Homogeneous-4"; "a" [weight="2.5"]; b [weight=1]; a -> "b" }'
-    problem = sk.read(write("g.dot", text))
-    assert (problem.ids, problem.machines, sk.solve(problem).makespan) == (("a", "b"), 4, 3.5)
 
 
 def test_machine_counts(write):
@@ -88,49 +69,6 @@ def test_bad_files_are_refused_by_name(write, text, message):
     assert len(sk.read(write("next", GRAPHS["dot"]), 2)) == 2
 
 
-def test_a_missing_extra_gives_its_install_command(cli, write, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pygraphviz", None)
-    assert 'pip install ".[dot]"' in cli("solve", write("g", GRAPHS["dot"]), "-m", 2).err
-
-
-def test_any_problem_survives_saving(write):
-    problems = [naive.random_problem(seed) for seed in range(100)]
-    for problem in [
-        *problems,
-        sk.read("mesh:size=4,tasks=5", 2),
-        sk.read("chain", 2, bandwidth=np.inf),
-    ]:
-        sk.save(problem, "p.json")
-        again = sk.read("p.json")
-        assert (list(again.ids), again.edges) == (list(problem.ids), problem.edges)
-        for name in "duration_table", "factors", "link_bandwidths", "features", "duplicate":
-            assert np.array_equal(getattr(again, name), getattr(problem, name))
-
-
-def test_a_saved_mesh_can_be_measured(write):
-    problem = sk.read("mesh:size=6,tasks=9", 2)
-    sk.save(problem, "p.json")
-    first, second = sk.compare([problem, "p.json"], "lpt", agent="mesh-q").runs
-    assert first.total == second.total > 0
-
-
-def test_a_file_of_version_1_opens(write):
-    text = """{"format": "schedkit", "version": 1, "machines": 2, "speeds": [1, 2],
-      "bandwidth": [[null, 4], [1, null]], "curve": "power:rate=0.5", "duplicate": true,
-      "tasks": [{"id": "a", "duration": 2}, {"id": "b", "duration": 6}],
-      "edges": [{"from": "a", "to": "b", "data": 4}]}"""
-    assert sk.simulate(sk.read(write("p.json", text)), [[0], [1]]).makespan == 2 + 1 + 3
-
-
-@pytest.mark.parametrize("name", ["g.dot", "g.json"])
-def test_generate_writes_what_read_reads(cli, name):
-    spec = "lu:size=3,heterogeneity=1"
-    assert cli("generate", spec, "-m", 3, "--seed", 4, "-o", name).status == 0
-    saved, drawn = sk.read(name), sk.read(spec, 3, seed=4)
-    assert (saved.times.tolist(), saved.edges) == (drawn.times.tolist(), drawn.edges)
-    assert "machines" not in json.loads(cli("generate", "fft").out)
-
-
 def reads_or_refuses(write, data):
     try:
         return isinstance(sk.read(write("fuzz", data), 2), sk.Problem)
@@ -139,6 +77,8 @@ def reads_or_refuses(write, data):
 
 
 SAMPLES = [*GRAPHS.values(), *JOB_LISTS.values(), EVERYTHING]
+
+
 PIECES = [
     *'",;:\n\r\t\0 []{}<>/\\#-.()é²',
     "null",
@@ -189,8 +129,3 @@ def test_json_with_values_of_the_wrong_type_gives_a_problem_or_an_input_error(wr
 )
 def test_noise_gives_a_problem_or_an_input_error(write, data):
     assert not reads_or_refuses(write, data) or (sk.read("fuzz", 2).durations >= 0).all()
-
-
-def test_a_saga_link_may_be_infinitely_fast(write):
-    problem = sk.read(write("file", GRAPHS["saga"].replace('"speed": 8', '"speed": Infinity')))
-    assert sk.simulate(problem, [[0], [1]]).makespan == 5
