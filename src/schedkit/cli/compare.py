@@ -1,5 +1,6 @@
 """`schedkit compare`."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Unpack
 
@@ -53,8 +54,11 @@ class Settings:
     learning: Annotated[
         _Several, _option("How experience adds up, such as half_life=40. May be repeated.")
     ] = ()
+    effect: Annotated[
+        _Several, _option("A plugin's rule for how long tasks take, or none. May be repeated.")
+    ] = ()
     objective: Annotated[
-        _Several, _option("makespan, completion, lateness, tardiness or late. May be repeated.")
+        _Several, _option("What to minimise: see `schedkit list`. May be repeated.")
     ] = ()
 
 
@@ -65,7 +69,9 @@ class Measuring:
 
     agent: Annotated[str | None, _option("Let these agents perform each plan.")] = None
     cpu_time: Annotated[bool, _option("Measure each agent's CPU time, not its own cost.")] = False
-    noise: Annotated[float, _option("Replay with log-normal noise of this sigma.")] = 0.0
+    noise: Annotated[
+        _Several, _option("Replay with log-normal noise of this sigma. May be repeated.")
+    ] = ()
     online: Annotated[bool, _option("Under noise, replay list rules online.")] = False
     optima: Annotated[Path | None, _option("A table with the columns file and optimum.")] = None
     keep_plans: Annotated[bool, _option("Keep each run's plan in JSON, CSV and --results.")] = False
@@ -177,7 +183,7 @@ def compare(
     layout = showing.layout()
     sources = _expanded(sources)
     settings = attrs.evolve(settings, machines=_expanded(settings.machines))
-    specs = *sources, *settings.machines, *settings.curve, *dispatcher, baseline, measuring.agent
+    specs = *sources, *chain(*attrs.astuple(settings)), *dispatcher, baseline, measuring.agent
     charts = showing.chart, showing.profile, showing.ranks
     inputs = [*swept(specs), *plugin, measuring.optima, reading.get("holidays")]
     check_targets(inputs, [out.output], charts, appended=running.results)

@@ -34,8 +34,11 @@ def counterexample(
     learning: Annotated[
         str | None, _option("How experience adds up, such as transfer=0.25.", "Problem")
     ] = None,
+    effect: Annotated[
+        str | None, _option("A plugin's rule for how long tasks take.", "Problem")
+    ] = None,
     objective: Annotated[
-        str | None, _option("makespan, completion, lateness, tardiness or late.", "Problem")
+        str | None, _option("What to minimise: see `schedkit list`.", "Problem")
     ] = None,
     vary: Annotated[
         tuple[str, ...],
@@ -63,7 +66,7 @@ def counterexample(
       schedkit counterexample edd search --objective tardiness --vary releases
     """
     format_for(output, None, saving.PROBLEM_FORMATS)
-    check_targets([a, b, machines, curve, *plugin], [output])
+    check_targets([a, b, machines, curve, effect, objective, *plugin], [output])
     registry = load_plugins(plugin)
     with terminal.working() as progress:
         found = hunting.counterexample(
@@ -74,6 +77,7 @@ def counterexample(
             graph=graph,
             curve=curve or "none",
             learning=learning,
+            effect=effect,
             objective=objective,
             vary=vary,
             duplicate=duplicate,

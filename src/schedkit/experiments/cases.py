@@ -6,30 +6,26 @@ import math
 import os
 import warnings
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, TypeGuard
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeGuard
 
 import attrs
 import numpy as np
 
 from schedkit.core.agent import Agent
 from schedkit.core.context import Stream
+from schedkit.core.effect import Effect
 from schedkit.core.generator import Generator
 from schedkit.core.learning import Learning
 from schedkit.core.learning_curve import LearningCurve, NoLearning
+from schedkit.core.objective import Objective, named_objective
+from schedkit.core.parts import Part
 from schedkit.core.problem import Problem, Setting
 from schedkit.core.registry import Registry, SchedkitWarning
-from schedkit.core.specs import spec_of
+from schedkit.core.specs import parameters, spec_of
 from schedkit.experiments.defaults import Suitable, suitable
-from schedkit.experiments.factors import (
-    SETTING_FACTORS,
-    Factors,
-    distinct,
-    parameters_of,
-    qualified,
-)
+from schedkit.experiments.factors import Factors, distinct, parameters_of, qualified, spec_without
 from schedkit.io.reading import ReadOptions, draw, generator_of, read, setting_from
 from schedkit.io.source import MachineCountError
 from schedkit.io.tables.crew_table import Crew
@@ -40,7 +36,7 @@ from schedkit.support.files import PathLike, file_errors, files_in
 from schedkit.support.limits import MAX_RUNS, check_limit
 
 SourceLike: TypeAlias = Problem | Generator | TableLike
-_OWN_FACTORS = "problem", "source", *SETTING_FACTORS
+_OWN_FACTORS = "problem", "source", "objective", "curve", "learning", "agent", "machines"
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -55,8 +51,10 @@ class Case:
     source: Problem | Generator
     setting: Setting
     agent: Agent[Any, Any] | None
+    noise: float
     factors: Factors
     content: str | None
+    plugins: Sequence[object]
     suitable: Suitable
     reading: str
     bandwidth: str | None
@@ -67,29 +65,14 @@ class Case:
             return self.source
         return draw(self.source, self.name, self.setting, seed)
 
-    def with_noise(self, expected: Problem, sigma: float, seed: int) -> Problem:
+    def with_noise(self, expected: Problem, seed: int) -> Problem:
         """The problem with each task's duration times a log-normal factor of mean 1."""
-        if not sigma:
+        if not self.noise:
             return expected
         # Files that shared their noise would not be independent draws.
         rng = Stream.NOISE.rng(seed + int(self.content or "0", 16))
-        factors = rng.lognormal(-(sigma**2) / 2, sigma, len(expected))
+        factors = rng.lognormal(-(self.noise**2) / 2, self.noise, len(expected))
         return attrs.evolve(expected, times=np.transpose(expected.times.T * factors))
-
-    @cached_property
-    def plugins(self) -> list[object]:
-        """The agent, the generator, the curves and one task of each class."""
-        if isinstance(problem := self.source, Problem):
-            curves = problem.details.curves
-            tasks = {type(task): task for task in problem.tasks or ()}
-            found = [problem.curve, *(curves.values if curves else ()), *tasks.values()]
-            crew: object = problem.crew
-        else:
-            found = [self.source, self.setting.get("curve")]
-            crew = self.setting.get("machines")
-        if isinstance(crew, Sequence):
-            found += [machine.curve for machine in crew]
-        return [self.agent, *found]
 
 
 class Axes(NamedTuple):
@@ -98,12 +81,24 @@ class Axes(NamedTuple):
     machines: Sequence[int | Crew | None]
     curves: Sequence[LearningCurve | None]
     learnings: Sequence[Learning | None]
-    objectives: Sequence[str | None]
+    effects: Sequence[Effect | Literal["none"] | None]
+    objectives: Sequence[Objective | None]
     agents: Sequence[Agent[Any, Any] | None]
+    noises: Sequence[float]
 
     @property
     def size(self) -> int:
         return math.prod(map(len, self))
+
+
+class _Choice(NamedTuple):
+    """One combination of the axes. `labels` has a factor for each thing that the user chose."""
+
+    machines_at: int
+    setting: Setting
+    agent: Agent[Any, Any] | None
+    noise: float
+    labels: Factors
 
 
 class _Origin(NamedTuple):
@@ -117,69 +112,89 @@ class _Origin(NamedTuple):
 
 @attrs.frozen
 class CaseMaker:
-    """Makes cases, and leaves out of folders the `own_files` of the comparison."""
+    """Makes cases, and leaves out of folders the `own_files` of the comparison.
+
+    `conditions` are the options that change the values of all cases alike. Those that are set
+    become factors, which keep apart the runs of different experiments.
+    """
 
     axes: Axes
     options: ReadOptions
     registry: Registry
     seed: int
     own_files: Sequence[PathLike]
+    conditions: Factors
 
     def cases(self, sources: Sequence[SourceLike], runs_a_case: int) -> Iterator[Case]:
         """Each case. Its first problem is made, so that bad input is refused before any run."""
-        axes = self.axes
         listed = [(one, files_in(one) if _is_folder(one) else None) for one in sources]
         count = sum(1 if files is None else len(files) for _, files in listed)
-        check_limit(count * axes.size * runs_a_case, MAX_RUNS, "runs")
-        crews = _labels([crew.name if isinstance(crew, Crew) else None for crew in axes.machines])
-        choices = []
-        for (at, machines), (curve, label), learning, objective, (
-            agent,
-            agent_label,
-        ) in product(
-            enumerate(axes.machines),
-            self._labelled(axes.curves),
-            axes.learnings,
-            axes.objectives,
-            self._labelled(axes.agents),
-        ):
-            labels = {"crew_name": crews[at], "curve": label, "agent": agent_label}
-            choices.append((at, self._setting(machines, curve, learning, objective), agent, labels))
+        check_limit(count * self.axes.size * runs_a_case, MAX_RUNS, "runs")
+        choices = list(self._choices())
         names: dict[str, int] = {}
         for origin in (origin for one, files in listed for origin in self._origins(one, files)):
             name = distinct(origin.name, names)
             first = origin.sources[0]
             content = _content(first) if isinstance(first, Problem) else None
-            for at, setting, agent, labels in choices:
-                source = origin.sources[at]
-                if origin.was_read and crews[at]:
-                    setting = setting.copy()
-                    del setting["machines"]
-                problem = self._in_setting(name, source, setting)
-                if agent is not None:
-                    check_agent_fits(agent, str(labels["agent"]), problem)
-                    if problem.objective != "makespan":
-                        raise InputError("agents' costs give a makespan, and no other objective")
-                yield Case(
-                    name=name,
-                    source=source if content is None else problem,
-                    setting=setting,
-                    agent=agent,
-                    factors=self._factors(origin, problem, agent, labels),
-                    content=content,
-                    suitable=suitable(problem),
-                    reading=problem.reading,
-                    bandwidth=problem.bandwidth_label if problem.has_edges else None,
-                    allows_copies=problem.allows_copies,
-                )
+            for choice in choices:
+                yield self._case(name, content, origin, choice)
 
-    def _labelled(self, plugins: Sequence[Any]) -> list[tuple[Any, str | None]]:
-        names = [None if plugin is None else self.registry.label(plugin) for plugin in plugins]
+    def _choices(self) -> Iterator[_Choice]:
+        axes = self.axes
+        crews = _labels([crew.name if isinstance(crew, Crew) else None for crew in axes.machines])
+        conditions = {name: level for name, level in self.conditions.items() if level}
+        plugins = {
+            "curve": axes.curves,
+            "effect": axes.effects,
+            "objective": axes.objectives,
+            "agent": axes.agents,
+        }
+        for at, learning, noise, *chosen in product(
+            range(len(crews)), axes.learnings, axes.noises, *map(self._labelled, plugins.values())
+        ):
+            curve, effect, objective, agent = (plugin for plugin, _ in chosen)
+            options = self.options | ReadOptions(learning=learning)
+            setting = setting_from(axes.machines[at], curve, options, self.registry)
+            if effect is not None:
+                setting["effect"] = None if isinstance(effect, str) else effect
+            if objective is not None:
+                setting["objective"] = named_objective(objective, self.registry)
+            labels = {owner: label for owner, (_, label) in zip(plugins, chosen, strict=True)}
+            labels |= {"crew_name": crews[at], "noise": noise if any(axes.noises) else None}
+            stated = {name: label for name, label in labels.items() if label is not None}
+            yield _Choice(at, setting, agent, noise, stated | conditions)
+
+    def _labelled(self, plugins: Sequence[Any]) -> list[Any]:
+        names = [
+            one if isinstance(one, str | None) else self.registry.label(one) for one in plugins
+        ]
         return list(zip(plugins, _labels(names), strict=True))
 
-    def _setting(self, machines: Any, curve: Any, learning: Any, objective: Any) -> Setting:
-        options = self.options | ReadOptions(learning=learning, objective=objective)
-        return setting_from(machines, curve, options, self.registry)
+    def _case(self, name: str, content: str | None, origin: _Origin, choice: _Choice) -> Case:
+        source = origin.sources[choice.machines_at]
+        setting = choice.setting.copy()
+        if origin.was_read and "crew_name" in choice.labels:
+            del setting["machines"]
+        problem = self._in_setting(name, source, setting)
+        if choice.agent is not None:
+            check_agent_fits(choice.agent, str(choice.labels["agent"]), problem)
+            if Part.OBJECTIVE in problem.parts:
+                raise InputError("agents' costs give a makespan, and no other objective")
+        generator = source if content is None else None
+        return Case(
+            name=name,
+            source=source if content is None else problem,
+            setting=setting,
+            agent=choice.agent,
+            noise=choice.noise,
+            factors=self._factors(origin, problem, choice),
+            content=content,
+            plugins=[choice.agent, generator, *_plugins_in(problem)],
+            suitable=suitable(problem, self.registry),
+            reading=problem.reading,
+            bandwidth=problem.bandwidth_label if problem.has_edges else None,
+            allows_copies=problem.allows_copies,
+        )
 
     def _in_setting(self, name: str, source: Problem | Generator, setting: Setting) -> Problem:
         with file_errors(name):
@@ -191,23 +206,30 @@ class CaseMaker:
             _ = problem.factors, problem.parts  # Checks the curves.
         return problem
 
-    def _factors(
-        self, origin: _Origin, problem: Problem, agent: object, labels: dict[str, str | None]
-    ) -> Factors:
-        factors = origin.factors | {"machines": problem.machines}
-        if labels["crew_name"]:
-            factors["crew_name"] = labels["crew_name"]
-        learning = spec_of("", problem.learning).removeprefix(":") or "default"
-        parts: list[tuple[str, str | None, object]] = [
-            ("curve", labels["curve"] or self.registry.label(problem.curve), problem.curve),
-            ("learning", learning, problem.learning),
-        ]
-        if agent is not None:
-            parts.append(("agent", labels["agent"], agent))
-        for owner, label, instance in parts:
-            taken = (*factors, *_OWN_FACTORS)
-            factors |= {owner: label} | qualified(parameters_of(instance), owner, taken)
-        return factors | {"objective": problem.objective}
+    def _factors(self, origin: _Origin, problem: Problem, choice: _Choice) -> Factors:
+        labels: Factors = {
+            "curve": self.registry.label(problem.curve),
+            "learning": spec_of("", problem.learning).removeprefix(":") or "default",
+            "objective": str(problem.objective),
+        }
+        if (effect := problem.effect) is not None:
+            # Files whose effects differ only in their tables are in one setting.
+            tables = parameters(type(effect)).keys() - parameters_of(effect).keys()
+            labels["effect"] = spec_without(self.registry.label(effect), tables, "effect")
+        labels |= choice.labels
+        parts = {
+            "curve": problem.curve,
+            "learning": problem.learning,
+            "effect": effect,
+            "agent": choice.agent,
+            "objective": problem.criterion,
+        }
+        factors = qualified(origin.factors, "source", labels) | {"machines": problem.machines}
+        for owner in filter(labels.__contains__, parts):
+            taken = (*factors, *labels, *_OWN_FACTORS)
+            factors[owner] = labels[owner]
+            factors |= qualified(parameters_of(parts[owner]), owner, taken)
+        return factors | labels
 
     def _origins(self, source: SourceLike, files: list[Path] | None) -> Iterator[_Origin]:
         count = len(self.axes.machines)
@@ -266,6 +288,14 @@ class CaseMaker:
 def _labels(names: Sequence[str | None]) -> list[str | None]:
     taken: dict[str, int] = {}
     return [None if name is None else distinct(name, taken) for name in names]
+
+
+def _plugins_in(problem: Problem) -> list[object]:
+    """Its effect, its objective, its curves and one task of each class."""
+    curves = [problem.curve, *(machine.curve for machine in problem.crew or ())]
+    curves += problem.details.curves.values if problem.details.curves else ()
+    tasks = {type(task): task for task in problem.tasks or ()}
+    return [problem.effect, problem.criterion, *curves, *tasks.values()]
 
 
 def _problem_factors(problem: Problem) -> Factors:

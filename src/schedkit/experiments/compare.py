@@ -4,14 +4,17 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Unpack
 
 import attrs
 
 from schedkit.core.agent import Agent
 from schedkit.core.dispatcher import Dispatcher
+from schedkit.core.effect import Effect
 from schedkit.core.learning import Learning
 from schedkit.core.machine import Machine
+from schedkit.core.objective import Makespan, Objective
 from schedkit.core.registry import Registry, SchedkitWarning, default_registry
 from schedkit.core.solving import DispatcherLike
 from schedkit.experiments.cases import Axes, Case, CaseMaker, SourceLike
@@ -50,7 +53,8 @@ def compare(
     machines: MachinesLike | Iterable[MachinesLike] | None = None,
     curve: CurveLike | Iterable[CurveLike] | None = None,
     learning: Learning | str | Iterable[Learning | str] | None = None,
-    objective: str | Iterable[str] | None = None,
+    effect: Effect | str | Iterable[Effect | str | None] | None = None,
+    objective: Objective | str | Iterable[Objective | str] | None = None,
     runs: int = 1,
     seed: int = 0,
     baseline: DispatcherLike | None = None,
@@ -58,7 +62,7 @@ def compare(
     time_limit: float | None = None,
     agent: str | Agent[Any, Any] | None = None,
     cpu_time: bool = False,
-    noise: float = 0.0,
+    noise: float | str | Iterable[float | str] = 0.0,
     online: bool = False,
     optima: TableLike | None = None,
     keep_plans: bool = False,
@@ -78,15 +82,16 @@ def compare(
     Args:
         sources: Problems, files, folders, open files, data frames, generators or their specs.
         dispatchers: Specs or instances. By default, those that suit the problems.
-        machines, curve, learning, objective: One or several of each, as `read` takes them. All
-            their combinations are run. By default each source keeps its own.
+        machines, curve, learning, effect, objective: One or several of each, as `read` takes
+            them. All their combinations are run. By default each source keeps its own, and the
+            effect "none" takes that away.
         runs, seed: How many seeds, and the first. A generator is drawn anew for each.
         baseline: The dispatcher against which δ is taken. By default it suits the objective.
         by: The factors by which the summary is split, such as "ccr".
         time_limit: Seconds for each run, in place of a dispatcher's default effort.
         agent, cpu_time: Agents perform each plan, and their cost or CPU time is measured.
-        noise, online: Each plan is replayed with log-normal noise of this sigma. With `online`,
-            list rules react to the real times.
+        noise, online: Each plan is replayed with log-normal noise of this sigma, or of each of
+            several. With `online`, list rules react to the real times.
         optima: A table of known optima, with the columns file and optimum.
         keep_plans: Whether each run keeps its plan, for `Comparison.schedule`.
         results: A file that keeps each finished run, from which the same call resumes.
@@ -105,20 +110,20 @@ def compare(
     conditions = Conditions(
         time_limit=None if time_limit is None else check_number(time_limit, "the time limit"),
         cpu_time=cpu_time,
-        noise=check_number(noise, "noise", 0, _MOST_NOISE),
         online=online,
         keep_plans=keep_plans,
     )
-    if online and not noise:
+    noises = list(dict.fromkeys(map(_sigma, _listed(noise)))) or [0.0]
+    if online and not any(noises):
         raise InputError("--online replays perturbed times, so it needs --noise")
     if cpu_time and agent is None:
         raise InputError("--cpu-time measures an agent, so it needs --agent")
-    if noise and agent is not None:
+    if any(noises) and agent is not None:
         raise InputError("an agent's costs are real, so --noise does not apply to them")
-    if optima is not None and (noise or agent is not None):
+    if optima is not None and (any(noises) or agent is not None):
         raise InputError("--optima are for the stated times, so they fit no --noise or --agent")
     reading: Any = options
-    for several in dispatchers, machines, curve, objective:
+    for several in dispatchers, machines, curve, effect, objective:
         _refuse_bare_list(several)
     given = _listed(dispatchers)
     check_limit(len(given), MAX_DISPATCHERS, "dispatchers")
@@ -127,11 +132,15 @@ def compare(
         _axis(machines, lambda one: machines_from(one, reading, registry)),
         _axis(curve, registry.curve),
         _axis(learning, learning_from),
-        _axis(objective or (agent and "makespan"), lambda name: str(name).strip().lower()),
+        _axis(effect, lambda one: _effect(one, registry)),
+        _axis(objective or (agent and Makespan()), registry.objective),
         _axis(agent, registry.agent),
+        noises,
     )
     own_files = [file for file in (optima, results) if not (file is None or is_loaded(file))]
-    maker = CaseMaker(axes, reading, registry, seed, own_files)  # type: ignore[arg-type]
+    stated = {name: reading.get(name) for name in ("bandwidth", "duplicate")}
+    stated |= {"online": online, "cpu_time": cpu_time}
+    maker = CaseMaker(axes, reading, registry, seed, own_files, stated)  # type: ignore[arg-type]
     cases = list(maker.cases(_listed(sources), runs * max(len(chosen), 1)))
     if not cases:
         raise InputError("there is nothing to compare: give at least one source")
@@ -149,7 +158,7 @@ def compare(
     where = ExecutionOptions(workers, cluster, timeout, isolate, watch=results is not None)
     finished, error = _run_all(specs, where, results, progress or (lambda done, total: None))
     done = [finished[at] for at in sorted(finished)]
-    notes = _notes(cases, seeds, conditions)
+    notes = _notes(cases, online)
     if error is not None:
         notes.append(f"Only {len(done):,} of {len(specs):,} runs were done.")
         if all(run.dispatcher != baseline_name for run in done):
@@ -172,6 +181,17 @@ def _listed(value: Any) -> list[Any]:
         return swept([value])
     values = list(value)
     return [values] if values and isinstance(values[0], Machine) else swept(values)
+
+
+def _sigma(given: Any) -> float:
+    with suppress(ValueError):
+        given = float(given) if isinstance(given, str) else given
+    return check_number(given, "noise", 0, _MOST_NOISE)
+
+
+def _effect(given: Effect | str, registry: Registry) -> Effect | str:
+    is_none = isinstance(given, str) and given.strip().lower() == "none"
+    return "none" if is_none else registry.effect(given)
 
 
 def _refuse_bare_list(value: Any) -> None:
@@ -217,25 +237,20 @@ def _specs(
     return specs
 
 
-def _notes(cases: Sequence[Case], seeds: range, conditions: Conditions) -> list[str]:
-    """What a caption should state."""
-    notes = [f"Seeds {seeds[0]} to {seeds[-1]}." if len(seeds) > 1 else f"Seed {seeds[0]}."]
-    objectives = {case.factors["objective"] for case in cases}
-    if len(objectives) == 1 and "makespan" not in objectives:
-        notes.append(f"Objective: {objectives.pop()}.")
+def _notes(cases: Sequence[Case], online: bool) -> list[str]:
+    """What a caption should state about the settings."""
+    notes = []
     if bandwidths := list({case.bandwidth: None for case in cases if case.bandwidth}):
         if len(bandwidths) > _MOST_BANDWIDTHS:
             bandwidths[_MOST_BANDWIDTHS:] = ["..."]
         notes.append(f"Bandwidth: {', '.join(bandwidths)}.")
     if any(case.allows_copies for case in cases):
         notes.append("Tasks may be duplicated.")
-    if conditions.time_limit is not None:
-        notes.append(f"Time limit: {conditions.time_limit:g} s.")
     if agents := {str(case.factors["agent"]): None for case in cases if case.agent}:
         notes.append(f"Performed by {', '.join(agents)} agents.")
-    if conditions.noise:
-        online = ", list rules online" if conditions.online else ""
-        notes.append(f"Replayed with noise {conditions.noise:g}{online}.")
+    if any(case.noise for case in cases):
+        sigmas = ", ".join({f"{case.noise:g}": None for case in cases})
+        notes.append(f"Replayed with noise {sigmas}{', list rules online' if online else ''}.")
     return notes
 
 

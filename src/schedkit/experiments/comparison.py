@@ -9,11 +9,11 @@ import attrs
 from schedkit.core.conveniences import as_html
 from schedkit.core.schedule import Schedule
 from schedkit.core.simulator import simulate
+from schedkit.core.specs import value_text
 from schedkit.experiments.cases import Case
-from schedkit.experiments.defaults import default_baseline
 from schedkit.experiments.factors import Factors, factors_named, qualified
 from schedkit.experiments.run_table import RunTable
-from schedkit.experiments.runs import Run, setting_of, share_bounds
+from schedkit.experiments.runs import Run, latest, named_by_time_limit, setting_of, share_bounds
 from schedkit.experiments.significance import holm
 from schedkit.experiments.statistics import (
     Pair,
@@ -63,19 +63,24 @@ class Comparison:
         """
         if not runs:
             raise InputError("there are no runs to compare")
-        shared, refuted = share_bounds(runs)
-        names = list(dict.fromkeys(run.dispatcher for run in runs))
+        kept, refuted = share_bounds(named_by_time_limit(latest(runs)))
+        names = list(dict.fromkeys(run.dispatcher for run in kept))
         if baseline not in (None, *names):
-            raise InputError(f"the baseline {excerpt(baseline)} has no runs")
+            raise InputError(
+                f"the baseline {excerpt(baseline)} has no runs; valid names: {', '.join(names)}"
+            )
+        rules = {run.objective: run.classic_rule for run in kept}
         baselines = {
-            objective: baseline or default_baseline(objective, names)
-            for objective in dict.fromkeys(run.objective for run in runs)
+            objective: baseline or (rule if rule in names else names[0])
+            for objective, rule in rules.items()
         }
         doubts = [
             f"A run beats a bound that {one} proved, so none of its are used." for one in refuted
         ]
-        table = RunTable.of(shared, baselines)
-        return cls(runs=tuple(shared), problems=table, notes=(*notes, *doubts))
+        if again := len(runs) - len(kept):
+            doubts.append(f"Left out, since they were done again: {again:,} of the runs.")
+        table = RunTable.of(kept, baselines)
+        return cls(runs=tuple(kept), problems=table, notes=(*_conditions(kept), *notes, *doubts))
 
     def split(self, *factors: str) -> "Comparison":
         """The same runs with statistics for each level of these factors, or with none pooled."""
@@ -94,8 +99,8 @@ class Comparison:
 
     @property
     def noise(self) -> float:
-        """The sigma with which plans were replayed, or 0."""
-        return self.runs[0].noise
+        """The sigma with which plans were replayed in its first setting, or 0."""
+        return next((case.noise for case in self.cases.values()), 0.0)
 
     @property
     def readings(self) -> dict[str, str]:
@@ -141,7 +146,7 @@ class Comparison:
             raise InputError("this run has no plan; pass keep_plans=True to compare")
         if (case := self.cases.get(setting_of(run))) is None:
             raise InputError("this run is not one of the comparison's own")
-        problem = case.with_noise(case.problem(run.seed), run.noise, run.seed)
+        problem = case.with_noise(case.problem(run.seed), run.seed)
         return attrs.evolve(simulate(problem, run.plan), dispatcher=run.dispatcher)
 
     def records(self, of: RecordKind = "runs") -> list[dict[str, Any]]:
@@ -173,6 +178,20 @@ def cases_read(comparison: Comparison) -> dict[str, Case]:
         if case.reading and found.setdefault(case.name, case).reading != case.reading:
             found[f"{case.name} with {case.factors.get('crew_name')}"] = case
     return found
+
+
+def _conditions(runs: Sequence[Run]) -> list[str]:
+    """What a caption should state about how the runs were made."""
+    seeds = sorted({run.seed for run in runs})
+    notes = [f"Seeds {seeds[0]} to {seeds[-1]}." if len(seeds) > 1 else f"Seed {seeds[0]}."]
+    objectives = {run.objective for run in runs}
+    if len(objectives) == 1 and "makespan" not in objectives:
+        notes.append(f"Objective: {objectives.pop()}.")
+    limits = dict.fromkeys(run.time_limit for run in runs)
+    if list(limits) != [None]:
+        texts = ("none" if limit is None else f"{value_text(limit)} s" for limit in limits)
+        notes.append(f"Time limit: {', '.join(texts)}.")
+    return notes
 
 
 def _corrected(rows: Sequence[_Tested]) -> tuple[_Tested, ...]:

@@ -9,8 +9,10 @@ import numpy as np
 
 from schedkit.core.context import Context, Stream
 from schedkit.core.dispatcher import Dispatcher
+from schedkit.core.effect import Effect
 from schedkit.core.learning import Learning
 from schedkit.core.machine import Machine
+from schedkit.core.objective import Completion, Objective
 from schedkit.core.problem import Problem, Setting
 from schedkit.core.registry import Registry, default_registry
 from schedkit.core.schedule import Schedule
@@ -21,16 +23,10 @@ from schedkit.experiments.runner import zero_if_tiny
 from schedkit.experiments.significance import merge_ties
 from schedkit.io.reading import CurveLike, MachinesLike, ReadOptions, setting_from
 from schedkit.support.arrays import IntArray
-from schedkit.support.errors import InputError, UnsupportedError, excerpt
+from schedkit.support.errors import InputError, UnsupportedError, excerpt, plugin_errors
 from schedkit.support.limits import check_whole
 
 VARIABLE = "families", "quantities", "setups", "releases", "dues", "weights"
-_NEEDED_BY = {
-    "completion": ["weights"],
-    "lateness": ["dues"],
-    "tardiness": ["dues", "weights"],
-    "late": ["dues", "weights"],
-}
 _MOST_TASKS = 100
 _MOST_UNITS = 4
 _MOST_WEIGHT = 5
@@ -76,7 +72,8 @@ def counterexample(
     graph: bool = False,
     curve: CurveLike = "none",
     learning: Learning | str | None = None,
-    objective: str | None = None,
+    effect: Effect | str | None = None,
+    objective: Objective | str | None = None,
     vary: str | Iterable[str] = (),
     duplicate: bool = False,
     bandwidth: float = 1.0,
@@ -90,7 +87,7 @@ def counterexample(
 
     Args:
         dispatcher, rival: Specs or instances. The ratio of their values is made large.
-        machines, curve, learning, objective, duplicate, bandwidth: As `read` takes them.
+        machines, curve, learning, effect, objective, duplicate, bandwidth: As `read` takes them.
         tasks: The most tasks in a problem.
         graph: Whether the problems are task graphs, and not job lists.
         vary: What varies besides durations: any of "families", "quantities", "setups",
@@ -105,17 +102,20 @@ def counterexample(
         The problem, both schedules and their `ratio`.
     """
     registry = registry or default_registry()
+    check_whole(tasks, "tasks", 2, _MOST_TASKS)
     context = Context(seed=seed, time_limit=time_limit, stream=Stream.GENERATOR)
     rng = context.rng
     pair = [registry.dispatcher(dispatcher), registry.dispatcher(rival)]
-    options = ReadOptions(learning=learning, objective=objective)
-    options |= ReadOptions(duplicate=duplicate, bandwidth=bandwidth)
+    options = ReadOptions(learning=learning, duplicate=duplicate, bandwidth=bandwidth)
+    options |= ReadOptions(effect=effect, objective=objective)
     setting = setting_from(machines, curve, options, registry)
     names = (vary if isinstance(vary, str) else ",".join(vary)).lower().replace(",", " ").split()
+    if objective is not None:
+        names += _needed_by(registry.objective(objective), tasks)
     space = Space.of(setting, graph, names)
     crew = setting.get("machines") or 1
     count = crew if isinstance(crew, int) else len(crew)
-    fewest = min(count + 1, check_whole(tasks, "tasks", 2, _MOST_TASKS))
+    fewest = min(count + 1, tasks)
     quick = [Search(effort=_QUICK_EFFORT) if one == Search() else one for one in pair]
 
     def tried(draft: "Draft", dispatchers: list[Dispatcher]) -> Counterexample:
@@ -171,8 +171,8 @@ class Space:
 
     @classmethod
     def of(cls, setting: Setting, graph: bool, vary: Iterable[str]) -> "Space":
-        """What the objective, the crew or the learning needs is varied unasked."""
-        varied = [*vary, *_NEEDED_BY.get(str(setting.get("objective")), ())]
+        """What the crew or the learning needs is varied unasked."""
+        varied = list(vary)
         for name in varied:
             if name not in VARIABLE:
                 raise InputError(f"cannot vary {excerpt(name)}; valid names: {', '.join(VARIABLE)}")
@@ -227,6 +227,25 @@ class Space:
             "dues": (0, top * tasks // 2),
             "weights": (1, _MOST_WEIGHT),
         }[name]
+
+
+def _needed_by(objective: Objective, tasks: int) -> list[str]:
+    """The columns that change what an early or a late task costs."""
+    early = Completion(task=0, end=5.0, due=10.0, weight=1.0, release=0.0)
+    samples = early, early._replace(end=20.0)
+    changes: dict[str, Any] = {
+        "dues": {"due": 30.0},
+        "weights": {"weight": 3.0},
+        "releases": {"release": 3.0},
+    }
+    sample = Problem.from_durations([2] * tasks, machines=1, dues=[early.due] * tasks)
+    with plugin_errors(type(objective).__name__):
+        cost = objective.prepare(sample).cost
+        return [
+            column
+            for column, change in changes.items()
+            if any(cost(done) != cost(done._replace(**change)) for done in samples)
+        ]
 
 
 def _families_of(crew: Sequence[Machine]) -> tuple[str, ...]:

@@ -10,36 +10,31 @@ from schedkit.core.registry import Registry, unwrapped
 from schedkit.core.solving import DispatcherLike
 from schedkit.experiments.factors import Factors, distinct, parameters_of
 
-# The classic rules for each objective. The first is its baseline.
-_RULES = {
-    "makespan": ["lpt"],
-    "completion": ["wspt", "spt"],
-    "lateness": ["edd", "slack"],
-    "tardiness": ["edd", "wspt", "slack", "atc"],
-    "late": ["edd", "moore"],
-}
 _MOST_TASKS_FOR_GA_RL = 30
 _MOST_PROBLEMS_FOR_GA_RL = 20
 
 
 class Suitable(NamedTuple):
-    """The rules that suit one problem, and whether GA+RL is quick enough on it."""
+    """The rules that suit one problem, the first of its objective's, and whether GA+RL is quick."""
 
     names: list[str]
+    classic_rule: str | None
     ga_rl: bool
 
 
-def suitable(problem: Problem) -> Suitable:
+def suitable(problem: Problem, registry: Registry) -> Suitable:
     """The dispatchers that suit a problem."""
-    names = list(_RULES[problem.objective])
-    if problem.objective == "makespan":
+    names = list(problem.criterion.rules)
+    classic_rule = registry.label(registry.dispatcher(names[0])) if names else None
+    is_makespan = Part.OBJECTIVE not in problem.parts
+    if is_makespan:
         names += _makespan_rules(problem)
     elif problem.has_edges:
         names.append("heft")
     if problem.parts & (Part.FAMILIES | Part.SETUPS | Part.EXPERIENCE | Part.CURVES):
         names.append("batch")
     small_graph = problem.has_edges and len(problem) <= _MOST_TASKS_FOR_GA_RL
-    return Suitable(names, small_graph and problem.objective == "makespan")
+    return Suitable(names, classic_rule, small_graph and is_makespan)
 
 
 def _makespan_rules(problem: Problem) -> list[str]:
@@ -51,11 +46,6 @@ def _makespan_rules(problem: Problem) -> list[str]:
     if not problem.equal_machines:
         names.append("heft")
     return names
-
-
-def default_baseline(objective: str, dispatchers: Sequence[str]) -> str:
-    """The objective's first rule if it takes part, or else the first dispatcher."""
-    return next((name for name in _RULES[objective][:1] if name in dispatchers), dispatchers[0])
 
 
 def default_dispatchers(

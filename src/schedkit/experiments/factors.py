@@ -5,12 +5,17 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from schedkit.core.specs import parameters, split_spec, value_text
 from schedkit.support.errors import InputError, excerpt
 
 Factors: TypeAlias = dict[str, str | int | float | bool | None]
 # What tells one setting of a source from another, in the order of a table's columns.
-SETTING_FACTORS = "objective", "curve", "learning", "agent", "crew_name", "machines"
+SETTING_FACTORS = (
+    *("objective", "curve", "learning", "effect", "agent", "crew_name", "machines"),
+    *("noise", "online", "cpu_time", "bandwidth", "duplicate"),
+)
 MAX_SWEEP = 10_000
 _LONGEST_LEVEL = 200
 _OTHER_NAMES = {"m": "machines", "size": "tasks", "crew": "crew_name"}
@@ -40,9 +45,10 @@ def _expanded(spec: Any) -> list[Any]:
 
 
 def parameters_of(instance: object) -> Factors:
-    """Every parameter of what a spec builds, with its defaults."""
+    """Every parameter of what a spec builds, with its defaults. Arrays are data, not factors."""
     fields = parameters(type(instance)).items()
-    return {name: _level(getattr(instance, field.name)) for name, field in fields}
+    values = {name: getattr(instance, field.name) for name, field in fields}
+    return {name: _level(one) for name, one in values.items() if not isinstance(one, np.ndarray)}
 
 
 def _level(value: object) -> str | int | float | bool | None:

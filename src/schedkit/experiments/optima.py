@@ -22,7 +22,7 @@ from schedkit.support.limits import MAX_VALUE
 ProblemKey: TypeAlias = tuple[Case, int | None]
 """A case, with the seed if its problems are drawn."""
 
-_SETTINGS = "machines", "crew_name", "curve", "learning", "objective", "seed"
+_SETTINGS = "machines", "crew_name", "curve", "learning", "effect", "objective", "seed"
 _OPTIMA = Kind(
     "table of optima",
     (
@@ -47,7 +47,7 @@ def read_optima(
     """The optimum of each problem that a row fits. A row may fit only one.
 
     A row fits the problems whose path ends in its file, and that agree with its other columns:
-    the machines, crew, curve, learning, objective and seed, and the curve's parameters.
+    the machines, crew, curve, learning, effect, objective and seed, and their parameters.
     """
     name, data = load(source)
     duplicate = any(case.allows_copies for case in cases)
@@ -72,7 +72,7 @@ def read_optima(
             rows = next((rows_of[parts[i:]] for i in range(len(parts)) if parts[i:] in rows_of), [])
             for seed in seeds if drawn else [None]:
                 key = case, seed
-                levels = case.factors | {"seed": seed}
+                levels = {"effect": "none"} | case.factors | {"seed": seed}
                 for row in (row for row in rows if _fits(stated, row, levels)):
                     place = table.rows.place(row)
                     if served.setdefault(row, key) != key:
@@ -100,7 +100,10 @@ def _stated_settings(
         "learning": lambda text: (
             spec_of("", learning_from(text.removeprefix("default")))[1:] or "default"
         ),
-        "objective": lambda text: text.lower() or None,
+        "effect": lambda text: (
+            "none" if text.lower() in ("", "none") else registry.label(registry.effect(text))
+        ),
+        "objective": lambda text: registry.label(registry.objective(text)) if text else None,
     }
     swept = {name for case in cases for name in case.factors} - {"tasks", "edges", "source"}
     columns = {

@@ -1,25 +1,35 @@
 """The results file: a line of JSON for each finished run."""
 
 import json
+import math
 import os
 import sys
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import attrs
 
 from schedkit.core.registry import default_registry
+from schedkit.core.schedule import TOLERANCE
 from schedkit.experiments.dependencies import Inputs, digest_of
-from schedkit.experiments.runs import Run
-from schedkit.support.errors import InputError
+from schedkit.experiments.runs import Run, setting_of
+from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import PathLike, file_errors
 
-VERSION = 2
+VERSION = 3
 _FORMAT = "schedkit-run"
 _LEAD = json.dumps({"format": _FORMAT}).encode()[:-1]
 _PADDING = b" \t\r\n\0"  # A power cut can leave zeros at the end of a file.
+
+
+class _Entry(NamedTuple):
+    version: int
+    key: str
+    run: Run
+    inputs: Inputs
 
 
 def read_runs(path: PathLike) -> list[Run]:
@@ -29,7 +39,14 @@ def read_runs(path: PathLike) -> list[Run]:
     that was done again appears twice. Lines that a kill or a full disk cut short are left out.
     """
     with file_errors(path), open(path, "rb") as file:
-        return [run for _, run, _ in _entries(file)[0]]
+        entries = _entries(file)[0]
+    noisy = _noisy_settings([entry.run for entry in entries if entry.version < VERSION])
+    return [
+        attrs.evolve(run, factors=run.factors | {"noise": "unknown"})
+        if version < VERSION and setting_of(run) in noisy
+        else run
+        for version, _, run, _ in entries
+    ]
 
 
 class ResultsFile:
@@ -52,7 +69,7 @@ class ResultsFile:
         current = cache(digest_of)
         self.finished = {
             key: run
-            for key, run, inputs in entries
+            for _, key, run, inputs in entries
             if not run.failed and all(current(path) == then for path, then in inputs.items())
         }
 
@@ -79,10 +96,10 @@ class ResultsFile:
                 yield file
 
 
-def _entries(file: BinaryIO) -> tuple[list[tuple[str, Run, Inputs]], int]:
-    """Each whole record's key, run and inputs, and the length of a torn piece at the end."""
+def _entries(file: BinaryIO) -> tuple[list[_Entry], int]:
+    """The whole records, and the length of a torn piece at the end."""
     file.seek(0)
-    entries: list[tuple[str, Run, Inputs]] = []
+    entries: list[_Entry] = []
     torn_tail = 0
     ours = False
     blank = True
@@ -116,24 +133,50 @@ def _records(line: bytes) -> list[Any]:
     return records
 
 
-def _entry(record: dict[str, Any], number: int) -> tuple[str, Run, Inputs]:
+def _entry(record: dict[str, Any], number: int) -> _Entry:
     if record.pop("format") != _FORMAT:
         raise ValueError
     version = record.pop("version")
+    if version not in range(1, VERSION + 1):
+        raise InputError(
+            f"line {number} has version {excerpt(version)}, and this schedkit reads 1 to {VERSION}"
+        )
     key = str(record.pop("key", ""))
-    if version == 1:  # The makespan was the only objective.
-        record |= {"objective": "makespan", "value": record["makespan"]}
-        record["factors"] = {"machines": record["machines"], "curve": record["curve"]}
-    elif version != VERSION:
-        raise InputError(f"line {number} has version {version}, and this schedkit reads 1 and 2")
-    if "content" not in record and not _was_drawn(record, version):
-        record["content"] = record["problem"]  # Without a hash, files are told by their names.
     inputs = dict(record.pop("inputs", {}))
-    return key, Run(**record), inputs
+    if version == 1:
+        record |= _added_in_2(record)
+    if version <= 2:
+        record |= _added_in_3(record, version)
+    return _Entry(version, key, Run(**record), inputs)
 
 
-def _was_drawn(record: dict[str, Any], version: int) -> bool:
-    if version > 1:
-        return "edges" not in record.get("factors", ())
-    name = record["problem"].partition(":")[0]
-    return any(entry.name == name for entry in default_registry().entries("generator"))
+def _added_in_2(record: dict[str, Any]) -> dict[str, Any]:
+    """The makespan was the only objective."""
+    factors = {"machines": record["machines"], "curve": record["curve"]}
+    factors |= {"learning": "default", "objective": "makespan"}
+    return {"objective": "makespan", "value": record["makespan"], "factors": factors}
+
+
+def _added_in_3(record: dict[str, Any], version: int) -> dict[str, Any]:
+    """Without a hash, files are told apart by their names."""
+    registry = default_registry()
+    if version == 1:
+        generators = [entry.name for entry in registry.entries("generator")]
+        was_drawn = record["problem"].partition(":")[0] in generators
+    else:
+        was_drawn = "edges" not in record["factors"]
+    return {
+        "content": None if was_drawn else record["problem"],
+        "classic_rule": registry.objective(record["objective"]).rules[0],
+        "rounding": TOLERANCE * abs(record["value"] or 0),
+    }
+
+
+def _noisy_settings(runs: Sequence[Run]) -> set[Hashable]:
+    """Versions 1 and 2 do not state the noise. It shows where a file's times vary with the seed."""
+    lengths = defaultdict(list)
+    for run in runs:
+        critical_path = run.slr and run.makespan and run.makespan / run.slr
+        if run.content is not None and (length := critical_path or run.lower_bound):
+            lengths[setting_of(run), run.dispatcher].append(length)
+    return {key for (key, _), own in lengths.items() if not math.isclose(min(own), max(own))}

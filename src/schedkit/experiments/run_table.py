@@ -39,11 +39,10 @@ class RunTable:
 
     @classmethod
     def of(cls, runs: Sequence[Run], baselines: dict[str, str]) -> "RunTable":
-        """The table of any runs. Of a run that was done again, the later counts."""
+        """The table of any runs. Each must be there once."""
         problems: dict[Hashable, dict[str, list[Run]]] = defaultdict(dict)
-        latest = {(setting_of(run), run.seed, run.dispatcher): run for run in runs}
-        for (setting, _, name), run in latest.items():
-            problems[setting, draw_of(run)].setdefault(name, []).append(run)
+        for run in runs:
+            problems[setting_of(run), draw_of(run)].setdefault(run.dispatcher, []).append(run)
         rows = list(problems.values())
         # A factor in which the runs on one problem differ is a parameter of their dispatchers.
         parameters = {
@@ -183,7 +182,7 @@ class RunTable:
             parameters = [*takewhile(lambda name: name != "machines", self.factors[0])]
             if count(*parameters) == count("problem"):
                 source = parameters
-        return [name for name in (*source, *SETTING_FACTORS) if count(name) > 1]
+        return [name for name in dict.fromkeys([*source, *SETTING_FACTORS]) if count(name) > 1]
 
     def _levels(self, by: Sequence[str]) -> Iterator[tuple[Any, ...]]:
         for run, factors in zip(self.firsts, self.factors, strict=True):

@@ -8,6 +8,7 @@ import attrs
 from schedkit.core.agent import Agent
 from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher, run_dispatcher
+from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.core.schedule import TOLERANCE, Schedule
 from schedkit.core.simulator import simulate
@@ -29,7 +30,6 @@ class Conditions:
 
     time_limit: float | None
     cpu_time: bool
-    noise: float
     online: bool
     keep_plans: bool
 
@@ -56,7 +56,8 @@ class RunSpec:
             seed=self.seed,
             objective=factors["objective"],
             optimum=self.optimum,
-            noise=self.conditions.noise,
+            time_limit=self.conditions.time_limit,
+            classic_rule=self.case.suitable.classic_rule,
             content=self.case.content,
             factors=factors,
             **figures,
@@ -108,7 +109,7 @@ class Runner:
         try:
             if self._key != (spec.case, spec.seed):
                 expected = spec.case.problem(spec.seed)
-                actual = spec.case.with_noise(expected, spec.conditions.noise, spec.seed)
+                actual = spec.case.with_noise(expected, spec.seed)
                 self._last = expected, actual, Normalisers.of(actual)
                 self._key = spec.case, spec.seed
             return self._run(spec, *self._last)
@@ -153,24 +154,25 @@ class Runner:
 
 
 def _figures(schedule: Schedule) -> dict[str, Any]:
+    bound = schedule.lower_bound
     figures = {
         "value": zero_if_tiny(schedule.value, schedule),
-        "lower_bound": zero_if_tiny(schedule.lower_bound, schedule),
+        "lower_bound": zero_if_tiny(bound, schedule) if math.isfinite(bound) else None,
         "optimal": schedule.optimal,
         "rounding": schedule.tolerance,
         "total": schedule.total,
     }
     if _completion_is_sum_of_ends(schedule):
         return figures | {"makespan": schedule.makespan, "completion": float(schedule.ends.sum())}
-    dated = schedule.problem.has_due_dates or schedule.objective not in _WITHOUT_DUE_DATES
-    names = OBJECTIVES if dated else _WITHOUT_DUE_DATES
+    undated = *_WITHOUT_DUE_DATES, schedule.objective
+    names = [name for name in OBJECTIVES if schedule.problem.has_due_dates or name in undated]
     return figures | {name: schedule.value_under(name) for name in names}
 
 
 def _completion_is_sum_of_ends(schedule: Schedule) -> bool:
     """Whether there are no weights, dates or copies. Allowing for them is 5% of a tiny run."""
     problem = schedule.problem
-    plain = problem.objective == "makespan" and not problem.details.amounts
+    plain = Part.OBJECTIVE not in problem.parts and not problem.details.amounts
     return plain and len(schedule.ends) == len(problem)
 
 

@@ -5,7 +5,11 @@ from collections.abc import Hashable, Sequence
 
 import attrs
 
+from schedkit.core.specs import value_text
 from schedkit.experiments.factors import SETTING_FACTORS, Factors
+
+# A sweep has levels for no noise and no effect, which other experiments leave unsaid.
+_UNSET: dict[Hashable, None] = {0: None, "none": None}
 
 
 @attrs.frozen
@@ -18,18 +22,20 @@ class Run:
         makespan, completion, lateness, tardiness, late: The plan's value under each objective.
             The last three need due dates.
         total: The machines' summed busy time.
-        lower_bound, optimal: The best bound known for the problem, and whether the value meets it.
+        lower_bound, optimal: The best bound known for the problem, if any, and whether the value
+            meets it.
         slr, speedup, efficiency: The schedule length ratio, speed-up and efficiency of Topcuoglu
             et al., which set the makespan against normal times.
         rounding: The difference from `value` that rounding alone can explain.
         optimum: The problem's known optimum, if `optima` gives one.
-        noise: The sigma with which the plan was replayed, or 0.
+        time_limit: The time limit, as it was stated.
+        classic_rule: The first of the objective's `rules`, which is the default baseline.
         content: A hash of the problem's tasks, or None if a generator drew them from the seed.
         wrong: How many of an agent's results their tasks did not accept.
         seconds: The time that the run took, without compiling.
         skipped: Whether the dispatcher declined the problem.
         error, traceback: Why it failed or declined, or None for a run that worked.
-        factors: Every parameter of its source, curve and learning, and its machine count.
+        factors: Its setting, with every parameter of its source and of the model.
         plan: For each machine, the indices of its tasks, if `keep_plans` was asked for.
     """
 
@@ -58,7 +64,8 @@ class Run:
     efficiency: float | None = None
     rounding: float = attrs.field(default=0.0, kw_only=True, repr=False)
     optimum: float | None = attrs.field(default=None, kw_only=True, repr=False)
-    noise: float = attrs.field(default=0.0, kw_only=True, repr=False)
+    time_limit: float | str | None = attrs.field(default=None, kw_only=True, repr=False)
+    classic_rule: str | None = attrs.field(default=None, kw_only=True, repr=False)
     content: str | None = attrs.field(default=None, kw_only=True, repr=False)
     factors: Factors = attrs.field(factory=dict, hash=False, repr=False)
     plan: list[list[int]] | None = attrs.field(default=None, hash=False, repr=False)
@@ -71,7 +78,14 @@ class Run:
 
 def setting_of(run: Run) -> Hashable:
     """What is the same for all the runs on one source in one setting."""
-    return run.problem, run.content, run.noise, *map(run.factors.get, SETTING_FACTORS)
+    levels = map(run.factors.get, SETTING_FACTORS)
+    return run.problem, run.content, *[_UNSET.get(level, level) for level in levels]
+
+
+def problem_of(run: Run) -> Hashable:
+    """What is the same for all the runs whose values are for the very same times."""
+    is_drawn = run.content is None or run.factors.get("noise")
+    return setting_of(run), run.seed if is_drawn else None
 
 
 def draw_of(run: Run) -> Hashable:
@@ -82,26 +96,48 @@ def draw_of(run: Run) -> Hashable:
     return run.seed if run.content is None else run.content
 
 
+def latest(runs: Sequence[Run]) -> list[Run]:
+    """Without the runs that were done again later."""
+    keys = [(setting_of(run), run.seed, run.dispatcher, run.time_limit) for run in runs]
+    return list(dict(zip(keys, runs, strict=True)).values())
+
+
+def named_by_time_limit(runs: Sequence[Run]) -> Sequence[Run]:
+    """Where one dispatcher had several time limits in a setting, the limit is its parameter."""
+    if len({run.time_limit for run in runs}) == 1:
+        return runs
+    limits = defaultdict(set)
+    for run in runs:
+        limits[run.dispatcher, setting_of(run)].add(run.time_limit)
+    varied = {name for (name, _), own in limits.items() if len(own) > 1}
+    return [_with_limit(run) if run.dispatcher in varied else run for run in runs]
+
+
+def _with_limit(run: Run) -> Run:
+    separator = "," if ":" in run.dispatcher else ":"
+    name = f"{run.dispatcher}{separator}time_limit={value_text(run.time_limit or 'none')}"
+    return attrs.evolve(run, dispatcher=name, factors=run.factors | {"time_limit": run.time_limit})
+
+
 def share_bounds(runs: Sequence[Run]) -> tuple[list[Run], list[str]]:
     """The runs, each with the best bound known for its problem, and the dispatchers that erred.
 
     A dispatcher whose bound is above the value of any run has none of its bounds believed.
     """
-    problems: dict[Hashable, list[tuple[int, float, float]]] = defaultdict(list)
+    problems: dict[Hashable, list[tuple[int, float, float | None]]] = defaultdict(list)
     for at, run in enumerate(runs):
-        if run.lower_bound is not None and run.value is not None:
-            seed = run.seed if run.noise or run.content is None else None
-            problems[setting_of(run), seed].append((at, run.value, run.lower_bound))
+        if run.value is not None:
+            problems[problem_of(run)].append((at, run.value, run.lower_bound))
     refuted: dict[str, None] = {}
     for members in problems.values():
         least = min(value for _, value, _ in members)
         for at, _, bound in members:
-            if bound > least + runs[at].rounding:
+            if bound is not None and bound > least + runs[at].rounding:
                 refuted[runs[at].dispatcher] = None
     shared = list(runs)
     for members in problems.values():
         believed = (bound for at, _, bound in members if runs[at].dispatcher not in refuted)
-        best = max(believed, default=None)
+        best = max((bound for bound in believed if bound is not None), default=None)
         for at, value, bound in members:
             run = runs[at]
             if bound != best or run.dispatcher in refuted:

@@ -32,9 +32,11 @@ def baseline_name(comparison: Comparison, names: Mapping[str, str]) -> str:
 
 def measure_title(comparison: Comparison, measure: str, names: Mapping[str, str]) -> str:
     """What an axis or a title calls a measure."""
-    if measure == "value" and len(comparison.objectives) == 1:
-        measure = comparison.objectives[0]
     title = names.get(measure, MEASURES[measure].title)
+    if measure == "value" and len(comparison.objectives) == 1:
+        (objective,) = comparison.objectives
+        title = MEASURES[objective].title if objective in MEASURES else objective
+        title = names.get(objective, names.get(measure, title))
     if measure == "delta":
         title += f" over {baseline_name(comparison, names)}"
     if comparison.unit is not None and measure in ("makespan", "total"):

@@ -66,7 +66,7 @@ def _settings_title(settings: Sequence[Factors], varied: Sequence[str]) -> str:
         parts = [spec_without(parts[0], varied, "source")]
     if "machines" not in varied:
         parts.append(counted(int(first["machines"] or 0), "machine"))
-    for key in "crew_name", "curve", "learning":
+    for key in "crew_name", "curve", "learning", "effect":
         if key not in varied and first.get(key) not in (None, "none", "default"):
             parts.append(f"{_TITLES.get(key, key)} {first[key]}")
     return ", ".join(parts)
