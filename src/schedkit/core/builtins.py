@@ -90,6 +90,8 @@ def schedkit_readers() -> dict[str, str]:
         "stg": "schedkit.io.formats.benchmark_files:StgReader",
         "p_cmax": "schedkit.io.formats.benchmark_files:PcmaxReader",
         "frangioni": "schedkit.io.formats.benchmark_files:FrangioniReader",
+        "jsp": "schedkit.io.formats.benchmark_files:JobShopReader",
+        "fjs": "schedkit.io.formats.benchmark_files:FlexibleShopReader",
         "table": "schedkit.io.tables.job_table:TableReader",
     }
 

@@ -1,20 +1,25 @@
-"""The benchmark formats of plain numbers: two for P||Cmax, and Tobita and Kasahara's STG."""
+"""The benchmark formats of plain numbers: for P||Cmax, task graphs (STG) and job shops."""
 
 import re
+from abc import abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import PurePath
+from typing import ClassVar
 
 import attrs
+import numpy as np
 
 from schedkit.core.problem import Problem
 from schedkit.core.reader import Reader
 from schedkit.io.source import Source
 from schedkit.support.errors import InputError, excerpt
-from schedkit.support.limits import MAX_MACHINES, MAX_TASKS, MAX_VALUE, check_limit
+from schedkit.support.limits import MAX_CELLS, MAX_MACHINES, MAX_TASKS, MAX_VALUE, check_limit
 
 _COMMENT = "#.*"
 _PCMAX_COMMENT = "c|#.*"
+_SHOP_HEADER = re.compile(r"[0-9]{1,18} [0-9]{1,18}( [0-9]+([.,][0-9]*)?)?")
 
 
 def _content_lines(text: str, comment: str) -> Iterator[tuple[int, list[str]]]:
@@ -76,11 +81,19 @@ class _Tokens:
         check_limit(int(value), limit, what)
         return int(value)
 
-    def finish(self, tasks: int) -> None:
+    def machine(self, task: str, first: int, machines: int) -> int:
+        """The next word as the index of a machine, which the file numbers from `first`."""
+        number = self.number(f"a machine of task {task}")
+        if number % 1 or not first <= number < first + machines:
+            last = first + machines - 1
+            raise self.error(f"task {task} names machine {number:g}, not one of {first} to {last}")
+        return int(number) - first
+
+    def finish(self, count: int, what: str = "tasks") -> None:
         """Refuse any word that is left."""
         if self:
             word = self.word("more")
-            raise self.error(f"{excerpt(word)} follows the {tasks} tasks that the header promises")
+            raise self.error(f"{excerpt(word)} follows the {count} {what} that the header promises")
 
 
 @attrs.frozen
@@ -169,3 +182,91 @@ class StgReader(Reader):
             durations = durations[1:-1]
         machines = source.machine_count(machines)
         return Problem.from_durations(durations, ids=ids, edges=edges, machines=machines)
+
+
+class _ShopReader(Reader):
+    """The counts of jobs and machines, and then each job's steps, which follow each other."""
+
+    suffix: ClassVar[str]
+
+    @abstractmethod
+    def is_unmistakable(self, header: list[str], job: list[str]) -> bool:
+        """Whether a file that starts with these two lines can be in no other format."""
+
+    @abstractmethod
+    def steps(self, tokens: _Tokens, job: int, machines: int) -> Iterator[dict[int, float]]:
+        """For each step of the next job, its time on each machine that can do it."""
+
+    def recognises(self, source: Source) -> bool:
+        rows = _first_rows(source.head, _COMMENT, 2)
+        if len(rows) < 2 or not _SHOP_HEADER.fullmatch(" ".join(rows[0])):
+            return False
+        suffix = PurePath(source.name).suffix.lower()
+        if suffix in (JobShopReader.suffix, FlexibleShopReader.suffix):
+            return suffix == self.suffix
+        return self.is_unmistakable(*rows)
+
+    def read(self, source: Source) -> Problem:
+        tokens = _Tokens(source.text, _COMMENT)
+        jobs = tokens.count("jobs", MAX_TASKS)
+        machines = tokens.count("machines", MAX_MACHINES)
+        for _ in _first_rows(source.head, _COMMENT, 1)[0][2:]:
+            tokens.word("the mean number of machines for a step")
+        ids: list[str] = []
+        choices = []
+        edges = []
+        for job in range(1, jobs + 1):
+            for step, times in enumerate(self.steps(tokens, job, machines), 1):
+                ids.append(f"{job}.{step}")
+                choices.append(times)
+                if step > 1:
+                    edges.append((ids[-2], ids[-1]))
+            check_limit(len(ids), MAX_TASKS, "tasks")
+            check_limit(len(ids) * machines, MAX_CELLS, "task × machine pairs")
+        tokens.finish(jobs, "jobs")
+        table = np.full((len(ids), machines), np.inf)
+        for row, times in zip(table, choices, strict=True):
+            row[list(times)] = list(times.values())
+        return Problem.from_durations(table, ids=ids, edges=edges)
+
+
+class JobShopReader(_ShopReader):
+    """Job shops (.jsp): for each job, as many pairs of a machine and a time as machines."""
+
+    suffix = ".jsp"
+
+    def is_unmistakable(self, header: list[str], job: list[str]) -> bool:
+        machines = int(header[1])
+        if len(header) != 2 or machines < 2 or len(job) != 2 * machines:
+            return False
+        return set(job[::2]) == set(map(str, range(machines)))
+
+    def steps(self, tokens: _Tokens, job: int, machines: int) -> Iterator[dict[int, float]]:
+        for step in range(1, machines + 1):
+            machine = tokens.machine(f"{job}.{step}", 0, machines)
+            yield {machine: tokens.number(f"the time of task {job}.{step}")}
+
+
+class FlexibleShopReader(_ShopReader):
+    """Flexible job shops (.fjs), in which each step lists the machines that can do it."""
+
+    suffix = ".fjs"
+
+    def is_unmistakable(self, header: list[str], job: list[str]) -> bool:
+        tokens = _Tokens(" ".join(job), _COMMENT)
+        try:
+            steps = list(self.steps(tokens, 1, int(header[1])))
+        except InputError:
+            return False
+        return len(header) == 3 and bool(steps) and all(steps) and not tokens
+
+    def steps(self, tokens: _Tokens, job: int, machines: int) -> Iterator[dict[int, float]]:
+        for step in range(1, tokens.count(f"steps of job {job}", MAX_TASKS) + 1):
+            task = f"{job}.{step}"
+            times: dict[int, float] = {}
+            for _ in range(tokens.count(f"machines for task {task}", MAX_MACHINES)):
+                machine = tokens.machine(task, 1, machines)
+                time = tokens.number(f"a time of task {task}")
+                if times.setdefault(machine, time) != time:
+                    raise tokens.error(f"task {task} has two times on machine {machine + 1}")
+            yield times
