@@ -59,6 +59,7 @@ from .running.mapping import map
 from .running.performing import run
 from .support.arrays import FloatArray, IntArray, Plan
 from .support.errors import InputError, PlanError, RunError, SchedkitError, UnsupportedError
+from .support.questions import Answer, Question, QuestionError
 from .support.version import __version__
 from .warming import warm
 
@@ -68,6 +69,7 @@ __all__ = [
     "RND",
     "SNPT",
     "Agent",
+    "Answer",
     "Comparison",
     "Completion",
     "Context",
@@ -106,6 +108,8 @@ __all__ = [
     "PlanError",
     "PowerCurve",
     "Problem",
+    "Question",
+    "QuestionError",
     "Ranking",
     "Reader",
     "Registry",

@@ -10,8 +10,9 @@ from typing import Any
 
 import cyclopts
 
-from schedkit.cli import terminal
-from schedkit.support.errors import RunError, SchedkitError
+from schedkit.cli import answers, terminal
+from schedkit.support.errors import InputError, RunError, SchedkitError
+from schedkit.support.questions import Answer, QuestionError
 
 _HELP = """Schedule job lists and task graphs on workers that learn.
 
@@ -20,6 +21,7 @@ Examples:
   schedkit solve jobs.csv -m 4      a plan for a table with a duration column
   schedkit solve --help             each command explains itself
 """
+_SETTINGS_HELP = "--settings FILE.toml gives any options under their own names, as in seed = 3."
 _COMMANDS = {
     "solve": "problems:solve",
     "run": "run:run",
@@ -44,11 +46,40 @@ def _help(docstring: str) -> dict[str, Any]:
     """Paragraphs are wrapped to the terminal. Examples keep their lines, and come last."""
     text, *examples = re.split(r"(?m)^(?=Examples?:)", docstring, maxsplit=1)
     paragraphs = (" ".join(paragraph.split()) for paragraph in text.strip().split("\n\n"))
-    return {"help": "\n\n".join(paragraphs), "help_epilogue": "".join(examples).strip()}
+    epilogue = "\n\n".join([_SETTINGS_HELP, *examples]).strip()
+    return {"help": "\n\n".join(paragraphs), "help_epilogue": epilogue}
 
 
 def _worth_showing(default: object) -> str | None:
     return str(default) if default else None
+
+
+def _run(app: cyclopts.App, arguments: Sequence[str]) -> int:
+    """Runs the command with its settings file, and again once its questions are answered."""
+    settings, words = answers.Settings.taken_from(arguments)
+    if settings.file is not None:
+        source = str(settings.file)
+        app.config = cyclopts.config.Dict(
+            settings.defaults, source=source, use_commands_as_keys=False
+        )
+    given: list[Answer] = []
+    while True:
+        flags = settings.flags + [word for answer in given for word in answer.flags]
+        end = words.index("--") if "--" in words else len(words)
+        try:
+            status = app(
+                [*words[:end], *flags, *words[end:]], exit_on_error=False, print_error=False
+            )
+            break
+        except QuestionError as error:
+            if not answers.can_ask():
+                raise
+            given += answers.ask(error)
+        if edits := [answer.meaning for answer in given if not answer.options]:
+            answers.offer_to_save(given, settings)
+            raise InputError(f"change the table, and run the command again. {'. '.join(edits)}")
+    answers.offer_to_save(given, settings)
+    return status or 0
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -67,15 +98,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         app.command(command, name=name, **_help(inspect.getdoc(command) or ""))
     try:
         with terminal.session():
-            status = app(arguments, exit_on_error=False, print_error=False)
+            status = _run(app, arguments)
             sys.stdout.flush()
-            return status or 0
+            return status
     except cyclopts.CycloptsError as error:
         terminal.say(f"error: {' '.join(str(error).split())} See --help.")
         return 2
     except RunError as error:
         terminal.say(*error.trace.splitlines(), f"error: {error}")
         return 1
+    except QuestionError as error:
+        answers.tell(error)
+        return 2
     except SchedkitError as error:
         terminal.say(f"error: {error}")
         return 2

@@ -38,6 +38,6 @@ def fit(
     fits = fitting.fit(file, position=position, **tables)
     out.write(FitsReport(fits))
     if out.output is not None and out.output.suffix.lower() == ".csv" and fits.crew is not None:
-        terminal.say(f"read {fits.reading}")
+        terminal.say(*f"read {fits.reading}".splitlines())
         terminal.say(f"plan with {advice(fits, str(out.output))}")
     save_charts((chart, lambda: plot_fit(fits)))

@@ -140,4 +140,5 @@ def generate(
                 raise
     write_text(saving.dumps(problem, chosen, state_machines=stated, registry=registry), output)
     if problem.cells is not None:
-        terminal.say(problem.reading, "Only what planning uses is written, with dates as times.")
+        terminal.say(*problem.reading.splitlines())
+        terminal.say("Only what planning uses is written, with dates as times.")

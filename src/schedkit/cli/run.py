@@ -76,8 +76,7 @@ def run(
         performer, planner = registry.agent(agent), registry.dispatcher(dispatcher)
         problem = read(source, machines, curve, seed=seed, registry=registry, **reading)
         check_agent_performs(performer, registry.label(performer), problem)
-        if problem.reading:
-            terminal.say(problem.reading)
+        terminal.say(*problem.reading.splitlines())
         plan = solving.solve(problem, planner, seed=seed, time_limit=time_limit, registry=registry)
         # The failures are told below.
         with warnings.catch_warnings(action="ignore", category=SchedkitWarning):

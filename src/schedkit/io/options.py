@@ -45,6 +45,14 @@ class SourceOptions(TypedDict, total=False):
         Sequence[str],
         Flag("Columns to keep out of the plan and all outputs, such as Qty,Owner.", typed=list),
     ]
+    units: Annotated[
+        Mapping[str, str] | None,
+        Flag("The unit of any column, such as SMV=min,crew.Speed=%.", typed=dict),
+    ]
+    due_words: Annotated[
+        Mapping[str, str] | None,
+        Flag("What words among due dates mean, such as ASAP=now,TBC=never.", typed=dict),
+    ]
     features: Annotated[
         Sequence[str], Flag("Columns that describe tasks, such as x,y.", typed=list)
     ]
@@ -57,7 +65,7 @@ class SourceOptions(TypedDict, total=False):
         ),
     ]
     century: Annotated[int | None, Flag("The century of the year 99.", choices=(1900, 2000))]
-    sheet: Annotated[str | None, Flag("The sheet of a workbook.")]
+    sheet: Annotated[str | None, Flag("The sheet of a workbook, or all to join them.")]
     hidden: Annotated[
         str | None,
         Flag("What to do with a sheet's hidden rows and columns.", choices=("take", "leave")),
@@ -110,7 +118,7 @@ FLAGS: dict[str, Flag] = {
 LOG_OPTIONS = [
     name
     for name, flag in FLAGS.items()
-    if flag.group != PROBLEM and name not in ("features", "start")
+    if flag.group != PROBLEM and name not in ("features", "start", "due_words")
 ]
 """Those that apply to a timing log."""
 

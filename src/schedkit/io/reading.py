@@ -62,13 +62,15 @@ def read(
         seed: The seed of a generator's draw.
         registry: The plugins, by default those that are built in or installed.
         **options: `learning`, `effect`, `objective`, `bandwidth` and `duplicate` override the
-            source's own.
-            For tables: `columns` ({role: title}), `column` (the duration's), `ignore`, `features`,
-            `decimal`, `dates`, `century`, `sheet` and `hidden`. For a plan with dates: `start`,
-            `shift`, `week`, `holidays` and `zone`.
+            source's own. For tables: `columns` ({role: title}), `column` (the duration's),
+            `ignore`, `units`, `due_words`, `features`, `decimal`, `dates`, `century`, `sheet` and
+            `hidden`. For a plan with dates: `start`, `shift`, `week`, `holidays` and `zone`.
 
     Returns:
-        The problem. Its `reading` says in one line what was read.
+        The problem. Its `reading` says what was read.
+
+    Raises:
+        QuestionError: A table leaves something open that could change the plan.
     """
     registry = registry or default_registry()
     check_options(options)
@@ -87,7 +89,8 @@ def read(
         name=name,
         data=data if isinstance(data, bytes) else b"",
         make_curve=lambda spec: _stored_curve(spec, registry),
-        machines=len(crew.machines) if isinstance(crew, Crew) else crew,
+        # A crew that could not be read has no machines, and asks its questions when it is used.
+        machines=max(len(crew.machines), 1) if isinstance(crew, Crew) else crew,
         crew=crew if isinstance(crew, Crew) else None,
         learns=any(not isinstance(own, NoLearning | None) for own in curves),
         options=TableOptions.of(options),
@@ -116,13 +119,13 @@ def read_frame(frame: Any, **keywords: Any) -> Problem:
             "features": problem.features,
         }
         parts = Problem.from_durations(problem.times, machines=problem.machines, **(own | given))
-        _, _, remark = problem.reading.partition(": ")
+        _, _, rest = problem.reading.partition(" (table)")
         problem = attrs.evolve(
             problem,
             ids=parts.ids,
             graph=parts.graph,
             features=parts.features,
-            reading=f"{_size(parts)} (table): {remark}",
+            reading=f"{_size(parts)} (table){rest}",
         )
     return problem.replace(**keywords)
 
@@ -140,7 +143,8 @@ def _parsed(file: Source, registry: Registry) -> tuple[str, Problem]:
 
 def _completed(problem: Problem, format: str, file: Source, setting: Setting) -> Problem:
     """In the user's setting, and with its `reading`. Only a table has taken up their machines."""
-    remarks = [problem.reading]
+    remark, *columns = problem.reading.split("\n")
+    remarks = [remark]
     if problem.cells is None:
         if file.options.features and problem.features is None:
             raise InputError("--features names columns, and this file has none")
@@ -149,14 +153,16 @@ def _completed(problem: Problem, format: str, file: Source, setting: Setting) ->
             problem = problem.replace(machines=file.crew.for_tasks(problem.families, scale))
         elif file.machines not in (None, problem.machines):
             problem = problem.replace(machines=file.machines)
-        remarks += ["times in h"] * (file.options.start is not None)
+        if file.options.start is not None:
+            remarks.append("times in h")
     calendar = problem.calendar or file.options.calendar(None)
     remark = "; ".join(filter(None, [*remarks, str(calendar or "")]))
-    line = f"{_size(problem)} ({format})" + f": {remark}" * bool(remark)
-    if file.crew is not None and file.crew.table is not None:
-        line += f". {file.crew.summary(problem)}"
+    headline = f"{_size(problem)} ({format})"
+    lines = [f"{headline}: {remark}" if remark else headline, *columns]
+    if file.crew is not None:
+        lines += file.crew.summary(problem)
     fields = fields_from(cast(Keywords, setting), problem.ids, problem.details, problem.crew)
-    return attrs.evolve(problem, reading=line, calendar=calendar, **fields)
+    return attrs.evolve(problem, reading="\n".join(lines), calendar=calendar, **fields)
 
 
 def _size(problem: Problem) -> str:

@@ -41,7 +41,7 @@ class FitsReport(Report):
             if "" not in fits.crew.rates:
                 notes.append("-o crew.csv writes the workers as a table for -m.")
         if fits.reading:
-            notes.append(f"Read {fits.reading}.")
+            notes += f"Read {fits.reading}".splitlines()
         last = tables.pop()
         return [*tables, attrs.evolve(last, notes=[*last.notes, *notes])]
 

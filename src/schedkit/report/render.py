@@ -107,7 +107,7 @@ def _problem_table(problem: Problem) -> Table:
     setting = f"Objective {problem.objective}, curve {default_registry().label(problem.curve)}"
     if learning := spec_of("", problem.learning).removeprefix(":"):
         setting += f", learning {learning}"
-    notes = list(filter(None, [f"{setting}.", problem.reading]))
+    notes = [f"{setting}.", *problem.reading.splitlines()]
     return Table(title, columns_of(columns), len(words), notes)
 
 

@@ -120,5 +120,5 @@ def _summary_sheet(schedule: Schedule, slots: dict[str, Any]) -> Table:
     }
     if "late" in slots:
         columns["Late tasks"] = np.bincount(machines[slots["late"]], None, len(counts)).tolist()
-    notes = headline(schedule), problem.reading or str(problem.calendar or "")
+    notes = headline(schedule), *(problem.reading.splitlines() or [str(problem.calendar or "")])
     return Table("Summary", columns_of(columns), notes=notes)

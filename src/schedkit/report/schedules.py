@@ -109,7 +109,7 @@ def machine_ends(schedule: Schedule) -> FloatArray:
 
 def summary(schedule: Schedule) -> list[str]:
     """Lines on what was read and on what a replan moved, and then the headline."""
-    lines = [schedule.problem.reading] if schedule.problem.reading else []
+    lines = schedule.problem.reading.splitlines()
     if schedule.moved is not None:
         lines += [f"{move.task} moves from {move.old} to {move.new}" for move in schedule.moved]
     return [*lines, headline(schedule)]

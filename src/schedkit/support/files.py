@@ -13,6 +13,7 @@ from typing import TypeAlias
 
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import MAX_FILE_BYTES, check_limit
+from schedkit.support.questions import QuestionError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -38,6 +39,8 @@ def file_errors(path: PathLike) -> Iterator[None]:
         raise  # The reader has seen enough, which is no fault of the file's.
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
+    except QuestionError as error:
+        raise error.in_file(str(path)) from None
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
 

@@ -60,7 +60,7 @@ def test_what_is_no_duration_is_refused(cells):
 def test_a_column_of_units(title):
     problem = sk.read(io.StringIO(f"id,time,{title}\na,2,h\nb,30,Min\n"), 2)
     assert problem.times.tolist() == [2, 0.5]
-    assert problem.reading.endswith("times in h")
+    assert "times in h" in problem.reading
 
 
 def workbook(*rows, change=lambda sheet: None, xml=("", "")):
@@ -113,7 +113,7 @@ def test_a_hidden_row_is_taken_or_left_as_the_user_says():
         hide = lambda sheet: sheet.row_dimensions.group(3, hidden=True)  # noqa: E731
         return workbook(["id", "time"], ["a", 1], ["b", 2], ["c", 3], change=hide)
 
-    with pytest.raises(sk.InputError, match=r"row 3 is hidden.*--hidden take"):
+    with pytest.raises(sk.InputError, match=r"(?s)row 3 is hidden.*--hidden take"):
         sk.read(book(), 2)
     assert sk.read(book(), 2, hidden="take").ids == ("a", "b", "c")
     assert sk.read(book(), 2, hidden="leave").ids == ("a", "c")
@@ -198,7 +198,7 @@ def test_a_frame_takes_the_other_keywords_and_lists_of_links():
     ],
 )
 def test_a_bad_frame_is_refused(given, message):
-    with pytest.raises(sk.InputError, match=message):
+    with pytest.raises(sk.InputError, match=f"(?s){message}"):
         sk.read(given, 2)
 
 
@@ -210,7 +210,7 @@ def test_an_open_file_is_read_in_any_format(write, mode):
         assert (problem.name, problem.ids) == (name, ("a",))
 
 
-ORDERS = """Order,Product,Qty,Time per unit (h),Set-up (min),Release,Due date,After,Worker,WBS
+ORDERS = """Order,Product,Qty,Time per unit (h),Set-up (min),Release,Due date,After,Worker,Ref
 o1,chair,10,1.5,30,2027-01-05,15/01/2027,,Ann,1
 o2,table,2,1h 30m,,,08/01/2027 12:00,"o1FS",,2
 """

@@ -93,7 +93,7 @@ def test_an_ordinary_column_is_harmless(read, title, cells):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("code,pre,dur / A,,3 / B,A,4 / C,B,5", "'pre'.*predecessors=pre.*--ignore"),
+        ("code,pre,dur / A,,3 / B,A,4 / C,B,5", "'pre'.*predecessors=pre.*note=pre"),
         ("id,duration,Voorgangers / 1,3, / 2,4,1 / 3,5,2", "'Voorgangers' lists other rows"),
         ("id,duration,vor / 1,3,0 / 2,4,1 / 3,5,2", "'vor' lists"),
         ("id,duration,vor / 1,3, / 2,4,1 / 3,5,2 / 4,1,33", "'vor' lists"),
@@ -147,16 +147,16 @@ def test_an_ordinary_column_is_harmless(read, title, cells):
         ("id,time,pred / 1,3, / 2,4,1FS+2 days", "line 3.*lag"),
         ("id,time,pred / 1,3, / 2,4,1SS", "line 3.*finish-to-start"),
         ("id,time,pred / 1,3, / 2,4,1-1d", "line 3.*lag"),
-        ("id,time,pred,Lag / 1,3,, / 2,4,1,2", "'Lag'.*--ignore"),
-        ("id,time,pred,Link / 1,3,, / 2,4,1,SS", "'Link'.*--ignore"),
-        ("id,time,Qty / a,3,10 / b,4,1", "one unit of 'Qty'.*unit_time=time.*--ignore"),
+        ("id,time,pred,Lag / 1,3,, / 2,4,1,2", "'Lag'.*note=Lag"),
+        ("id,time,pred,Link / 1,3,, / 2,4,1,SS", "'Link'.*note=Link"),
+        ("id,time,Qty / a,3,10 / b,4,1", "one unit of 'Qty'.*unit_time=time"),
         ("id,time per unit,Stück / a,3,10 / b,4,1", "'Stück' could be the quantity"),
         ("id,time,Days until due / a,3,10 / b,4,1", "could be the due"),
         ("id,time,Dedline / a,3,10 / b,4,1", "'Dedline' could be the due"),
-        ("id,time,Due / a,3,soon / b,4,later", "line 2.*'soon'"),
+        ("id,time,Due / a,3,soon / b,4,later", "'soon', 'later' in place of dates"),
         ("id,time,Due / a,3,2027-01-04 / b,4,", "--start.*--ignore"),
         ("id,time,Due (h) / a,3,5 / b,4,", "same unit"),
-        ("id,time,setup / a,0:30:00,5 / b,1:00:00,", "same unit"),
+        ("id,time,setup / a,0:30:00,5 / b,1:00:00,", "in which unit of time is 'setup'"),
         ("id,time,setup,type / a,3,1,x / b,4,1,x", "'type' could be the family"),
         ("id,time,worker / a,3,ann / b,4,bob", "-m FILE.*--ignore"),
         ("id,north,south / a,3,4 / b,4,5", "no duration column"),
@@ -164,7 +164,7 @@ def test_an_ordinary_column_is_harmless(read, title, cells):
     ],
 )
 def test_what_cannot_be_placed_is_refused(read, text, message):
-    with pytest.raises(sk.InputError, match=message):
+    with pytest.raises(sk.InputError, match=f"(?s){message}"):
         read(text)
 
 
@@ -222,7 +222,7 @@ def test_the_ways_out_work(read, cli):
     for options, end in [
         (["duration=Durata,predecessors=pre", "--ignore", "Qty"], 12),
         (["unit_time=Durata", "--columns", "predecessors=pre"], 24),
-        (["duration=Durata,quantity=Qty,predecessors=pre"], 24),
+        (["unit_time=Durata,quantity=Qty,predecessors=pre"], 24),
         (["total_time=Durata,predecessors=pre"], 12),
     ]:
         assert f",{end}.0" in cli(*words, *options).out.splitlines()[-1]
@@ -233,7 +233,7 @@ def test_the_ways_out_work(read, cli):
     [
         ({"columns": {"colour": "time"}}, "no role 'colour'; use duration, id"),
         ({"columns": {"due": "Termin"}}, "no column 'Termin'"),
-        ({"columns": {"id": ["id", "time"]}}, "one column"),
+        ({"columns": {"due": ["id", "time"]}}, "one column"),
         ({"columns": {"due": "time"}, "ignore": ["time"]}, "both"),
         ({"columns": {"duration": "time"}, "column": "id"}, "give one"),
         ({"columns": "duration=time"}, "must map"),
@@ -242,16 +242,19 @@ def test_the_ways_out_work(read, cli):
     ],
 )
 def test_wrong_options_are_named(read, options, message):
-    with pytest.raises(sk.InputError, match=message):
+    with pytest.raises(sk.InputError, match=f"(?s){message}"):
         read("id,time / a,1", **options)
 
 
 def test_a_problem_says_what_was_read_and_keeps_its_cells(read):
     problem = read("Notes,Task,Time (h),After,Notes / x,a,3.50,,y / ,b,4,a,z")
-    assert problem.reading == (
-        "2 tasks, 1 edge (table): id from 'Task', duration from 'Time (h)', predecessors from "
-        "'After'; left out 'Notes' and 'Notes (2)'; times in h"
-    )
+    assert problem.reading.splitlines() == [
+        "2 tasks, 1 edge (table): times in h",
+        "  id            'Task'",
+        "  duration      'Time (h)'",
+        "  predecessors  'After'",
+        "  left out      'Notes' and 'Notes (2)'",
+    ]
     assert problem.cells["Time (h)"] == ["3.50", "4"]
     assert problem.task(1).cells["Notes (2)"] == "z"
     assert read("[1, 2, 3]").reading.startswith("3 tasks, 0 edges (json)")

@@ -106,7 +106,7 @@ def test_a_table_of_machines(text):
     stated = {"experience": {"chair": 20, "table": 5}, "families": ["chair", "table"]}
     north = sk.Machine("north", speed=1.2, curve="power:rate=0.85", available=8, **stated)
     assert problem.crew == (north, sk.Machine("south", experience=3))
-    assert "experience from" in problem.reading
+    assert "\n  experience  " in problem.reading
 
 
 def test_machines_may_be_a_count_a_list_a_path_or_a_frame(write, cli):
@@ -160,15 +160,14 @@ def test_the_crew_shows_which_column_is_the_family():
         ("id,time,curve / a,3,measured:file=x", 2, "line 2.*another file"),
         ("time / 3", "name / Ann / Ann", "line 3 repeats the name"),
         ("time / 3", "name,speed / Ann,0", "line 2.*speed"),
-        ("time / 3", "name,Rate / Ann,85", 'could be the learning rate.*--ignore "crew.Rate"'),
-        ("time / 3", "name,Experience (years) / Ann,5", "could be the experience"),
+        ("time / 3", "name,Rate / Ann,85", "is the learning rate.*--ignore crew.Rate"),
         ("time / 3", "name,experience / Ann,lots", "'lots' is not a count"),
         ("time / 3", "name,available / Ann,2027-01-05", "--start"),
         ("time / 3", "id,duration / a,3", "not those of a crew"),
     ],
 )
 def test_what_orders_and_crew_leave_in_doubt_is_refused(orders, crew, message):
-    with pytest.raises(sk.InputError, match=message):
+    with pytest.raises(sk.InputError, match=f"(?s){message}"):
         read(orders, crew)
 
 
@@ -183,7 +182,7 @@ def test_orders_and_crew_in_one_workbook(write):
     for row in ["Name", "Hours", "Due"], ["a", 3, day(2027, 1, 5)], ["b", 4, day(2027, 1, 5, 12)]:
         book.active.append(row)
     crew = book.create_sheet("Crew")
-    for row in ["Name", "Hours", "Available"], ["Ann", 40, datetime.date(2027, 1, 6)]:
+    for row in ["Name", "Phone", "Available"], ["Ann", 40, datetime.date(2027, 1, 6)]:
         crew.append(row)
     book.save("week.xlsx")
     problem = sk.read("week.xlsx", "week.xlsx", **MONDAY)
@@ -215,7 +214,7 @@ def test_dates_as_people_write_them(cell):
 
 
 def test_a_date_that_reads_two_ways_needs_another_or_an_option():
-    with pytest.raises(sk.InputError, match=r"line 2.*05 January 2027 or 01 May 2027.*--dates dmy"):
+    with pytest.raises(sk.InputError, match=r"(?s)line 2.*05 January 2027: +--dates dmy"):
         dues("05/01/2027", "2027-01-13")
     assert dues("05/01/2027", "13/01/2027") == dues("01/05/2027", "01/13/2027") == [16, 64]
     assert dues("05/01/2027", dates="dmy") == [16]
@@ -223,9 +222,7 @@ def test_a_date_that_reads_two_ways_needs_another_or_an_option():
         dues("13/01/2027", "01/13/2027")
 
 
-@pytest.mark.parametrize(
-    "cell", ["46395", "2027-02-30", "13 Jan", "14:00:00", "9999-12-31", "soon"]
-)
+@pytest.mark.parametrize("cell", ["46395", "2027-02-30", "13 Jan", "14:00:00", "9999-12-31"])
 def test_what_is_no_date_is_refused(cell):
     with pytest.raises(sk.InputError, match=r"line 2.*not a date"):
         dues(cell)
@@ -261,7 +258,7 @@ def test_a_family_is_the_same_however_it_was_typed():
         "time,product / 1,Café  table / 1,CAFE\u0301 TABLE.", "name,skills / A,café table;bed"
     )
     assert problem.families == ("Café  table",)
-    assert problem.reading.endswith("no task is of 'bed'")
+    assert "no task is of 'bed'" in problem.reading
 
 
 def test_holidays_in_a_file(write):
@@ -283,7 +280,7 @@ def test_holidays_in_a_file(write):
     ],
 )
 def test_bad_working_hours_are_refused(options, message):
-    with pytest.raises(sk.InputError, match=message):
+    with pytest.raises(sk.InputError, match=f"(?s){message}"):
         dues("2027-01-08", **options)
 
 
@@ -292,7 +289,7 @@ def test_bad_working_hours_are_refused(options, message):
     [("08:00-12:00,13:00-16:00", [8, 9, 10, 11, 13, 14, 15]), ("22:00-02:00", [22, 23, 24, 25])],
 )
 def test_the_calendar_agrees_with_counting_hours_one_by_one(shift, hours):
-    calendar = read("time / 1", start="2027-01-04", shift=shift, holidays="2027-01-12").calendar
+    calendar = read("hours / 1", start="2027-01-04", shift=shift, holidays="2027-01-12").calendar
     days = [datetime.datetime(2027, 1, day) for day in range(4, 30) if day != 12]
     worked = [day + datetime.timedelta(hours=h) for day in days if day.weekday() < 5 for h in hours]
     times = np.arange(len(worked))

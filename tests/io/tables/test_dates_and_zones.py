@@ -152,7 +152,7 @@ def test_a_log_is_ordered_on_one_clock():
 )
 @pytest.mark.parametrize("cell", ["31.12.99", "31 Dec 99"])
 def test_the_century_is_asked_for(read, cell):
-    with pytest.raises(sk.InputError, match=r"1999 or 2099.*--century"):
+    with pytest.raises(sk.InputError, match=r"(?s)2099.*--century 2000.*1999"):
         read(cell)
 
 
@@ -183,14 +183,15 @@ def test_a_date_that_may_mean_never_is_asked_about():
     ],
 )
 def test_a_spreadsheets_number_for_a_date_is_asked_about(read):
-    with pytest.raises(sk.InputError, match=r"2027-01-04.*--dates excel.*--dates none"):
+    with pytest.raises(sk.InputError, match=r"(?s)2027-01-04.*--dates excel.*--dates none"):
         read()
 
 
 def test_such_numbers_are_dates_or_times_as_the_user_says():
     cells = [MONDAY, MONDAY + 1.5, "2027-01-06"]
     assert dues(cells, dates="excel", **DAYS) == [8, 12, 24]
-    assert dues([MONDAY], dates="none") == dues([MONDAY], dates="none", **DAYS) == [MONDAY]
+    assert dues([MONDAY], dates="none") == [MONDAY]
+    assert dues([MONDAY], dates="none", units={"Due": "h"}, **DAYS) == [MONDAY]
     assert dues([MONDAY, 8]) == [MONDAY, 8]
     with pytest.raises(sk.InputError, match="--start"):
         dues([MONDAY], dates="excel")
@@ -226,13 +227,13 @@ def test_clock_times_are_in_the_unit_of_their_title(title, unit, time):
     )
     for problem in (sk.read(source, 1) for source in sources):
         assert (problem.times.tolist(), problem.dues.tolist()) == ([time], [4])
-        assert problem.reading.endswith(f"times in {unit}")
+        assert f"times in {unit}" in problem.reading
 
 
 def test_time_cells_are_hours_and_a_bare_number_beside_them_needs_a_unit():
     problem = sk.read(sheet(["Time", "Setup"], [1.5 / 24, 0.5 / 24], A2="h:mm", B2="h:mm"), 1)
     assert (problem.times.tolist(), problem.setups.tolist()) == ([1.5], [0.5])
-    with pytest.raises(sk.InputError, match="same unit"):
+    with pytest.raises(sk.InputError, match="in which unit"):
         sk.read(sheet(["Time", "Due"], [1.5 / 24, 4], A2="h:mm"), 1)
 
 

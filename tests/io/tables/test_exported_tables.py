@@ -87,12 +87,12 @@ def test_german_orders_read_as_english_ones_do():
         ("id,duration,vor / 1,3,2 / 2,4, / 3,5,2", "'vor' lists other rows"),
         ("Auftrag;Menge;Dauer / A;12;2,5 / B;8;3", "one unit of 'Menge'"),
         ("Order,Hours,Available / a,2,120 / b,3,40", "'Available' could be the release"),
-        ("task,hours,due / a,3,ASAP / b,4,next week", "'ASAP'.*--ignore \"due\""),
+        ("task,hours,due / a,3,ASAP / b,4,next week", "'ASAP', 'next week' in place"),
         ("Task,Hours / Design,3 / Design,4", 'repeats the id.*--ignore "Task"'),
     ],
 )
 def test_an_export_that_would_be_misread_is_refused(text, message):
-    with pytest.raises(sk.InputError, match=message):
+    with pytest.raises(sk.InputError, match=f"(?s){message}"):
         sk.read(table(text), 2)
 
 
@@ -100,18 +100,19 @@ def test_an_export_that_would_be_misread_is_refused(text, message):
     ("text", "message"),
     [
         ("Worker,chair,table / Ann,x,x / Bob,x,", "'chair' and 'table' are families"),
-        ("Machine,Count,Speed / lathe,3,1 / mill,2,2", "'Count' may count machines"),
-        ("Name,Sped / Ann,1.2 / Bob,1", "'Sped' could be the speed"),
+        ("Machine,Count,Speed / lathe,3,1 / mill,2,2", "'Count' may say how many machines"),
+        ("Name,Sped / Ann,1.2 / Bob,1", "crew.speed=Sped"),
     ],
 )
 def test_a_crew_that_would_be_misread_is_refused(text, message):
-    with pytest.raises(sk.InputError, match=message):
+    with pytest.raises(sk.InputError, match=f"(?s){message}"):
         sk.read(ORDERS, table(text))
 
 
 def test_a_crew_in_german_with_other_columns():
     text = "Mitarbeiter;Geschwindigkeit;Schicht;Größe (m) / Ann;1,2;1;1,7 / Bob;1;2;1,8"
-    assert [machine.speed for machine in sk.read(ORDERS, table(text)).crew] == [1.2, 1]
+    others = ["crew.Schicht", "crew.Größe (m)"]
+    assert [m.speed for m in sk.read(ORDERS, table(text), ignore=others).crew] == [1.2, 1]
 
 
 def log(header, row, units=range(1, 9)):
@@ -130,11 +131,10 @@ def test_a_time_of_day_beside_the_date_orders_a_log():
     [
         ("Unit,Cumulative hours", "{n},{t}", "'Cumulative hours' is cumulative"),
         ("run,seconds", "88000{n},{t}", "may hold ids.*--ignore"),
-        ("Name,Seconds", "Ann,{t} / Bob,{t}", "'Name' could be the worker"),
     ],
 )
 def test_a_log_that_would_be_misread_is_refused(header, row, message):
-    with pytest.raises(sk.InputError, match=message):
+    with pytest.raises(sk.InputError, match=f"(?s){message}"):
         sk.fit(log(header, row))
 
 
@@ -168,7 +168,7 @@ def add_totals(sheet):
     ],
 )
 def test_a_workbook_that_would_be_misread_is_refused(change, message):
-    with pytest.raises(sk.InputError, match=message):
+    with pytest.raises(sk.InputError, match=f"(?s){message}"):
         sk.read(workbook(change), 2)
 
 

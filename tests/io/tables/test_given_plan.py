@@ -41,7 +41,7 @@ def orders(write):
 def test_the_workbook_has_dates_names_and_the_orders_own_cells(cli, orders):
     result = cli("solve", *WEEK, "-d", "edd", "-o", "plan.xlsx")
     assert (result.status, result.out) == (0, "")
-    assert all(part in result.err for part in ("quantity from 'Qty'", "1 of 3 tasks late"))
+    assert all(part in result.err for part in ("quantity  'Qty'", "1 of 3 tasks late"))
     header, *rows = openpyxl.load_workbook("plan.xlsx")["Plan"].values
     assert header[:6] == ("Planned worker", "Task", "Start", "End", "Status", "Late by (h)")
     assert [row[:6] for row in rows] == [
@@ -135,7 +135,7 @@ def test_alike_machines_take_any_names(write):
 )
 def test_an_invalid_plan_is_explained(write, problem, rows, message):
     write("mine.csv", "\n".join(["task,machine", *rows.split()]))
-    with pytest.raises(sk.PlanError, match=message):
+    with pytest.raises(sk.PlanError, match=f"(?s){message}"):
         sk.solve(problem, "plan:file=mine.csv")
 
 

@@ -59,7 +59,7 @@ def test_one_number_a_line(write, text):
         ('id,time\na,"1,234"\n', "ambiguous.*--decimal"),
         ("id;time\na;1.234\n", "ambiguous.*--decimal"),
         ("id;time\na;1,5\nb;2.5\n", "line 3.*one mark"),
-        ("id,time\na,1:30\n", "ambiguous.*h:mm:ss"),
+        ("id,time\na,1:30\n", "ambiguous.*time=h:mm"),
         ("id,time\na,1:30:00\nb,5\n", "line 3.*h:mm:ss"),
         ("id,time\na,5 h\nb,5 days\n", "line 3.*one unit.*--shift"),
         ("id,time\na,1\nb,2\nTotal,3\n", "line 4.*'Total'.*delete"),
@@ -79,7 +79,7 @@ def test_one_number_a_line(write, text):
     ],
 )
 def test_what_is_wrong_or_ambiguous_is_named(write, text, message):
-    with pytest.raises(sk.InputError, match=f"jobs.csv: .*{message}"):
+    with pytest.raises(sk.InputError, match=f"(?s)jobs.csv: .*{message}"):
         jobs(write("jobs.csv", text))
 
 

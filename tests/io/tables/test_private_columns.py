@@ -45,7 +45,7 @@ def test_the_problem_does_not_hold_them(tmp_path, hidden, width):
     book = io.BytesIO(hiding("C:C", *ROWS, width=width))
     problem = sk.read(book, 2, ignore=["customer phone"], hidden=hidden)
     assert list(problem.cells) == list(problem.task(0).cells) == ["Order", "Time (h)", "Notes"]
-    assert "left out 'Notes'; left out 1 hidden column; left out 1 ignored" in problem.reading
+    assert "left out  'Notes'; 1 hidden; 1 ignored" in problem.reading
     schedule = sk.solve(problem, "lpt")
     sk.save(problem, tmp_path / "problem.json")
     shown = content(tmp_path / "problem.json") + schedule._repr_html_() + str(pickle.dumps(problem))
@@ -66,7 +66,7 @@ def test_a_hidden_column_gets_a_role_only_if_the_user_says_so():
     def read(**options):
         return sk.read(io.BytesIO(hiding("C:C", ["id", "time", "Due"], ["a", 1, 7])), 1, **options)
 
-    with pytest.raises(sk.InputError, match=r"'Due' is hidden.*--hidden take.*--ignore"):
+    with pytest.raises(sk.InputError, match=r"(?s)'Due' is hidden.*due=Due.*--ignore"):
         read()
     for problem in read(hidden="take"), read(columns={"due": "Due"}, hidden="leave"):
         assert (problem.dues.tolist(), list(problem.cells)) == ([7], ["id", "time"])

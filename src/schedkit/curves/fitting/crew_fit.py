@@ -14,7 +14,7 @@ from schedkit.curves.fitting.crew_model import experience_in, mean_factor
 from schedkit.curves.fitting.evidence import Score
 from schedkit.curves.fitting.log import Log
 from schedkit.curves.power import PowerCurve
-from schedkit.io.tables.times import is_per_unit, quantity_doubt
+from schedkit.io.tables.work import is_per_unit, quantity_question
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError
 from schedkit.support.limits import check_limit
@@ -134,7 +134,7 @@ def _plain_fit(log: Log) -> tuple[bool, "_Model", _Solution]:
         found.append((per_unit, model, model.solve(model.start(), None)))
     found.sort(key=lambda way: way[2].score.bic)
     if said is None and not found[0][2].score.bic + _DECISIVE_BIC < found[1][2].score.bic:
-        raise quantity_doubt(log.table)
+        raise quantity_question(log.table)
     return found[0]
 
 

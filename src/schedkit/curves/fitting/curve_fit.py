@@ -61,7 +61,7 @@ class Fits:
         positions: The position of each timing. In a crew's log it counts by worker and family.
         times: The timings. With several families, each is a share of its family's first time.
         crew: The fit of each worker and family, if the log names any or has quantities.
-        reading: A line that says what was read, if the timings came from a table.
+        reading: A text that says what was read, if the timings came from a table.
     """
 
     fits: tuple[Fit, ...]
@@ -104,9 +104,10 @@ def fit_log(log: Log) -> Fits:
         times = (
             times / np.array([time.value for time in crew.first_times.values()])[log.families.of]
         )
-    reading = f"{len(times):,} timings: {log.table.summary()}"
+    remarks = [f"{len(times):,} timings", *log.remarks]
     if crew is not None and (log.quantities != 1).any():
-        reading += f"; each time is for {'one unit' if crew.per_unit else 'its whole quantity'}"
+        remarks.append(f"each time is for {'one unit' if crew.per_unit else 'its whole quantity'}")
+    reading = "\n".join(["; ".join(remarks), *log.table.summary()])
     return attrs.evolve(fit_timings(Timings(positions, times)), crew=crew, reading=reading)
 
 

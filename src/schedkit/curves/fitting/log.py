@@ -6,17 +6,23 @@ import attrs
 import numpy as np
 
 from schedkit.curves.fitting.log_clock import MOMENT_ROLES, Clock, in_time
-from schedkit.curves.fitting.log_roles import place_columns
+from schedkit.curves.fitting.log_leftovers import ask_about_leftovers, residuals
+from schedkit.curves.fitting.log_roles import TIMINGS, place_columns
 from schedkit.curves.fitting.timings import timings_from
 from schedkit.io.tables.opening import table_in
 from schedkit.io.tables.options import TableOptions
 from schedkit.io.tables.sums import check_last_row
 from schedkit.io.tables.table import Table
-from schedkit.io.tables.times import durations_in, quantities_in
-from schedkit.io.tables.vocabulary import TIMINGS
+from schedkit.io.tables.work import durations_in, quantities_in
 from schedkit.support.arrays import FloatArray, IntArray
 from schedkit.support.errors import InputError
 from schedkit.support.limits import MAX_VALUE
+
+_MINUTES_AN_HOUR = 60
+_SLIP_TOLERANCE = 0.8  # In log time.
+_MOST_SLIPS = 0.05  # As a share of the rows. More are no slips.
+_MOST_NAMED_ROWS = 10
+_ROUNDING = 0.01
 
 
 class Groups(NamedTuple):
@@ -31,7 +37,8 @@ class Log:
     """Timed tasks, in the order in which they were done.
 
     `done` is how many units of the same family the worker had finished before each. It is more
-    than the log's own rows show where the log states positions.
+    than the log's own rows show where the log states positions. `remarks` name the rows that were
+    set aside.
     """
 
     table: Table
@@ -41,6 +48,7 @@ class Log:
     quantities: FloatArray
     done: FloatArray
     clock: Clock | None
+    remarks: tuple[str, ...] = ()
 
     @property
     def of_a_crew(self) -> bool:
@@ -58,12 +66,25 @@ def read_log(data: Any, options: TableOptions) -> Log:
     """The log in a file's bytes or in a frame, ordered by its dates, positions or rows."""
     table = table_in(data, TIMINGS, options)
     check_last_row(table)
-    place_columns(table)
+    with table.questions.noting():
+        place_columns(table)
+        if "duration" not in table.roles:
+            table.questions.ask()
+        log = _log(table)
+    table.questions.ask()
+    return log
+
+
+def _log(table: Table) -> Log:
+    remarks = _set_aside(table, _without_output(table), "nothing was made")
+    leftovers = table.free
     times, unit, _ = durations_in(table, table["duration"])
-    workers, families = _groups(table, "worker"), _groups(table, "family")
-    quantities, positions = np.ones(len(times)), None
+    workers = _groups(table, "worker")
+    families = _groups(table, "family")
+    quantities = np.ones(len(times))
     if "quantity" in table.roles:
         quantities = quantities_in(table["quantity"])
+    positions = None
     if "position" in table.roles:
         positions = timings_from(times, table["position"].numbers(-MAX_VALUE)).positions
 
@@ -77,10 +98,43 @@ def read_log(data: Any, options: TableOptions) -> Log:
     if clock is None and positions is not None and done is None:
         order = np.argsort(positions, kind="stable")
 
-    times, quantities = (times / _normal(table, unit))[order], quantities[order]
+    times = (times / _normal(table, unit, quantities, families))[order]
+    quantities = quantities[order]
     workers, families = (Groups(names, of[order]) for names, of in (workers, families))
     done = earlier_sum(quantities, _series(workers, families)) if done is None else done[order]
-    return Log(table, times, workers, families, quantities, done, clock)
+    if times.min() <= 0 or not (leftovers or "quantity" in table.roles):
+        return Log(table, times, workers, families, quantities, done, clock, remarks)
+
+    slopes = [np.log(quantities), np.log(done + np.ceil(quantities / 2))]
+    left = residuals(np.log(times), [workers.of, families.of], slopes)
+    slips = order[np.abs(left - np.log(_MINUTES_AN_HOUR)) < _SLIP_TOLERANCE]
+    if "quantity" in table.roles and 0 < len(slips) < _MOST_SLIPS * len(times):
+        remarks += _set_aside(table, np.sort(slips), "the time is some 60 times the usual")
+        log = _log(table)
+        return attrs.evolve(log, remarks=remarks + log.remarks)
+    ask_about_leftovers(table, leftovers, order, left)
+    return Log(table, times, workers, families, quantities, done, clock, remarks)
+
+
+def _without_output(table: Table) -> IntArray:
+    """The rows with a quantity of 0, and those of a family such as Holiday that never has one."""
+    if "quantity" not in table.roles:
+        return np.zeros(0, np.int64)
+    quantities = table["quantity"].numbers(blank=np.nan)
+    families = _groups(table, "family").of
+    is_counted = np.bincount(families, ~np.isnan(quantities)) > 0
+    return np.flatnonzero((quantities == 0) | (~is_counted[families] & is_counted.any()))
+
+
+def _set_aside(table: Table, rows: IntArray, why: str) -> tuple[str, ...]:
+    """Takes these rows out of the table, and returns a remark that names them."""
+    if not len(rows):
+        return ()
+    named = ", ".join(str(table.rows.numbers[row]) for row in rows[:_MOST_NAMED_ROWS].tolist())
+    if len(rows) > _MOST_NAMED_ROWS:
+        named += f" and {len(rows) - _MOST_NAMED_ROWS:,} more"
+    table.drop_rows(set(rows.tolist()))
+    return (f"set aside {table.rows.noun} {named}, where {why}",)
 
 
 def _series(workers: Groups, families: Groups) -> IntArray:
@@ -118,11 +172,20 @@ def _restart(positions: FloatArray, workers: Groups, families: Groups) -> bool:
     return len(workers.names) == 1 or repeat()
 
 
-def _normal(table: Table, unit: str | None) -> FloatArray | float:
-    """Each task's planned time, if those differ: a larger task is not a slower worker."""
-    if "normal" in table.roles:
-        normal = table["normal"].durations(target=unit).values
-        if normal.min() > 0 and normal.max() > normal.min():
+def _normal(
+    table: Table, unit: str | None, quantities: FloatArray, families: Groups
+) -> FloatArray | float:
+    """Each task's planned time, if those differ: a larger task is not a slower worker.
+
+    One that the family and the quantity settle adds nothing, and would turn times into ratios.
+    """
+    if "normal" not in table.roles:
+        return 1.0
+    normal = table["normal"].durations(target=unit).values
+    if normal.min() > 0:
+        ways = np.log(normal), np.log(normal / quantities)
+        spreads = [residuals(way, [families.of], [np.zeros(len(way))]).std() for way in ways]
+        if min(spreads) > _ROUNDING:
             return normal
-        table.release("normal")
+    table.aside += table.roles.pop("normal")
     return 1.0

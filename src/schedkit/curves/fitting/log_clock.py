@@ -42,7 +42,8 @@ def in_time(
     role = next((role for role in roles if holds_dates(table[role])), None)
     role = role or ("date" if "date" in roles else roles[0])
     moments, clock_unit = _moments(table[role], unit)
-    table.release(*(other for other in roles if other != role))
+    if table["duration"] in table.columns:  # Otherwise the start and the end gave it.
+        table.release(*(other for other in roles if other != role))
     order = order_of(moments)
     # A task's own time sets its start apart from its end only if it is in the clock's unit.
     comparable = clock_unit == unit and (unit is not None or role != "date")

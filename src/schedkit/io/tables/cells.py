@@ -1,6 +1,7 @@
 """A cell, whatever its type, as text."""
 
 import datetime
+import re
 
 import attrs
 import numpy as np
@@ -37,3 +38,8 @@ def text_of(cell: object) -> str:
     if isinstance(cell, list | tuple | set | np.ndarray):
         return ";".join(map(text_of, cell))
     return str(cell)
+
+
+def parts_of(text: str) -> list[str]:
+    """The names in a cell such as "M1, M3"."""
+    return [part for part in map(str.strip, re.split(r"[,;|/&\n]| or ", text)) if part]

@@ -11,10 +11,10 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from schedkit.io.tables.cells import Unreadable, is_nothing, text_of
+from schedkit.io.tables.cells import Unreadable, is_nothing, parts_of, text_of
 from schedkit.io.tables.dates import Dates, Moments, is_serial, moments_in
 from schedkit.io.tables.durations import Times, parse_durations
-from schedkit.io.tables.headers import Header, fold, parse_header
+from schedkit.io.tables.headers import Header, as_typed, fold, parse_header
 from schedkit.io.tables.numbers import Where, parse_numbers
 from schedkit.io.tables.options import TableOptions
 from schedkit.support.arrays import FloatArray
@@ -22,6 +22,9 @@ from schedkit.support.errors import InputError, excerpt
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 _SAMPLE = 100
+_SEEN_ROWS = 10_000
+_SHOWN_CELLS = 5
+_SHOWN_LETTERS = 30
 _NO_DATE = np.datetime64("NaT", "us")
 _FILLED_CELL = re.compile(r"[^\0\s][^\0]*")
 
@@ -34,7 +37,7 @@ class Sheet:
     """
 
     hidden_columns: frozenset[int]
-    row_depths: dict[int, int]
+    row_depths: dict[Any, int]
 
 
 @attrs.define
@@ -44,7 +47,7 @@ class Rows:
     `sheet` is there if they come from a workbook.
     """
 
-    numbers: Sequence[int]
+    numbers: Sequence[int | str]
     noun: str = "line"
     ids: Sequence[str] | None = None
     sheet: Sheet | None = None
@@ -63,16 +66,46 @@ class Column:
     """
 
     title: str
-    stored: str | Sequence[Any] = attrs.field(repr=False)
+    stored: Any = attrs.field(repr=False)
     rows: Rows = attrs.field(repr=False)
     options: TableOptions = attrs.field(repr=False)
     commas_likely: bool = False
     hidden: bool = False
+    header: Header = attrs.field(repr=False)
+
+    @header.default
+    def _parsed_title(self) -> Header:
+        return parse_header(self.title)
 
     @property
-    def header(self) -> Header:
-        """What the title says."""
-        return parse_header(self.title)
+    def name(self) -> str:
+        """The title as options give it, where commas and equals signs separate."""
+        return self.options.prefix + as_typed(self.title)
+
+    @property
+    def shown(self) -> dict[str, Sequence[str]]:
+        """The title with its first distinct cells, for a question."""
+        distinct = list(dict.fromkeys(self.sample))
+        return {self.title: [text[:_SHOWN_LETTERS] for text in distinct[:_SHOWN_CELLS]]}
+
+    @cached_property
+    def values_seen(self) -> set[str]:
+        """The distinct cells of the first rows that hold something, folded."""
+        texts = {*self.first(_SEEN_ROWS), *self.sample}
+        return {fold(text) for text in texts if not is_nothing(text)}
+
+    @cached_property
+    def parts_seen(self) -> set[str]:
+        """The same, and the parts of those that are lists."""
+        return self.values_seen.union(*map(parts_of, self.values_seen))
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether it starts with whole numbers that rise by one, as row numbers do."""
+        first = self.sample[0] if self.sample else ""
+        if not first.isdecimal() or len(first) > 18:
+            return False
+        return self.sample == [str(int(first) + row) for row in range(len(self.sample))]
 
     @cached_property
     def sample(self) -> list[str]:
@@ -168,7 +201,9 @@ class Column:
         numbers = partial(self._parse, least=least)
         if target is None and self.header.unit not in self.options.seconds and self._has_time_cells:
             target = "h"
-        times = parse_durations(cells, where, numbers, self.header, self.options.seconds, target)
+        times = parse_durations(
+            cells, where, numbers, self.name, self.header, self.options.seconds, target
+        )
         return times._replace(values=spread(times.values))
 
     def dates(self, *, required: bool = False, utc: bool = True) -> Dates:

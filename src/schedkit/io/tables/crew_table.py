@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import attrs
@@ -10,25 +11,35 @@ import numpy as np
 from schedkit.core.learning_curve import LearningCurve
 from schedkit.core.machine import Machine
 from schedkit.core.problem import Problem
+from schedkit.io.tables.cells import parts_of
 from schedkit.io.tables.column import Column
+from schedkit.io.tables.harmless import REMARKS, has_harmless_title
 from schedkit.io.tables.headers import fold
+from schedkit.io.tables.leftovers import (
+    ask_about,
+    ask_about_sheets,
+    ask_about_unmodelled,
+    roles_by_title,
+)
 from schedkit.io.tables.numbers import is_number, parse_numbers
-from schedkit.io.tables.opening import Content, open_table
+from schedkit.io.tables.opening import Content, table_in
 from schedkit.io.tables.options import CREW, TableOptions
-from schedkit.io.tables.roles import is_ordinary
+from schedkit.io.tables.roles import Role, place_by_title, place_stated
 from schedkit.io.tables.sums import check_last_row
 from schedkit.io.tables.table import Table, listed
 from schedkit.io.tables.times import TimeScale
-from schedkit.io.tables.vocabulary import MACHINES, is_distinct
+from schedkit.io.tables.vocabulary import MACHINES, holds_dates, is_distinct
+from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import file_errors
 from schedkit.support.limits import MAX_MACHINES, check_limit
+from schedkit.support.questions import Answer, Question, Questions
 
 MAX_CURVES = 10_000
 _GAIN = re.compile(r"([^\0]{1,500}?) *[:=] *([-+]?[\d.,]*\d(?:e[-+]?\d+)?) *(?:[;,|\n]\s*|$)")
-_FACTOR = re.compile(r"[01]([.,]\d+)?|2|([5-9]|1\d)\d ?%")
-_COUNT_TITLES = {"count", "quantity", "qty", "headcount"}
-_EVERY_FAMILY = {"", "all", "any", "*"}
+_GREATEST_LIKELY_SPEED = 10
+_PERCENTAGE = re.compile(r"([4-9]|1\d)\d([.,]\d+)?")
+EVERYTHING = {"", "all", "any", "anyone", "*"}
 # Our own CSV keeps a spreadsheet from running such a name as a formula.
 _ESCAPED = re.compile(r"^'(?=[=+\-@])")
 
@@ -37,77 +48,191 @@ _ESCAPED = re.compile(r"^'(?=[=+\-@])")
 class Crew:
     """Named machines, and the table that they came from if there is one.
 
-    Their `available` waits in that table until the unit of the tasks' durations is known.
+    Their `available` waits in that table until the unit of the tasks' durations is known. Its
+    `questions` wait too, to be asked with those about the tasks.
     """
 
     machines: tuple[Machine, ...]
     table: Table | None = None
     name: str = "machines"
+    questions: tuple[Question, ...] = ()
+
+    @property
+    def names(self) -> set[str]:
+        """The machines' names, folded."""
+        return {fold(machine.name) for machine in self.machines} - {""}
 
     @property
     def families(self) -> set[str]:
         """The families that its machines name, folded."""
         names = {name for machine in self.machines for name in _named_families(machine)}
-        return {fold(part) for name in names for part in _parts(name)}
+        return {fold(part) for name in names for part in (name, *parts_of(name))}
 
-    def for_tasks(self, families: Iterable[str | None], scale: TimeScale) -> tuple[Machine, ...]:
+    def sharing(self, other: Column) -> Column | None:
+        """Its column without a role that has some of the words in the tasks' column."""
+        words = {word for word in other.parts_seen if not word[0].isdecimal()}
+        columns = [] if self.table is None else self.table.free
+        return next((column for column in columns if column.parts_seen & words), None)
+
+    def matching(self, column: Column, family: Answer) -> Answer:
+        """The answer that matches its column with the tasks' one, which `family` makes theirs."""
+        assert self.table is not None
+        meaning = f"Each task goes to a worker whose {excerpt(column.title)} has it, as its family"
+        return Answer(meaning, family.added_to(self.table.naming("families", column)))
+
+    def for_tasks(
+        self, families: Iterable[str | None], scale: TimeScale, tasks: Table | None = None
+    ) -> tuple[Machine, ...]:
         """The machines with their times on this scale, and the families spelled as the tasks'."""
+        questions = Questions(self.questions)
         if self.table is None:
+            with file_errors(self.name):
+                questions.ask()
             return self.machines
         spelled = {fold(name): name for name in families if name is not None}
-        if ticked := [column for column in self.table.free if fold(column.title) in spelled]:
-            raise InputError(
-                f"{self.name}: {listed(ticked)} are families of the tasks. List each worker's in "
-                f"one column called families, as in chair;table, or {self.table.leave_out(*ticked)}"
-            )
+        # A crew may serve many problems, each of which has its own questions.
+        table = attrs.evolve(self.table, questions=questions, aside=[*self.table.aside])
         available = np.zeros(len(self.machines))
-        if (column := self.table.get("available")) is not None:
-            with file_errors(self.name):
-                available = scale.moments(self.table, column)
+        with file_errors(self.name):
+            _ask_about_leftovers(table, set(spelled))
+            if tasks is None or tasks.workbook != table.workbook:
+                ask_about_sheets(table, None)
+            if (column := table.get("available")) is not None:
+                with questions.noting(column.shown):
+                    available = scale.moments(table, column)
+            questions.ask()
         return tuple(
             _respelled(machine, spelled, time)
             for machine, time in zip(self.machines, available.tolist(), strict=True)
         )
 
-    def summary(self, problem: Problem) -> str:
+    def summary(self, problem: Problem) -> list[str]:
         """What was read of the table, and its families that no task has, which may be misspelt."""
+        if self.table is None:
+            return []
         named = {name for machine in problem.crew or () for name in _named_families(machine)}
-        unused = sorted(named.difference(problem.families))
-        remark = f"; no task is of {excerpt(unused)[1:-1]}" * bool(unused)
-        return f"In {self.name}: {self.table.summary() if self.table else ''}{remark}"
+        headline = "; ".join([f"The crew in {self.name}", *self.table.remarks])
+        if unused := sorted(named.difference(problem.families)):
+            headline += f"; no task is of {excerpt(unused)[1:-1]}"
+        return [headline, *self.table.summary()]
 
 
 def read_crew(
     content: Content, options: TableOptions, make_curve: Callable[[str], LearningCurve]
 ) -> Crew:
     """The crew in a table that has a row for each machine."""
-    with file_errors(content.name):
-        table = open_table(content.data, MACHINES, attrs.evolve(options, prefix=CREW))
+    questions = Questions()
+    with file_errors(content.name), questions.noting():
+        table = table_in(content.data, MACHINES, attrs.evolve(options, prefix=CREW))
+        table.questions = questions
+        table.strict = True
         check_limit(len(table), MAX_MACHINES, "machines")
         check_last_row(table)
-        _check_leftovers(table)
-        table.check_hidden()
-        fields: dict[str, Sequence[Any]] = {}
-        if "name" in table.roles:
-            fields["name"] = [
-                _ESCAPED.sub("", name)
-                for name in checked_names(table, table["name"], table["name"].texts(), "name")
-            ]
-        if "speed" in table.roles:
-            in_percent = "%" in table["speed"].title and "%" not in "".join(table["speed"].sample)
-            speeds = table["speed"].shares(blank=100 if in_percent else 1)
-            fields["speed"] = (speeds / 100 if in_percent else speeds).tolist()
-        if (curves := curves_in(table, make_curve)) is not None:
-            fields["curve"] = curves
-        if "experience" in table.roles:
-            fields["experience"] = _experience(table["experience"])
-        if "families" in table.roles:
-            fields["families"] = [*map(_families, table["families"].labels())]
-        machines = []
-        for row in range(len(table)):
-            with file_errors(table.rows.place(row)):
-                machines.append(Machine(**{name: cells[row] for name, cells in fields.items()}))
-        return Crew(tuple(machines), table, content.name)
+        _place_columns(table)
+        return Crew(_machines(table, make_curve), table, content.name, tuple(questions))
+    return Crew((), None, content.name, tuple(questions))
+
+
+def _place_columns(table: Table) -> None:
+    place_stated(table, MACHINES)
+    place_by_title(table, MACHINES)
+    surnames = [column for column in table.free if column.header.key in ("surname", "lastname")]
+    if surnames and "name" in table.roles and "name" not in table.options.stated:
+        table.roles["name"] += surnames[:1]
+    first = table.columns[0]
+    if table.is_open("name") and first in table.free and is_distinct(first):
+        table.roles = {"name": [first]} | table.roles
+    if not table.roles or any(column.header.key == "duration" for column in table.free):
+        raise InputError(
+            f"the columns {listed(table.columns)} are not those of a crew, such as name and speed"
+        )
+    table.check_hidden()
+
+
+def _machines(table: Table, make_curve: Callable[[str], LearningCurve]) -> tuple[Machine, ...]:
+    fields: dict[str, Sequence[Any]] = {}
+    if (names := table.get("name")) is not None:
+        parts = zip(*(column.texts() for column in table.roles["name"]), strict=True)
+        checked = checked_names(table, names, [" ".join(p).strip() for p in parts], "name")
+        fields["name"] = [_ESCAPED.sub("", name) for name in checked]
+    if "speed" in table.roles:
+        fields["speed"] = _speeds(table, table["speed"]).tolist()
+    if (curves := curves_in(table, make_curve)) is not None:
+        fields["curve"] = curves
+    if "experience" in table.roles:
+        fields["experience"] = _experience(table["experience"])
+    if "families" in table.roles:
+        fields["families"] = [*map(_families, table["families"].labels())]
+    machines = []
+    for row in range(len(table)):
+        with file_errors(table.rows.place(row)):
+            machines.append(Machine(**{name: cells[row] for name, cells in fields.items()}))
+    return tuple(machines)
+
+
+def _speeds(table: Table, column: Column) -> FloatArray:
+    """Factors, or percentages. A workbook stores a cell that shows 95% as 0.95."""
+    speeds = column.shares(blank=np.nan)
+    unit = column.header.unit
+    if unit not in ("%", "x") and np.nanmax(speeds, initial=0) > _GREATEST_LIKELY_SPEED:
+        if "%" in column.title or column.header.key in MACHINES["speed"].shop:
+            unit = "%"
+        else:
+            answers = (
+                Answer("Percentages: 50 takes twice the time", {"units": {column.name: "%"}}),
+                Answer("Factors: 50 takes a 50th of the time", {"units": {column.name: "x"}}),
+                table.ignoring(column, meaning="All work at the same speed"),
+            )
+            table.ask([column], f"what are the speeds in {excerpt(column.title)}?", *answers)
+    if unit == "%":
+        speeds = np.where(["%" in text for text in column.texts()], speeds, speeds / 100)
+    return np.nan_to_num(speeds, nan=1)
+
+
+def _ask_about_leftovers(table: Table, families: set[str]) -> None:
+    """Only a known title is harmless here, and only if its cells name none of the families."""
+    if ticked := [column for column in table.free if fold(column.title) in families]:
+        table.ask(
+            ticked,
+            f"{listed(ticked)} are families of the tasks",
+            Answer("List what each worker may make in one column, Families, as in chair;table"),
+            table.ignoring(*ticked, meaning="Anyone may make anything"),
+        )
+
+    def likely(column: Column) -> list[Role]:
+        by_cells = [MACHINES["families"]] if column.parts_seen & families else []
+        if column.header.key == "rate" and column.mostly(_PERCENTAGE.fullmatch):
+            by_cells.append(MACHINES["rate"])
+        by_title = [] if has_harmless_title(column) else roles_by_title(table, MACHINES, column)
+        return list(dict.fromkeys(by_cells + by_title))
+
+    def offers(column: Column, role: Role) -> list[Answer]:
+        answer = role.answer(table, column)
+        if role.name == "speed" and column.mostly(_PERCENTAGE.fullmatch):
+            options = answer.added_to({"units": {column.name: "%"}})
+            return [Answer(f"{answer.meaning}, in percent", options)]
+        return [answer]
+
+    def is_harmless(column: Column) -> bool:
+        is_name = MACHINES["name"].knows(column.header)
+        is_remark = not set(REMARKS.split()).isdisjoint(column.header.words)  # "Away until May".
+        return not column.sample or is_name or (has_harmless_title(column) and not is_remark)
+
+    doubtful = [c for c in table.free if not is_harmless(c) and not c.parts_seen & families]
+    starts = [MACHINES["available"]]
+    ask_about_unmodelled(
+        table,
+        MACHINES,
+        doubtful,
+        lambda c: [r.answer(table, c) for r in starts if r in likely(c) and holds_dates(c)],
+    )
+    for column in table.free:
+        if column.parts_seen & families or not is_harmless(column):
+            roles = likely(column)
+            speed = MACHINES["speed"]
+            fits_speed = table.is_open("speed") and speed.fits(column) and speed not in roles
+            others = offers(column, speed) if fits_speed else []
+            ask_about(table, column, roles, partial(offers, column), others)
 
 
 def checked_names(
@@ -141,7 +266,7 @@ def curves_in(
         columns = [table[role] for role in roles]
         raise InputError(
             f"the columns {listed(columns)} each give a curve; "
-            f"keep one, and {table.leave_out(*columns[1:])}"
+            f"keep one, and {table.leave_out(columns[-1])}"
         )
     column = table[role := roles[0]]
     if role == "curve":
@@ -157,42 +282,6 @@ def curves_in(
             with file_errors(column.where(row)):
                 curves[spec] = make_curve(spec)
     return [curves[spec] for spec in specs]
-
-
-def _check_leftovers(table: Table) -> None:
-    first = table.columns[0]
-    if "name" not in table.roles and first in table.free and is_distinct(first):
-        table.roles = {"name": [first]} | table.roles
-    if not table.roles or any(column.header.key == "duration" for column in table.free):
-        raise InputError(
-            f"the columns {listed(table.columns)} are not those of a crew, such as name and speed"
-        )
-    for column in table.free:
-        key = column.header.key
-        if key == "rate" and column.mostly(_could_be_a_share):
-            raise table.doubt(column, "rate", "could be the learning rate")
-        if "speed" not in table.roles and _could_be_speeds(column):
-            raise table.doubt(column, "speed", "could be the speed")
-        if key in _COUNT_TITLES and column.mostly(str.isdecimal) and set(column.sample) != {"1"}:
-            raise InputError(
-                f"the column {excerpt(column.title)} may count machines of one kind; "
-                f"give each machine a row of its own, or {table.leave_out(column)}"
-            )
-
-
-def _could_be_a_share(text: str) -> bool:
-    """Such as 0.8 or 80, unlike a wage of 25."""
-    whole = re.match(r"\d{1,3}(?!\d)", text)
-    return whole is not None and not 2 <= int(whole[0]) < 50
-
-
-def _could_be_speeds(column: Column) -> bool:
-    """An efficiency, or factors around 1 under any title that has no other meaning."""
-    if column.header.key == "efficiency":
-        return column.mostly(_could_be_a_share)
-    texts = column.sample
-    factors = all(map(_FACTOR.fullmatch, texts)) and not all(map(str.isdecimal, texts))
-    return factors and not (is_ordinary(column.header) or column.header.remark)
 
 
 def _experience(column: Column) -> list[float | dict[str, float]]:
@@ -231,7 +320,7 @@ def _gains(text: str) -> dict[str | None, Any]:
 
 def _families(text: str) -> tuple[str, ...] | None:
     names = filter(None, map(str.strip, re.split(r"[;|\n]", text)))
-    return None if fold(text) in _EVERY_FAMILY else tuple(names)
+    return None if fold(text) in EVERYTHING else tuple(names)
 
 
 def _named_families(machine: Machine) -> list[str]:
@@ -239,15 +328,11 @@ def _named_families(machine: Machine) -> list[str]:
     return [*practised, *(machine.families or ())]
 
 
-def _parts(name: str) -> list[str]:
-    return [name, *filter(None, map(str.strip, re.split(r"[,/&]", name)))]
-
-
 def _respelled(machine: Machine, spelled: dict[str, str], available: float) -> Machine:
     """A name with commas is one family if a task has it, and otherwise a list."""
     families, experience = machine.families, machine.experience
     if families is not None:
-        lists = [[name] if fold(name) in spelled else _parts(name)[1:] for name in families]
+        lists = [[name] if fold(name) in spelled else parts_of(name) for name in families]
         families = tuple(spelled.get(fold(name), name) for names in lists for name in names)
     if isinstance(experience, dict):
         experience = {spelled.get(fold(name), name): gain for name, gain in experience.items()}

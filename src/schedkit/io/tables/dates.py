@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from schedkit.io.tables.cells import text_of
 from schedkit.io.tables.numbers import Where
 from schedkit.support.errors import InputError, excerpt
+from schedkit.support.questions import Answer, Question, QuestionError
 
 Dates: TypeAlias = NDArray[np.datetime64]
 FIRST_YEAR = 1900
@@ -131,37 +132,37 @@ def _settled(cells: Sequence[str], where: Where, style: DateStyle) -> dict[str, 
             continue
         found = readings[cell] = _readings(cell[:60], style.century)
         if not found:
-            raise InputError(f"{where(row)}: {_why_no_date(cell)}")
+            raise _no_date(cell, where(row))
         if not (orders := tuple(filter(found.__contains__, orders))):
             raise InputError(
                 f"{where(row)}: {excerpt(cell)} has its day and month in another order than "
                 f"{'--dates says' if stated else 'the dates above it'}"
             )
     for cell, found in readings.items():
-        if len(meanings := sorted({found[way].day for way in orders})) > 1:
-            raise InputError(
-                f"{where(cells.index(cell))}: {excerpt(cell)} is ambiguous: {meanings[0]:%d %B %Y} "
-                f"or {meanings[1]:%d %B %Y}? Write it as {meanings[0]:%Y-%m-%d}, or pass "
-                + " or ".join(f"--dates {way}" for way in orders)
-            )
-        if found[orders[0]].lacks_century:
-            year = meanings[0].year
-            raise InputError(
-                f"{where(cells.index(cell))}: {excerpt(cell)} is ambiguous: {year} or "
-                f"{year + 100}? Write the year in full, or pass --century 1900 or --century 2000"
-            )
+        reading = found[orders[0]]
+        if len({found[way].day for way in orders}) > 1:
+            answers = [Answer(f"It is {found[way].day:%d %B %Y}", {"dates": way}) for way in orders]
+        elif reading.lacks_century:
+            year = reading.day.year % 100
+            answers = [Answer(f"It is in {c + year}", {"century": c}) for c in (2000, 1900)]
+        else:
+            continue
+        text = f"{where(cells.index(cell))}: {excerpt(cell)} is ambiguous"
+        raise QuestionError(Question(text, answers))
     return {cell: found[orders[0]] for cell, found in readings.items()}
 
 
-def _why_no_date(cell: str) -> str:
+def _no_date(cell: str, place: str) -> InputError:
     if is_serial(cell):
-        return (
-            f"{excerpt(cell)} is not a date, but a spreadsheet stores "
-            f"{_serial_reading(cell).day:%Y-%m-%d} so. Pass --dates excel if such numbers are "
-            "dates, or --dates none if they are plain times"
+        answers = (
+            Answer(f"It is {_serial_reading(cell).day:%Y-%m-%d}", {"dates": "excel"}),
+            Answer("Such numbers are plain times", {"dates": "none"}),
         )
+        text = f"{place}: {excerpt(cell)} is not a date, but a spreadsheet stores one so"
+        return QuestionError(Question(text, answers))
     fault = f"{excerpt(cell)} is not a date" if cell else "the date is missing"
-    return f"{fault}; write it as 2027-01-04, with a year from {FIRST_YEAR} to {LAST_YEAR}"
+    years = f"a year from {FIRST_YEAR} to {LAST_YEAR}"
+    return InputError(f"{place}: {fault}; write it as 2027-01-04, with {years}")
 
 
 def _serial_reading(cell: str) -> _Reading:

@@ -15,12 +15,14 @@ from schedkit.io.tables.numbers import Where, is_number
 from schedkit.io.tables.units import SECONDS, UNITS, ratio
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
+from schedkit.support.questions import Answer, Question, QuestionError
 
 _Term: TypeAlias = tuple[Any, str | None]  # A number, as text or not, and its unit.
 
 _TERM = re.compile(r"([-+]?[.,]?\d[\d.,]*+(?:e[-+]?\d+)?) ?([^\W\d_]++)\.?(?:,? and |,? ?)")
 _CLOCK = re.compile(r"(?:(\d{1,9})(?:-| days?,? ))?(\d{1,15}):([0-5]?\d):([0-5]?\d(?:[.,]\d+)?)")
 _SHORT_CLOCK = re.compile(r"(\d{1,15}):([0-5]\d)([.,]\d+)?")
+_NAMED_CLOCK = re.compile(r"(\d+:[\d:]+) ?([a-z]+)\.?")  # Such as 18:25 min.
 _ISO = re.compile(r"p(?:(\d{1,9})d)?t(?=\d)(?:([\d.]+)h)?(?:([\d.]+)m)?(?:([\d.]+)s)?|p(\d+[dw])")
 _HOURS_AND_MINUTES = re.compile(r"(\d+ ?h ?[0-5]\d)")
 _NOT_PLAIN = re.compile(r"[^\d\s.,eE+-]")
@@ -48,13 +50,15 @@ def parse_durations(
     cells: Sequence[Any],
     where: Where,
     numbers: Callable[[Sequence[Any], Where], FloatArray],
+    name: str,
     header: Header,
     seconds: dict[str, float],
     target: str | None = None,
 ) -> Times:
     """The cells in one unit: `target`, else the header's, else the only one they use, else seconds.
 
-    `numbers` parses plain numbers, and `seconds` has the length of each unit that is known.
+    `numbers` parses plain numbers, `name` is the column's in options, and `seconds` has the length
+    of each unit that is known.
     """
     if isinstance(cells, np.ndarray) or _are_plain(cells):
         return Times(numbers(cells, where), header.unit)
@@ -63,10 +67,12 @@ def parse_durations(
     for row, cell in enumerate(cells):
         for amount, unit in known[cell] if isinstance(cell, str) else [_typed_term(cell)]:
             if unit is None and isinstance(amount, str) and _SHORT_CLOCK.fullmatch(amount.strip()):
-                raise InputError(
-                    f"{where(row)}: {excerpt(amount)} is ambiguous: hours and minutes, or minutes "
-                    "and seconds? Write it as h:mm:ss, or add (h:mm) or (m:ss) to the header"
+                answers = (
+                    Answer("Hours and minutes", {"units": {name: "h:mm"}}),
+                    Answer("Minutes and seconds", {"units": {name: "m:ss"}}),
                 )
+                text = f"{where(row)}: {excerpt(amount)} is ambiguous"
+                raise QuestionError(Question(text, answers))
             rows.append(row)
             amounts.append(amount)
             units.append(unit or header.unit)
@@ -114,6 +120,9 @@ def _typed_term(cell: object) -> _Term:
 def _terms(cell: str, short_clock: str | None) -> list[_Term]:
     """A cell's terms. What is no duration with units comes back whole, as a plain number."""
     text = " ".join(cell[:100].casefold().split()).removesuffix("?")  # Project marks estimates so.
+    if (named := _NAMED_CLOCK.fullmatch(text)) and UNITS.get(named[2]) in ("h", "min"):
+        text = named[1]
+        short_clock = UNITS[named[2]]
     if clock := _CLOCK.fullmatch(text):
         hours = 24 * int(clock[1] or 0) + int(clock[2])
         return [(3600 * hours + 60 * int(clock[3]) + float(clock[4].replace(",", ".")), "s")]

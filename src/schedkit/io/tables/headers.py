@@ -6,8 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from schedkit.io.tables.units import UNITS
+from schedkit.support.errors import InputError, excerpt
 
 _BRACKETS = re.compile(r"\(([^()]*)\)|\[([^\[\]]*)\]")
+_STANDARD_MINUTES = re.compile(r"\b(SAM|SMV|smv)\b")  # Sewing's words, and not Sam.
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _PER_UNIT = re.compile(r"(per |per 1 )(unit|piece|item|part|pc|pcs|ea|each)\b")
@@ -25,8 +27,14 @@ _FOREIGN = {
     "per": "pro je par por",
     "piece": "stück pièce pieza unité unidad",
     "product": "produkt produit producto",
+    "products": "produkte produits productos",
+    "efficiency": "leistungsgrad rendement rendimiento",
     "family": "familie famille familia",
     "setup time": "rüstzeit",
+    "time each": "stückzeit",
+    "units per hour": "uph pph",
+    "order": "auftrag commande pedido",
+    "employee": "mitarbeiter employé empleado",
     "due": "fällig fälligkeit liefertermin stichtag frist échéance vencimiento",
     "speed": "geschwindigkeit vitesse velocidad",
     "experience": "erfahrung expérience experiencia",
@@ -44,13 +52,15 @@ class Header(NamedTuple):
 
     `remark` is whether brackets hold something other than a unit of time, as in "Weight (kg)".
     `clock` is the unit before the colon, if the title states a form such as "h:mm".
+    `per` has the words on both sides of a "per" or a slash, as in "Seconds per image".
     """
 
     key: str
     words: tuple[str, ...]
     unit: str | None
-    remark: bool
-    clock: str | None
+    remark: bool = False
+    clock: str | None = None
+    per: tuple[str, str] = ("", "")
 
     @property
     def per_unit(self) -> bool:
@@ -61,10 +71,12 @@ class Header(NamedTuple):
 @lru_cache(maxsize=4096)
 def parse_header(title: str) -> Header:
     """The parts of a column's title."""
-    text = fold(_CAMEL.sub(" ", title[:200]))
+    text = fold(_CAMEL.sub(" ", _STANDARD_MINUTES.sub("standard minutes each", title[:200])))
     clock = _CLOCK.search(text)
     inside = " ".join(map("".join, _BRACKETS.findall(text)))
-    words, bracketed = _words(_BRACKETS.sub(" ", text)), _words(inside)
+    words = _words(_BRACKETS.sub(" ", text))
+    bracketed = _words(inside)
+    per = re.search(r"(\w+) per (\w+)", " ".join(words + bracketed))
     words, unit = _without_unit(words)
     timed = not _TIME_WORDS.isdisjoint(words)
     for before, word in zip(["", *bracketed], bracketed, strict=False):
@@ -75,7 +87,18 @@ def parse_header(title: str) -> Header:
     if re.search(r"h:mm?:s", text) or clock:
         unit = None if clock is None else "h" if clock[1] else "min"
     remark = unit is None and inside.strip() not in ("", "%")
-    return Header("".join(words), tuple(words), unit, remark, unit if clock else None)
+    sides = ("", "") if per is None else (per[1], per[2])
+    return Header("".join(words), tuple(words), unit, remark, unit if clock else None, sides)
+
+
+def with_unit(header: Header, unit: str) -> Header:
+    """The header with a unit that the user gave: one of time, h:mm or m:ss, or % or x."""
+    if unit in ("%", "x"):
+        return header._replace(unit=unit, remark=False)
+    stated = parse_header(f"time ({unit})")
+    if stated.unit is None:
+        raise InputError(f"{excerpt(unit)} is no unit; use one such as s, min, h, d, h:mm or %")
+    return header._replace(unit=stated.unit, clock=stated.clock, remark=False)
 
 
 def _words(text: str) -> list[str]:
@@ -94,7 +117,9 @@ def _without_unit(words: list[str]) -> tuple[list[str], str | None]:
         return words[: -2 if words[-2] in ("in", "per") else -1], UNITS[words[-1]]
     for word, after in zip(words, [*words[1:], ""], strict=False):
         plural = len(word) > 1 and word.endswith(("s", "en", "tage")) and word != "us"
-        if word in UNITS and (plural or after == "each" or words in (["s"], ["sec"], ["h"])):
+        if word in UNITS and (
+            plural or after in ("each", "per") or words in (["s"], ["sec"], ["h"])
+        ):
             return words, UNITS[word]
     return words, None
 
@@ -107,3 +132,8 @@ def fold(name: str) -> str:
 def key(title: str) -> str:
     """A title without its case, punctuation and unit: "Run time (s)" is "runtime"."""
     return parse_header(title).key
+
+
+def as_typed(title: str) -> str:
+    """A title as it can stand in an option, without the marks that separate titles there."""
+    return " ".join(re.sub("[,=]", " ", title).split())

@@ -1,27 +1,38 @@
-"""The roles in a job list: by the rule, and then those that depend on other columns or the crew."""
+"""The roles in a job list that depend on other columns or the crew, and what is left to ask."""
 
 import re
+from functools import partial
 
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.crew_table import Crew
-from schedkit.io.tables.headers import fold, key, parse_header
+from schedkit.io.tables.harmless import FINISHED, has_harmless_title, is_description, is_ordinary
+from schedkit.io.tables.headers import key, parse_header
+from schedkit.io.tables.leftovers import ask_about, ask_about_unmodelled, roles_by_title
 from schedkit.io.tables.numbers import is_number
 from schedkit.io.tables.other_tables import check_not_arcs, check_not_our_output
-from schedkit.io.tables.roles import Role, is_ordinary, place_by_title, place_stated
+from schedkit.io.tables.roles import Role, place_by_title, place_stated
 from schedkit.io.tables.table import Table, listed
-from schedkit.io.tables.times import date_and_time, is_per_unit, place_stated_times
 from schedkit.io.tables.units import UNITS
 from schedkit.io.tables.vocabulary import (
     DURATION,
     FAMILY_WORDS,
+    ID,
     JOBS,
-    QUANTITY_WORDS,
+    REMAINING,
     WORKER_WORDS,
+    holds_counts,
     holds_dates,
     holds_durations,
-    is_distinct,
+)
+from schedkit.io.tables.work import (
+    date_and_time,
+    is_per_unit,
+    place_counted,
+    place_duration,
+    quantity_answers,
 )
 from schedkit.support.errors import InputError, excerpt
+from schedkit.support.questions import Answer
 
 _UNIT_LETTERS = {word for word in UNITS if len(word) < 3}
 _NUMBERED = re.compile(r"(m|machine|p|proc|processor|worker|cpu|gpu|)(\d{1,6})")
@@ -29,72 +40,139 @@ _TIME_WORDS = {"time", "duration", "on", "for", "by", "in", "per", "unit", "piec
 _BY_FAMILY = ("setup", "curve", "rate", "exponent")
 
 
-def place_columns(table: Table, crew: Crew | None, learns: bool) -> None:
-    """Gives a job list's columns their roles. `learns` is whether the user gave a curve."""
+def place_columns(table: Table, crew: Crew | None) -> None:
+    """Gives a job list's columns their roles."""
     place_stated(table, JOBS)
-    place_stated_times(table)
-    if "duration" not in table.roles:
+    if table.roles.keys().isdisjoint(("duration", "unit_time", "total_time")):
         check_not_our_output(table)
+        if columns := _machine_columns(table, crew):
+            table.roles["duration"] = columns
     check_not_arcs(table)
-    if "duration" not in table.roles and (columns := _machine_columns(table, crew)):
-        table.roles["duration"] = columns
     if found := date_and_time(table):
         table.aside.append(found[1])
+    place_duration(table)
     place_by_title(table, JOBS)
-    if "quantity" not in table.roles and is_per_unit(table):
-        _place_quantity(table)
-    if "unit" not in table.roles:
-        _check_no_units(table)
+    place_counted(table)
     if crew is not None:
-        _place_by_names(table, WORKER_WORDS, {fold(machine.name) for machine in crew.machines})
+        worker = table.get("worker")
+        if worker and "machine" in worker.header.words and "worker" not in table.options.stated:
+            table.release("worker")  # It must name the crew, which "Machine: Saw" may not.
+        _place_by_names(table, WORKER_WORDS, crew.names)
         _place_by_names(table, FAMILY_WORDS, crew.families)
-    if "family" not in table.roles and (learns or not table.roles.keys().isdisjoint(_BY_FAMILY)):
-        _check_no_family(table)
-    if "due" not in table.roles and table.options.start is not None:
-        for column in filter(holds_dates, table.free):
-            raise table.doubt(column, "due", "holds dates, and could be the due date")
-
-
-def _place_quantity(table: Table) -> None:
-    """A time for one unit calls for a quantity, under whatever title."""
-    counts = [column for column in table.free if column.mostly(str.isdecimal)]
-    likely = [column for column in counts if QUANTITY_WORDS.names_weakly(column.header)]
-    if len(likely) == 1:
-        table.roles["quantity"] = likely
-        return
-    for column in likely or counts:
-        if likely or not (is_ordinary(column.header) or column is table.columns[0]):
-            raise table.doubt(column, "quantity", "could be the quantity")
-
-
-def _check_no_units(table: Table) -> None:
-    """Letters such as h and m under any title are in doubt, but s and m are sizes."""
-    for column in table.free:
-        words = set(column.sample)
-        if len(words) > 1 and words <= _UNIT_LETTERS and words != {"s", "m"}:
-            raise table.doubt(column, "unit", "could be the unit of the durations")
 
 
 def _place_by_names(table: Table, role: Role, names: set[str]) -> None:
-    """A column that holds the crew's own words has the role under a weak title, or is in doubt."""
-    for column in table.free if role.name not in table.roles else ():
-        words = {fold(text) for text in column.sample}
-        if not (shared := words & names):
-            continue
-        if role.knows(column.header):
-            table.roles[role.name] = [column]
-            return
-        if 2 * len(shared) >= len(words) and not all(map(is_number, words)):
-            why = f"could be the {role.name}, since the crew's table has its names"
-            raise table.doubt(column, role.name, why)
-
-
-def _check_no_family(table: Table) -> None:
-    """Where families matter, a column such as Type is in doubt if it groups the rows."""
+    """A column that holds the crew's own words has the role under a weak title."""
     for column in table.free:
-        groups = 1 < len(set(column.sample)) < len(column.sample) or "setup" in table.roles
-        if FAMILY_WORDS.names_weakly(column.header) and groups and not is_distinct(column):
-            raise table.doubt(column, "family", "could be the family, which changes the times")
+        if table.is_open(role.name) and role.knows(column.header) and column.parts_seen & names:
+            table.roles[role.name] = [column]
+
+
+def ask_about_leftovers(table: Table, crew: Crew | None, learns: bool) -> None:
+    """Asks about the columns without a role. `learns` is whether the user gave a curve."""
+    if table.strict:
+        cued = [column for column in table.free if column.sample and not has_harmless_title(column)]
+        cued = [column for column in cued if not _is_shared(table, column, crew)]
+        ask_about_unmodelled(table, JOBS, cued, partial(_offers_beside_unmodelled, table))
+    for column in table.free:
+        likely = _likely_by_names(table, column, crew) or _likely_roles(table, column, learns)
+        if likely or (table.strict and not _is_harmless(table, column, crew)):
+            offers = partial(_offers, table, column)
+            ask_about(table, column, likely, offers, _other_answers(table, column, crew, likely))
+
+
+def _is_shared(table: Table, column: Column, crew: Crew | None) -> bool:
+    return crew is not None and bool(crew.sharing(column) or _likely_by_names(table, column, crew))
+
+
+def _is_harmless(table: Table, column: Column, crew: Crew | None) -> bool:
+    """Its title is a known one, or it is descriptive text. Neither may share the crew's words."""
+    if any(map(FINISHED.fullmatch, column.values_seen)):
+        return False
+    if crew is not None and crew.sharing(column):
+        return False
+    if not column.sample or has_harmless_title(column):
+        return True
+    if ID.knows(column.header) or JOBS["family"].knows(column.header):
+        return True  # A second name for the task or the product.
+    names_a_role = column.header.key in JOBS.titles or WORKER_WORDS.knows(column.header)
+    return is_description(column) and not names_a_role and not _mentions_tasks(table, column)
+
+
+def _mentions_tasks(table: Table, column: Column) -> bool:
+    """Whether a text such as "needs A-3" has the id of another row."""
+    if (ids := table.rows.ids) is None:
+        return False
+    known = {name for name in table["id"].sample if not is_number(name)}
+    texts = column.first(len(table["id"].sample))
+    rows = zip(ids, texts, strict=False)
+    return any(known.intersection(re.split(r"[\s,;]+", text)) - {own} for own, text in rows)
+
+
+def _likely_by_names(table: Table, column: Column, crew: Crew | None) -> list[Role]:
+    """The roles that a column may have because it holds the crew's own words."""
+    if crew is None or has_harmless_title(column) or column.mostly(is_number):
+        return []
+    names = {"worker": crew.names, "family": crew.families}
+    return [JOBS[role] for role in names if column.parts_seen & names[role]]
+
+
+def _likely_roles(table: Table, column: Column, learns: bool) -> list[Role]:
+    """The open roles that a column's title or its cells point to, the likeliest first."""
+    if table.strict and has_harmless_title(column):
+        return []
+    cells = set(column.sample)
+    by_family = learns or not table.roles.keys().isdisjoint(_BY_FAMILY)
+    groups_rows = 1 < len(cells) < len(column.sample)
+    is_spare = not (is_ordinary(column.header) or column is table.columns[0])
+    signs = {
+        "quantity": is_per_unit(table) and is_spare and holds_counts(column),
+        "unit": len(cells) > 1 and cells <= _UNIT_LETTERS and cells != {"s", "m"},  # Not sizes.
+        "family": by_family
+        and FAMILY_WORDS.names_weakly(column.header)
+        and (groups_rows or ("setup" in table.roles and len(cells) == 1)),
+        "due": table.options.start is not None and holds_dates(column),
+    }
+    by_cells = [JOBS[name] for name, sign in signs.items() if sign and table.is_open(name)]
+    by_title = [role for role in roles_by_title(table, JOBS, column) if role.name != "worker"]
+    named = [role for role in by_title if role is not ID and role.name != "family"]
+    return list(dict.fromkeys(named + by_cells))
+
+
+def _offers(table: Table, column: Column, role: Role) -> list[Answer]:
+    if role.name == "quantity":
+        return quantity_answers(table, column)
+    return [role.answer(table, column)]
+
+
+def _other_answers(
+    table: Table, column: Column, crew: Crew | None, likely: list[Role]
+) -> list[Answer]:
+    """The answers that only the kind of its cells speaks for."""
+    if not table.strict:
+        return []
+    if holds_dates(column):
+        names = ["due", "release"]
+    elif holds_durations(column):
+        is_count = holds_counts(column) and not DURATION.hint(column.header)
+        names = [*filter(table.is_open, ["quantity"] if is_count else ["setup", "due"])]
+    else:
+        names = ["family"] if table.is_open("family") else []
+    roles = [JOBS[name] for name in names if JOBS[name] not in likely]
+    answers = [answer for role in roles for answer in _offers(table, column, role)]
+    if crew is not None and (shared := crew.sharing(column)):
+        answers = [crew.matching(shared, JOBS["family"].answer(table, column))]
+    return answers
+
+
+def _offers_beside_unmodelled(table: Table, column: Column) -> list[Answer]:
+    """The units that remain can stand in for the quantity, and a priority for the weight."""
+    words = set(column.header.words)
+    is_quantity = table.is_open("quantity") or (words & REMAINING.cues and not column.header.unit)
+    if is_quantity and holds_counts(column) and is_per_unit(table):
+        return [JOBS["quantity"].answer(table, column)]
+    roles = [role for role in roles_by_title(table, JOBS, column) if role.name != "worker"]
+    return [answer for role in roles if role.meaning for answer in _offers(table, column, role)]
 
 
 def _machine_columns(table: Table, crew: Crew | None) -> list[Column]:
@@ -121,7 +199,7 @@ def _named(table: Table, own: dict[str, Column], names: dict[str, str]) -> list[
     if not _are_the_durations(table, columns):
         raise InputError(
             f"{listed(columns[:1])} bears a machine's name. Give each machine a column of "
-            f"durations and have no other, or {table.leave_out(*columns[:20])}"
+            f"durations and have no other, or {table.leave_out(columns[0])}"
         )
     if missing := [names[name] for name in names if name not in own]:
         raise InputError(

@@ -7,17 +7,21 @@ from itertools import takewhile
 import attrs
 
 from schedkit.io.tables.durations import is_duration
+from schedkit.io.tables.harmless import is_harmless_sheet
 from schedkit.io.tables.headers import key, parse_header
 from schedkit.io.tables.numbers import is_number
 from schedkit.io.tables.options import TableOptions
 from schedkit.io.tables.roles import Kind
 from schedkit.io.tables.rows import Row, Split, check_first_cells, text_splits
 from schedkit.io.tables.table import Table
-from schedkit.io.tables.workbook import is_workbook, sheet_splits
+from schedkit.io.tables.workbook import is_workbook, joins_sheets, sheet_splits
 from schedkit.support.errors import InputError, excerpt
+from schedkit.support.questions import Answer, Question, QuestionError
 
 _MOST_TITLE_ROWS = 58
 _JUDGED_CELLS = 200
+_CREW_SHEETS = {"crew", "machines", "workers", "staff", "team", "people", "employees", "operators"}
+_PRODUCT_SHEETS = {"products", "items", "parts", "routing", "routings", "standards"}
 
 
 @attrs.frozen
@@ -28,6 +32,7 @@ class _Candidate:
     at: int
     names_first_role: bool
     known_titles: int
+    needs_no_numbers: bool
 
     @property
     def cells(self) -> list[str]:
@@ -59,7 +64,7 @@ class _Candidate:
         if _has_numbers(self.cells):  # Titles may be numbers, as in "job,1,2", but "P,5" is a job.
             return has_titles and len(self.cells) > 2 and len(self.cells[0]) > 1
         if self.names_first_role:
-            return has_titles or _has_numbers(self.below)
+            return has_titles or _has_numbers(self.below) or self.needs_no_numbers
         covers_data = _has_numbers(self.below) and 1 < len(self.below) <= len(self.cells)
         return covers_data or self.known_titles > 1
 
@@ -75,7 +80,7 @@ class _Candidate:
 def find_table(data: bytes, kind: Kind, options: TableOptions) -> Table:
     """The table under the likeliest header, or else a list of durations that has none."""
     if is_workbook(data):
-        return _table_among(_chosen_sheet(data, kind, options), kind, options)
+        return _table_in_workbook(data, kind, options)
     splits = text_splits(data)
     try:
         return _table_among(splits, kind, options)
@@ -90,6 +95,7 @@ def _table_among(splits: list[Split], kind: Kind, options: TableOptions) -> Tabl
     found = [row for split in splits for row in _candidates(split, kind, options, usual=True)]
     # No other row can beat a usual header that names the first role, so most files stop here.
     if not any(row.names_first_role for row in found):
+        _check_not_transposed([split for split in splits if split.delimiter != " "], kind)
         found = [row for split in splits for row in _candidates(split, kind, options)]
     best = max(found, key=lambda row: row.evidence, default=None)
     is_convincing = best is not None and best.names_first_role
@@ -135,7 +141,8 @@ def _candidates(
         headers = [parse_header(cell) for cell in judged if cell]
         names_first_role = any(h.key in stated or first.knows(h) or first.hint(h) for h in headers)
         known_titles = sum(h.key in stated or h.key in kind.titles for h in headers)
-        if (row := _Candidate(split, at, names_first_role, known_titles)).is_plausible:
+        row = _Candidate(split, at, names_first_role, known_titles, first.name == "name")
+        if row.is_plausible:
             yield row
 
 
@@ -186,16 +193,54 @@ def _is_title(cells: list[str]) -> bool:
     return len(cells) == 1 and cells[0][:1].isalpha() and not is_duration(last)
 
 
-def _chosen_sheet(data: bytes, kind: Kind, options: TableOptions) -> list[Split]:
-    """The sheet with a header of this kind. Of several, one called Crew or such is the crew's."""
+def _table_in_workbook(data: bytes, kind: Kind, options: TableOptions) -> Table:
     sheets = sheet_splits(data, options)
-    likely = [
-        name
-        for name, split in sheets.items()
-        if any(row.names_first_role for row in _candidates(split, kind, options))
-    ]
-    names = [name for name in likely if kind.suits_sheet(name)] or likely or list(sheets)
-    if len(names) > 1:
-        option = f"--columns {kind.prefix}sheet=NAME" if kind.prefix else "--sheet"
-        raise InputError(f"the sheets {excerpt(names)} could each be meant; choose with {option}")
-    return [sheets[name] for name in names]
+    names = _likely_sheets(sheets, kind, options)
+    if len(names) > 1 and not joins_sheets(options, sheets):
+        raise _sheet_question({name: sheets[name] for name in names}, kind, options)
+    tables = {name: _table_among([sheets[name]], kind, options) for name in names}
+    if len(names) != 1:
+        return Table.joined(tables) if tables else _table_among([], kind, options)
+    table = tables[names[0]]
+    table.sheet = names[0]
+    table.workbook = hash(data)
+    table.other_sheets = {name: sheets[name].head[0][1] for name in sheets if name != names[0]}
+    return table
+
+
+def _likely_sheets(sheets: dict[str, Split], kind: Kind, options: TableOptions) -> list[str]:
+    """The sheets with a header of this kind. One called Crew or Products is no list of orders."""
+    rows = {name: list(_candidates(split, kind, options)) for name, split in sheets.items()}
+    if options.prefix:
+        suited = [name for name in sheets if key(name) in _CREW_SHEETS]
+    else:
+        suited = [name for name in sheets if key(name) not in _CREW_SHEETS | _PRODUCT_SHEETS]
+    names = [name for name in suited if rows[name] and not is_harmless_sheet(name)]
+    names = names or list(sheets)
+    return [name for name in names if any(row.names_first_role for row in rows[name])] or names
+
+
+def _sheet_question(sheets: dict[str, Split], kind: Kind, options: TableOptions) -> QuestionError:
+    headers = {}
+    for name, split in sheets.items():
+        best = max(_candidates(split, kind, options), key=lambda row: row.evidence, default=None)
+        headers[name] = split.head[0][1] if best is None else best.cells
+    answers = [Answer(f"Read only {excerpt(name)}", options.choosing(name)) for name in sheets]
+    if len(set(map(tuple, headers.values()))) == 1:
+        answers.insert(0, Answer("Read the rows of them all", options.choosing("all")))
+    text = f"the sheets {excerpt(list(sheets))[1:-1]} could each be the {kind.name}"
+    return QuestionError(Question(text, answers, headers))
+
+
+def _check_not_transposed(splits: list[Split], kind: Kind) -> None:
+    """Refuses a row such as "Hours, 3, 4, 5"."""
+    for line, (title, *cells) in (row for split in splits for row in split.head):
+        if (
+            len(cells) > 1
+            and kind.roles[0].hint(parse_header(title))
+            and all(map(is_number, cells))
+        ):
+            raise InputError(
+                f"line {line} has {excerpt(title)} before its numbers, so the jobs seem to run "
+                "across the columns; transpose the table, so that each job has a row"
+            )

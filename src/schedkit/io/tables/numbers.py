@@ -12,6 +12,7 @@ import numpy as np
 from schedkit.support.arrays import FloatArray, first_invalid
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import MAX_VALUE
+from schedkit.support.questions import Answer, Question, QuestionError
 
 Where: TypeAlias = Callable[[int], str]
 """Names a cell's place for a message, given its index."""
@@ -114,8 +115,11 @@ def _mark(cells: Sequence[Any], where: Where, commas_likely: bool) -> str:
         if doubtful is None and (last == "," or commas_likely):
             doubtful = row
     if doubtful is not None:
-        raise InputError(
-            f"{where(doubtful)}: {excerpt(cells[doubtful])} is ambiguous, since its separator "
-            "could mark decimals or thousands; pass --decimal comma or --decimal point"
-        )
+        written = cells[doubtful].strip()
+        answers = [
+            Answer(f"It is {_number(written, mark):g}", {"decimal": name})
+            for name, mark in (("point", "."), ("comma", ","))
+        ]
+        text = f"{where(doubtful)}: {excerpt(written)} is ambiguous"
+        raise QuestionError(Question(text, answers[::-1] if commas_likely else answers))
     return "."

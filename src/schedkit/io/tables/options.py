@@ -4,6 +4,7 @@ import datetime
 import os
 import re
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import attrs
 import numpy as np
@@ -39,8 +40,9 @@ class TableOptions:
     def of(cls, given: SourceOptions) -> "TableOptions":
         """These options, parsed."""
         check_options(given)
-        if not isinstance(columns := given.get("columns"), Mapping | None):
-            raise InputError(f"columns must map roles to titles, and cannot be {excerpt(columns)}")
+        for name in "columns", "units", "due_words":
+            if not isinstance(pairs := given.get(name), Mapping | None):
+                raise InputError(f"{name} must map names to values, and cannot be {excerpt(pairs)}")
         style = DateStyle(given.get("dates"), given.get("century"), _zone(given))
         week = _week(given, style)
         if week is not None:
@@ -66,6 +68,20 @@ class TableOptions:
         return list(self._own(_titles(self.given.get("ignore"))).values())
 
     @property
+    def units(self) -> dict[str, str]:
+        """The unit that the user gave for each title."""
+        units = _last_values(self.given.get("units"))
+        return {title: units[name] for name, title in self._own(units).items()}
+
+    @property
+    def due_words(self) -> dict[str, str]:
+        """Whether each word, in lower case, means "now" or "never"."""
+        words = _last_values(self.given.get("due_words"))
+        if wrong := set(words.values()) - {"now", "never"}:
+            raise InputError(f"a due word means now or never, not {excerpt(min(wrong))}")
+        return {word.casefold(): meaning for word, meaning in words.items()}
+
+    @property
     def features(self) -> tuple[str, ...]:
         """The titles of the columns that describe tasks."""
         return () if self.prefix else _titles(self.given.get("features"))
@@ -76,6 +92,10 @@ class TableOptions:
         if self.prefix:
             return next(iter(self._columns.get("sheet", ())), None)
         return self.given.get("sheet")
+
+    def choosing(self, sheet: str) -> dict[str, Any]:
+        """The options that choose this sheet."""
+        return {"columns": {f"{CREW}sheet": sheet}} if self.prefix else {"sheet": sheet}
 
     @property
     def seconds(self) -> dict[str, float]:
@@ -106,6 +126,11 @@ def _titles(titles: object) -> tuple[str, ...]:
     if isinstance(titles, Iterable) and not isinstance(titles, str):
         return tuple(map(str, titles))
     return (str(titles),)
+
+
+def _last_values(pairs: Mapping[str, str] | None) -> dict[str, str]:
+    """The command line gives each name a list, since it may be repeated."""
+    return {str(name): "".join(_titles(value)[-1:]) for name, value in (pairs or {}).items()}
 
 
 def _zone(given: SourceOptions) -> datetime.tzinfo | None:

@@ -3,11 +3,12 @@
 import re
 
 from schedkit.io.tables.column import Column
+from schedkit.io.tables.harmless import is_ordinary
 from schedkit.io.tables.headers import key
-from schedkit.io.tables.roles import counts_rows, is_ordinary
 from schedkit.io.tables.table import Table, listed
-from schedkit.io.tables.vocabulary import DURATION, ID, JOBS, holds_dates
+from schedkit.io.tables.vocabulary import DURATION, END, ID, JOBS, START, holds_dates
 from schedkit.support.errors import InputError, excerpt
+from schedkit.support.questions import Answer
 
 _OUR_OUTPUTS = {
     ("dispatcher", "seconds"): "the output of compare",
@@ -22,7 +23,8 @@ _ARC_ENDS = """from>to source>target source>destination src>dst src>dest tail>he
     parent>child fromnode>tonode startnode>endnode startevent>endevent node1>node2 fromid>toid
     fromtask>totask origin>destination inode>jnode"""
 _ARC = re.compile(r"\(?(\d{1,9}) ?(?:[-–→]|->) ?(\d{1,9})\)?")
-_ADVICE = "List a task in each row, with its predecessors; or if these are jobs"
+_REMEDY = Answer("They are arcs. List a task in each row, with its predecessors")
+_OTHERWISE = "The rows are independent jobs"
 
 
 def check_not_our_output(table: Table) -> None:
@@ -36,17 +38,14 @@ def check_not_our_output(table: Table) -> None:
 def check_not_arcs(table: Table) -> None:
     """Refuses a list of edges, which would be read as independent jobs."""
     if ends := _titled_ends(table) or _untitled_ends(table):
-        raise InputError(
-            f"the columns {listed(ends)} look like the ends of arcs. "
-            f"{_ADVICE}, {table.leave_out(*ends)}"
-        )
-    linked = any(role.names(c.header) for role in JOBS.links for c in table.columns)
+        text = f"the columns {listed(ends)} look like the ends of arcs"
+        table.ask(ends, text, _REMEDY, table.ignoring(*ends, meaning=_OTHERWISE))
+    links = JOBS["predecessors"], JOBS["successors"]
+    linked = any(role.names(column.header) for role in links for column in table.columns)
     names = [c for c in table.free if c is table.columns[0] or ID.knows(c.header)]
     for column in () if linked else filter(_names_arcs, names):
-        raise InputError(
-            f"the column {excerpt(column.title)} names arcs, such as {excerpt(column.sample[0])}. "
-            f"{_ADVICE}, {table.leave_out(column)}"
-        )
+        text = f"the column {excerpt(column.title)} names arcs"
+        table.ask([column], text, _REMEDY, table.ignoring(column, meaning=_OTHERWISE))
 
 
 def _has_ids(table: Table) -> bool:
@@ -65,7 +64,12 @@ def _titled_ends(table: Table) -> list[Column]:
 
 def _untitled_ends(table: Table) -> list[Column]:
     """The first two columns of a table without ids, if nothing else explains them."""
-    known = {*JOBS.titles, "x", "y", *map(key, table.options.features)}
+    known = {
+        *JOBS.titles.difference(START.weak, END.weak),
+        "x",
+        "y",
+        *map(key, table.options.features),
+    }
     ends = [
         column
         for column in table.columns[:2]
@@ -77,7 +81,7 @@ def _untitled_ends(table: Table) -> list[Column]:
         return []
     tail, head = ends
     # Row numbers beside small counts overlap too, but only arcs lead on to further numbers.
-    leads_on = not (counts_rows(tail) and set(head.texts()) <= set(tail.texts()))
+    leads_on = not (tail.counts_rows and set(head.texts()) <= set(tail.texts()))
     return ends if leads_on and not head.has_blanks and _chain_up(tail, head) else []
 
 

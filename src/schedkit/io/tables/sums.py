@@ -10,9 +10,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from schedkit.io.tables.cells import text_of
+from schedkit.io.tables.cells import UNREADABLE, text_of
 from schedkit.io.tables.column import Column
-from schedkit.io.tables.roles import is_ordinary
+from schedkit.io.tables.harmless import is_ordinary
 from schedkit.io.tables.table import Table
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
@@ -27,6 +27,7 @@ _LEVEL_TITLES = {"outlinelevel", "indent", "indentlevel"}
 _SUMMARY_TITLES = {"summary", "issummary", "summarytask"}
 _YES = {"yes", "true", "y", "1", "x"}
 _INDENTS = " •-"
+_ROUNDING = 1e-3
 _OVERHEAD = 0.02  # The share by which a parent's time may differ from that of its parts.
 
 _Children = dict[int, list[int]]
@@ -34,13 +35,27 @@ _Children = dict[int, list[int]]
 
 
 def check_last_row(table: Table) -> None:
-    """Refuses a last row whose first cell calls it a total."""
+    """Refuses a last row whose first cell calls it a total. A strict table drops one that is."""
     label = next(filter(None, (column.last for column in table.columns)), "")
-    if len(table) > 1 and _LAST_LABEL.fullmatch(label.lower()):
+    if len(table) < 2 or not _LAST_LABEL.fullmatch(label.lower()):
+        return
+    if not (table.strict and any(map(_ends_in_its_sum, table.columns))):
         raise InputError(
             f"{table.rows.place(-1)}: the last row is called {excerpt(label)}, and may sum up the "
             "others; delete it, or rename it if it is real"
         )
+    table.remarks.append(f"left out the total in {table.rows.place(-1)}")
+    table.drop_rows({len(table) - 1})
+
+
+def _ends_in_its_sum(column: Column) -> bool:
+    if column.last == UNREADABLE:
+        return True
+    try:
+        *parts, total = column.numbers(blank=0)
+    except InputError:
+        return False
+    return len(parts) > 1 and total > 0 and bool(np.isclose(sum(parts), total, _ROUNDING))
 
 
 def check_sums(table: Table, durations: FloatArray) -> None:
@@ -203,7 +218,7 @@ def _sums_among(marked: list[int], durations: FloatArray) -> list[int]:
         (sums[1:], counts[1:]),
         (sums.sum(), counts.sum()),
     ):
-        equal = np.abs(durations[rows] - total) < 1e-3 * total
+        equal = np.abs(durations[rows] - total) < _ROUNDING * total
         found |= equal
         several |= bool((equal & (count > 1)).any())
     return [*map(int, rows[found])] if several else []

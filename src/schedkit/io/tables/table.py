@@ -10,11 +10,12 @@ import numpy as np
 
 from schedkit.io.tables.cells import Unreadable, text_of
 from schedkit.io.tables.column import Column, Rows, Sheet
-from schedkit.io.tables.headers import key
+from schedkit.io.tables.headers import as_typed, key, with_unit
 from schedkit.io.tables.options import TableOptions
 from schedkit.io.tables.rows import Block, Row
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import MAX_CELLS, MAX_TASKS, check_limit
+from schedkit.support.questions import Answer, Question, Questions
 
 MAX_COLUMNS = 16_384
 _MOST_NAMED = 8
@@ -25,15 +26,27 @@ class Table:
     """Columns of equal length. `roles` holds those that have a role.
 
     `ignored` holds those that the user left out, and `aside` others that must get no role.
+    `remarks` go into what is said of the reading.
+    `questions` are saved up while it is read, and `undecided` are the roles that wait for one.
+    It is `strict` if a crew or a calendar is in use, and `has_notes` if outputs carry its columns.
+    One from a workbook has the name of its `sheet`, the first row of the `other_sheets`, and a
+    number that tells its `workbook` from others.
     """
 
     columns: list[Column]
     rows: Rows
     options: TableOptions
-    prefix: str = ""
+    strict: bool = False
+    has_notes: bool = False
     roles: dict[str, list[Column]] = attrs.field(factory=dict)
     ignored: list[Column] = attrs.field(factory=list)
     aside: list[Column] = attrs.field(factory=list)
+    questions: Questions = attrs.field(factory=Questions)
+    undecided: set[str] = attrs.field(factory=set)
+    remarks: list[str] = attrs.field(factory=list)
+    sheet: str | None = None
+    other_sheets: dict[str, list[str]] = attrs.field(factory=dict)
+    workbook: int | None = None
 
     @classmethod
     def from_columns(
@@ -57,7 +70,32 @@ class Table:
             column = Column(name, cells, rows, options, commas_likely, hidden)
             if title or column.sample:
                 columns.append(column)
-        return cls(columns, rows, options)
+        table = cls(columns, rows, options)
+        for title, unit in options.units.items():
+            at = columns.index(table.named(title))
+            columns[at] = attrs.evolve(columns[at], header=with_unit(columns[at].header, unit))
+        return table
+
+    @classmethod
+    def joined(cls, sheets: dict[str, "Table"]) -> "Table":
+        """The rows of several sheets that have the same titles."""
+        first, *others = sheets.values()
+        titles = [column.title for column in first.columns]
+        if any([column.title for column in table.columns] != titles for table in others):
+            raise InputError(f"the sheets {excerpt([*sheets])} need the same titles to be joined")
+        numbers, depths = [], {}
+        for name, table in sheets.items():
+            for line in table.rows.numbers:
+                numbers.append(f"{line} of {excerpt(name)}")
+                depths[numbers[-1]] = (
+                    table.rows.sheet.row_depths.get(line, 0) if table.rows.sheet else 0
+                )
+        parts = list(zip(*(table.columns for table in sheets.values()), strict=True))
+        hidden = frozenset(at for at, part in enumerate(parts, 1) if any(c.hidden for c in part))
+        named = [(part[0].title, [cell for c in part for cell in c.stored]) for part in parts]
+        return cls.from_columns(
+            named, Rows(numbers, "row", sheet=Sheet(hidden, depths)), first.options
+        )
 
     @classmethod
     def from_blocks(
@@ -93,6 +131,23 @@ class Table:
         """The column that has this role, if one has."""
         return self[role] if role in self.roles else None
 
+    def drop_rows(self, rows: set[int]) -> None:
+        """Takes these rows out of every column."""
+        kept = [row for row in range(len(self)) if row not in rows]
+        if not kept:
+            raise InputError("no row is left")
+        self.rows.numbers = [self.rows.numbers[row] for row in kept]
+        shorter = {}
+        for column in {*self.columns}.union(*self.roles.values()):
+            cells = column.cells()
+            shorter[column] = attrs.evolve(column, stored=[cells[row] for row in kept])
+        for columns in self.columns, self.ignored, self.aside, *self.roles.values():
+            columns[:] = [shorter.get(column, column) for column in columns]
+
+    def is_open(self, role: str) -> bool:
+        """Whether this role has no column, and no question is about which it has."""
+        return role not in self.roles and role not in self.undecided
+
     def release(self, *roles: str) -> None:
         """Takes these roles from their columns, which then count as left out."""
         self.roles = {role: found for role, found in self.roles.items() if role not in roles}
@@ -100,13 +155,15 @@ class Table:
     @property
     def free(self) -> list[Column]:
         """The columns that have no role yet, and that the user did not leave out."""
-        groups = *self.roles.values(), self.ignored, self.aside
+        return self._without(*self.roles.values(), self.ignored, self.aside)
+
+    def _without(self, *groups: list[Column]) -> list[Column]:
         taken = {column for columns in groups for column in columns}
         return [column for column in self.columns if column not in taken]
 
     def named(self, name: str) -> Column:
         """The column that a user means by this name: exactly, in any case, or by its key."""
-        for form in str.strip, lambda title: title.strip().casefold(), key:
+        for form in str.strip, as_typed, lambda title: as_typed(title).casefold(), key:
             found = [column for column in self.columns if form(column.title) == form(name)]
             if len(found) > 1:
                 raise InputError(f"{excerpt(name)} could be {listed(found)}; give the whole title")
@@ -114,20 +171,28 @@ class Table:
                 return found[0]
         raise InputError(f"there is no column {excerpt(name)} among {listed(self.columns, 30)}")
 
-    def doubt(self, column: Column, role: str, why: str) -> InputError:
-        """The refusal of a column that may have this role, with the ways out."""
-        return InputError(
-            f"the column {excerpt(column.title)} {why}. Say so with "
-            f'--columns "{self.prefix}{role}={column.title}", or {self.leave_out(column)}'
-        )
+    def ask(self, columns: Sequence[Column], text: str, *answers: Answer) -> None:
+        """Saves up a question about these columns, which then get no role and no other question."""
+        shown = {title: cells for c in columns[:_MOST_NAMED] for title, cells in c.shown.items()}
+        self.questions.append(Question(text, answers, shown))
+        self.aside += columns
 
-    def leave_out(self, *columns: Column) -> str:
-        """The advice on how to ignore these columns."""
-        titles = ",".join(self.prefix + column.title.replace(",", " ") for column in columns)
-        return f'leave {"it" if len(columns) == 1 else "them"} out with --ignore "{titles}"'
+    def naming(self, role: str, *columns: Column) -> dict[str, Any]:
+        """The options that give these columns a role."""
+        return {"columns": {self.options.prefix + role: [as_typed(c.title) for c in columns]}}
+
+    def ignoring(self, *columns: Column, meaning: str = "The plan does not depend on it") -> Answer:
+        """The answer that keeps these columns out of the plan. Outputs may still show a note."""
+        if self.has_notes and not any(column.hidden for column in columns):
+            return Answer(f"It is only a note. {meaning}", self.naming("note", *columns))
+        return Answer(f"Leave it out. {meaning}", {"ignore": [column.name for column in columns]})
+
+    def leave_out(self, column: Column) -> str:
+        """The same as advice in a message."""
+        return f'leave it out with --ignore "{column.name}"'
 
     def check_hidden(self) -> None:
-        """Refuses a role that the user did not give to a hidden column, which outputs may show."""
+        """Asks before a hidden column gets a role that the user did not give it."""
         if self.options.given.get("hidden") == "take":
             return
         named = *self.options.stated.values(), self.options.features
@@ -135,22 +200,21 @@ class Table:
         for role, columns in self.roles.items():
             for column in columns:
                 if column.hidden and column not in chosen:
-                    raise InputError(
-                        f"the column {excerpt(column.title)} is hidden, and would be the {role}; "
-                        f"pass --hidden take to use it, or {self.leave_out(column)}"
-                    )
+                    text = f"the column {excerpt(column.title)} is hidden, and would be the {role}"
+                    take = Answer("Use it, though outputs may show it", self.naming(role, column))
+                    self.ask([column], text, take, self.ignoring(column))
 
-    def summary(self) -> str:
-        """Which column served as what, and which were left out. Private ones are only counted."""
-        parts = [", ".join(f"{role} from {listed(found)}" for role, found in self.roles.items())]
-        unused = [*self.free, *self.aside]
-        if shown := [column for column in unused if not column.hidden]:
-            parts.append(f"left out {listed(shown)}")
+    def summary(self) -> list[str]:
+        """A line for each role with its columns, and those left out. Private ones are counted."""
+        rows = [(role, listed(columns)) for role, columns in self.roles.items()]
+        unused = self._without(*self.roles.values(), self.ignored)
+        shown = [column for column in unused if not column.hidden]
         counts = {"hidden": len(unused) - len(shown), "ignored": len(self.ignored)}
-        for kind, count in counts.items():
-            if count:
-                parts.append(f"left out {count} {kind} {'column' if count == 1 else 'columns'}")
-        return "; ".join(parts)
+        left_out = [listed(shown), *(f"{count} {kind}" for kind, count in counts.items() if count)]
+        if any(left_out):
+            rows.append(("left out", "; ".join(filter(None, left_out))))
+        width = max(len(role) for role, _ in rows)
+        return [f"  {role:{width}}  {columns}" for role, columns in rows]
 
     def cells(self) -> "Cells":
         """The columns to carry along with a problem: all that are neither hidden nor ignored."""

@@ -2,23 +2,31 @@
 
 import re
 
+import attrs
+
 from schedkit.engine.building import DistinctIds
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.crew_table import checked_names
+from schedkit.io.tables.harmless import is_ordinary
 from schedkit.io.tables.links import Targets, looks_like_links, looks_like_row_numbers
 from schedkit.io.tables.numbers import is_number
-from schedkit.io.tables.roles import is_ordinary
 from schedkit.io.tables.table import Table, listed
 from schedkit.io.tables.vocabulary import (
     ID,
+    JOBS,
+    LINE,
     could_be_distinct,
+    holds_counts,
     holds_dates,
     holds_durations,
     is_distinct,
 )
 from schedkit.support.errors import InputError, excerpt
+from schedkit.support.questions import Answer
 
 _MOST_ID_COLUMNS = 4
+_ORDER_WORDS = {"order", "job", "wo", "mo"}
+_NUMBER_WORDS = {"work", "manufacturing", "production", "no", "nr", "number", "id", "ref"}
 _LINK_TYPES = {"FS", "SS", "FF", "SF"}
 _NUMBER_THE_ROWS = "add a column of those numbers, called id"
 
@@ -27,17 +35,21 @@ def place_ids(table: Table) -> Targets | None:
     """The ids are in the column that the links refer to, else by title, else in the first."""
     links = [*table.roles.get("predecessors", []), *table.roles.get("successors", [])]
     cells = [text for column in links for text in column.sample]
+    if not cells:
+        _place_pair(table)
     first = table.columns[0]
     spare = first in table.free or first is table.get("family")
     if "id" not in table.roles and spare and is_distinct(first):
         table.roles["id"] = [first]
     others = [c for c in table.free if could_be_distinct(c) and (cells or _could_name_tasks(c))]
-    candidates = [*map(Targets, [*table.roles.get("id", []), *others[:_MOST_ID_COLUMNS]])]
+    own = [_joined(table.roles["id"])] if "id" in table.roles else []
+    candidates = [*map(Targets, own + others[:_MOST_ID_COLUMNS])]
     ids = candidates[0] if "id" in table.roles else None
     if cells and "id" not in table.options.stated:
         ids = _referred_to(candidates, cells)
     if ids is not None:
-        table.roles = {"id": [ids.column]} | {r: c for r, c in table.roles.items() if r != "id"}
+        columns = table.roles.pop("id", [])
+        table.roles = {"id": columns if ids.column in own else [ids.column]} | table.roles
         table.rows.ids = DistinctIds(checked_names(table, ids.column, ids.ids))
     for targets in candidates:
         _check_no_other_links(table, targets, bool(links))
@@ -47,6 +59,57 @@ def place_ids(table: Table) -> Targets | None:
     else:
         _check_no_row_numbers(table)
     return ids
+
+
+def _place_pair(table: Table) -> None:
+    """An order that has several rows needs a second column to name them, or they may be steps."""
+    if "id" in table.options.stated:
+        return
+    own = table.get("id")
+    lines = [c for c in table.free if LINE.knows(c.header) and holds_counts(c)]
+    products = [c for c in table.roles.get("family", []) if "type" not in c.header.words]
+    partners = lines + products if table.strict else lines
+    order = repeated_order(table)
+    if table.strict and own is not None and own is not order and not could_be_distinct(own):
+        table.aside += table.roles.pop("id")  # Such as Task: Cut, Sew, Cut, Sew.
+        partners = lines
+    if order is None:
+        return
+    partner = next((column for column in partners if _tell_rows_apart(order, column)), None)
+    if partner is not None and table.get("id") in (None, order):
+        table.roles["id"] = [order, partner]
+    elif partner is None and table.strict:
+        _ask_about_repeats(table, order)
+
+
+def repeated_order(table: Table) -> Column | None:
+    """The column that names an order or a job, if it does so in several rows."""
+    for column in table.roles.get("id", []) + table.free:
+        words = set(column.header.words)
+        names_orders = words & _ORDER_WORDS and words <= _ORDER_WORDS | _NUMBER_WORDS
+        if names_orders and len(set(column.sample)) < len(column.sample):
+            return column
+    return None
+
+
+def _tell_rows_apart(order: Column, other: Column) -> bool:
+    return not order.has_blanks and is_distinct(_joined([order, other]))
+
+
+def _ask_about_repeats(table: Table, order: Column) -> None:
+    apart = table.ignoring(order, meaning="Its rows may be done in any order, even at once")
+    steps = Answer("They are steps. Give each row an id, and list its predecessors")
+    table.ask([order], f"several rows have the same {excerpt(order.title)}", steps, apart)
+    if table.get("id") is order:
+        table.release("id")
+
+
+def _joined(columns: list[Column]) -> Column:
+    """The ids that these columns make together, such as SO7-2."""
+    if len(columns) == 1:
+        return columns[0]
+    rows = zip(*(column.texts() for column in columns), strict=True)
+    return attrs.evolve(columns[0], stored=["-".join(filter(None, parts)) for parts in rows])
 
 
 def _could_name_tasks(column: Column) -> bool:
@@ -80,27 +143,26 @@ def _check_no_other_links(table: Table, targets: Targets, has_links: bool) -> No
         if column is targets.column or (explained and column.mostly(is_number)):
             continue
         if looks_like_links(column, targets):
-            raise table.doubt(column, "predecessors", "lists other rows' ids, as predecessors do")
+            text = f"the column {excerpt(column.title)} lists other rows' ids"
+            links = [JOBS[role].answer(table, column) for role in ("predecessors", "successors")]
+            table.ask([column], text, *links, table.ignoring(column))
 
 
 def _check_no_row_numbers(table: Table) -> None:
     for column in table.free:
         if not is_ordinary(column.header) and looks_like_row_numbers(column):
-            raise table.doubt(
-                column,
-                "predecessors",
-                f"lists the numbers of earlier rows. If they are predecessors, {_NUMBER_THE_ROWS}",
-            )
+            text = f"the column {excerpt(column.title)} lists the numbers of earlier rows"
+            remedy = Answer(f"They are predecessors. Call it so, and {_NUMBER_THE_ROWS}")
+            table.ask([column], text, remedy, table.ignoring(column))
 
 
 def _check_no_matrix(table: Table, targets: Targets) -> None:
     titles = {column.title for column in table.free if column is not targets.column}
     if len(titles) > 1 and len(ids := titles.intersection(targets.ids)) > 1:
         matrix = [column for column in table.free if column.title in ids]
-        raise InputError(
-            f"the columns {listed(matrix)} bear tasks' ids, as a matrix of edges does. List each "
-            f"task's predecessors in one column, or {table.leave_out(*matrix[:20])}"
-        )
+        text = f"the columns {listed(matrix)} bear tasks' ids, as a matrix of edges does"
+        remedy = Answer("They are edges. List each task's predecessors in one column")
+        table.ask(matrix, text, remedy, table.ignoring(*matrix))
 
 
 def _check_no_lags(table: Table) -> None:
@@ -108,7 +170,6 @@ def _check_no_lags(table: Table) -> None:
         words = {text.upper() for text in column.sample}
         lags = "lag" in column.header.words and any(re.search("[1-9]", text) for text in words)
         if lags or (words - {"FS"} and words <= _LINK_TYPES):
-            raise InputError(
-                f"the column {excerpt(column.title)} gives links a lag or a type, and only plain "
-                f"finish-to-start links can be scheduled; {table.leave_out(column)}"
-            )
+            text = f"the column {excerpt(column.title)} gives links a lag or a type"
+            plain = "Each task may start as soon as its predecessors end"
+            table.ask([column], text, table.ignoring(column, meaning=plain))

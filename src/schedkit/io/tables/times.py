@@ -1,90 +1,42 @@
 """A table's columns of time, brought to one unit: that of its durations."""
 
 import re
+import statistics
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
 
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.dates import Dates, is_date, is_serial
-from schedkit.io.tables.durations import Times
 from schedkit.io.tables.options import TableOptions
-from schedkit.io.tables.table import Table
-from schedkit.io.tables.units import UNITS, longest, ratio
-from schedkit.io.tables.vocabulary import DURATION, holds_dates
+from schedkit.io.tables.table import Table, listed
+from schedkit.io.tables.units import ratio
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import MAX_VALUE
+from schedkit.support.questions import Answer, Question, QuestionError
 
-_TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):\d\d(:\d\d)?( ?[ap]m)?", re.IGNORECASE)
 _LOST_DATE = re.compile(r":|^1\d{9}(\d{3})?([.,]\d*)?$")  # A time of day, or Unix time.
 _EPOCHS = np.array(["1900-01-01", "1970-01-01"], "datetime64[us]")
 _LONG_AGO = np.timedelta64(20 * 365, "D")
+_UNIT_NAMES = {"h": "Hours", "min": "Minutes", "d": "Working days", "s": "Seconds"}
+_MOST_LIKELY_HOURS = 12  # Greater numbers are more often minutes.
+_URGENT = re.compile(r"asap|urgent|rush|now|today|immediate|overdue|sofort|eilt", re.IGNORECASE)
+_MOST_DUE_WORDS = 20
 
 
-def place_stated_times(table: Table) -> None:
-    """A column that the user named as `unit_time` or `total_time` is the duration."""
-    for role in "unit_time", "total_time":
-        if (columns := table.roles.pop(role, None)) is None:
-            continue
-        if table.roles.setdefault("duration", columns) != columns:
-            raise InputError("name only one of duration, unit_time and total_time")
-
-
-def date_and_time(table: Table) -> tuple[Column, Column] | None:
-    """The first two columns of "Date, Time, Duration", where the time is that of the day."""
-    free = {column.header.key: column for column in table.free}
-    date, time = free.pop("date", None), free.pop("time", None)
-    timed = "duration" in table.roles or any(DURATION.hint(c.header) for c in free.values())
-    if date and time and timed and holds_dates(date) and time.mostly(_TIME_OF_DAY.fullmatch):
-        return date, time
-    return None
-
-
-def is_per_unit(table: Table) -> bool | None:
-    """Whether a duration is for one unit of the quantity, or None if nothing says."""
-    stated, headers = table.options.stated, [column.header for column in table.roles["duration"]]
-    if "unit_time" in stated or "total_time" in stated:
-        return "unit_time" in stated
-    if all(header.per_unit for header in headers):
-        return True
-    if all("total" in header.words for header in headers):
-        return False
-    return True if "quantity" in stated else None
-
-
-def quantity_doubt(table: Table) -> InputError:
-    """The question whether a duration is for one unit or for all."""
-    quantity, titles = table["quantity"], [column.title for column in table.roles["duration"]]
-    each, total = (",".join(f"{role}_time={t}" for t in titles[:8]) for role in ("unit", "total"))
-    return InputError(
-        f"is {excerpt(titles[0])} the time for one unit of {excerpt(quantity.title)}, or for all? "
-        f'Say so with --columns "{each}" or --columns "{total}", or {table.leave_out(quantity)}'
-    )
-
-
-def quantities_in(column: Column) -> FloatArray:
-    """Whole numbers from 1. An empty cell is 1."""
-    quantities = column.numbers(least=1, blank=1)
-    for row in np.flatnonzero(quantities % 1)[:1]:
-        raise InputError(f"{column.where(int(row))}: {quantities[row]:g} is not a whole number")
-    return quantities
-
-
-def durations_in(table: Table, column: Column, blank: float | None = None) -> Times:
-    """A column of durations. With a column of units they are in the longest of those."""
-    times, units = column.durations(blank=blank), table.get("unit")
-    if units is None or times.unit is not None:
-        table.release("unit")  # It is the unit of something else.
-        return times
-    words = [text.casefold().rstrip(".") for text in units.texts()]
-    for word in dict.fromkeys(words):
-        if word not in UNITS:
-            place = units.where(words.index(word))
-            raise InputError(f"{place}: {excerpt(word)} is no unit of time, such as h or min")
-    target = longest({UNITS[word] for word in set(words)})
-    factors = {word: ratio(UNITS[word], target, table.options.seconds) for word in set(words)}
-    return Times(times.values * [factors[word] for word in words], target, len(factors) == 1)
+def unit_question(columns: Sequence[Column], values: FloatArray) -> QuestionError:
+    """In which unit these columns are. `values` are their numbers."""
+    units = list(_UNIT_NAMES)
+    if statistics.median([*values[np.isfinite(values) & (values > 0)]] or [0]) > _MOST_LIKELY_HOURS:
+        units.sort(key=lambda unit: unit != "min")
+    answers = [
+        Answer(_UNIT_NAMES[unit], {"units": {column.name: unit for column in columns}})
+        for unit in units
+    ]
+    text = f"in which unit of time is {listed(columns)}?"
+    return QuestionError(Question(text, answers, columns[0].shown))
 
 
 @attrs.frozen
@@ -101,18 +53,23 @@ class TimeScale:
     @classmethod
     def of(cls, options: TableOptions, unit: str | None, as_written: bool = True) -> "TimeScale":
         """The scale of durations in this unit. In a plan with dates, none means hours."""
-        return cls(options, unit or ("h" if options.start is not None else None), as_written)
+        if options.start is None:
+            return cls(options, unit, as_written)
+        return cls(options, unit or "h", as_written=False)
 
     def lengths(self, column: Column, blank: float, least: float = 0) -> FloatArray:
         """A column of durations, such as set-ups, in this unit."""
         values, unit, _ = column.durations(least, blank, self.unit)
-        if not column.sample or (unit is None and self.as_written):
+        if column.values_seen <= {"0"} and not values[np.isfinite(values)].any():
             return values
-        if unit is None or self.unit is None:
-            lacking = "it does" if unit is None else "the durations do"
+        if unit is None:
+            if self.as_written:
+                return values
+            raise unit_question([column], values)
+        if self.unit is None:
             raise InputError(
                 f"the column {excerpt(column.title)} and the durations need the same unit, and "
-                f"{lacking} not say which; add it to the header, as in (h)"
+                "the durations do not say which; add it to their title, as in (h), or use --units"
             )
         try:
             return values * ratio(unit, self.unit, self.options.seconds)
@@ -125,7 +82,8 @@ class TimeScale:
         With `ending` they are due dates: an empty cell is never, and one may lie in the past.
         Otherwise an empty cell, and a date in the past, is the start.
         """
-        blank, least = (np.inf, -MAX_VALUE) if ending else (0.0, 0.0)
+        blank = np.inf if ending else 0.0
+        least = -MAX_VALUE if ending else 0.0
         calendar = self.options.calendar(self.unit)
         if not _is_dated(column, calendar is not None):
             return self.lengths(column, blank, least)
@@ -139,9 +97,47 @@ class TimeScale:
         dates = calendar.week.exact(found := column.moments(), ending)
         if ending and self.options.date_style.century != 1900:
             _check_no_placeholders(column, found.at, calendar.start)
-        times, stated = np.full(len(dates), blank), ~np.isnat(dates)
+        times = np.full(len(dates), blank)
+        stated = ~np.isnat(dates)
         times[stated] = np.maximum(calendar.times(dates[stated]), least)
         return times
+
+    def dues(self, table: Table, column: Column) -> FloatArray:
+        """Due dates, among which may be words such as ASAP."""
+        words = _words_among(column)
+        if not words:
+            return self.moments(table, column, ending=True)
+        said = self.options.due_words
+        if unknown := [word for word in words if word.casefold() not in said]:
+            _ask_about_words(table, column, unknown)
+        texts = column.labels()
+        cells = [None if t in words else c for t, c in zip(texts, column.cells(), strict=True)]
+        dues = self.moments(table, attrs.evolve(column, stored=cells), ending=True)
+        dues[[said.get(text.casefold()) == "now" for text in texts]] = 0
+        return dues
+
+
+def _words_among(column: Column) -> list[str]:
+    """The cells without a digit, unless there are so many that this is no column of dates."""
+    found = dict.fromkeys(re.findall(r"\0\s*([^\W\d][^\0\d]*)(?=\0)", f"\0{column.joined}\0"))
+    distinct = attrs.evolve(column, stored=list(found)).labels()
+    words = [word for word in dict.fromkeys(distinct) if word not in ("", "inf", "Inf", "never")]
+    return words if len(words) <= _MOST_DUE_WORDS else []
+
+
+def _ask_about_words(table: Table, column: Column, words: list[str]) -> None:
+    def answer(urgent: list[str]) -> Answer:
+        meanings = {word: "now" if word in urgent else "never" for word in words}
+        said = {"now": "is due at the start", "never": "has no due date"}
+        meaning = ", and ".join(f"{excerpt(word)} {said[meanings[word]]}" for word in words)
+        return Answer(meaning, {"due_words": meanings})
+
+    urgent = list(filter(_URGENT.search, words))
+    answers = [answer(urgent), answer([] if urgent else words)]
+    dated = Answer("Write dates in their place")
+    is_vague = all(_URGENT.search(w) or re.match("(?i)tb[acd]|open|unknown", w) for w in words)
+    text = f"the column {excerpt(column.title)} has {excerpt(words)[1:-1]} in place of dates"
+    table.ask([column], text, *([*answers, dated] if is_vague else [dated, *answers]))
 
 
 def _is_dated(column: Column, has_start: bool) -> bool:

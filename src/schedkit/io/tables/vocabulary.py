@@ -10,8 +10,7 @@ from schedkit.io.tables.dates import is_date
 from schedkit.io.tables.durations import is_duration
 from schedkit.io.tables.headers import Header
 from schedkit.io.tables.numbers import is_number
-from schedkit.io.tables.options import CREW
-from schedkit.io.tables.roles import Kind, Role
+from schedkit.io.tables.roles import Kind, Role, Unmodelled
 from schedkit.io.tables.units import UNITS
 
 _TIME_WORDS = re.compile(
@@ -28,12 +27,21 @@ _PLAINLY_UNITS = {word for word in UNITS if len(word) > 2} - {"mon", "second", "
 }
 _DATE_WORDS = {"date", "timestamp"}
 _LONGEST_TITLE = 8  # In words. More are a sentence.
+_CLOCK = re.compile(r"\d\d?:\d\d")
+_PERIOD = re.compile(r"(?<![a-z])(day|week|wk|[kc]w|woche|month)(?![a-z])", re.IGNORECASE)
+_NO_PIECES = re.compile(r"\b(doz|dozens?|box(es)?|packs?|cases|pallets|000s?)\b", re.IGNORECASE)
+_SMALL = re.compile(r"\d|10|\d[.,]5")
 _SPEC = re.compile(r"[a-z][\w-]*:\s*[\w-]+\s*=", re.IGNORECASE)
 _RATE = re.compile(r"(0?[.,][5-9]\d*|1([.,]0*)?|([5-9]\d([.,]\d+)?|100) ?%)")
 
 
 def _numbers(column: Column) -> bool:
     return column.mostly(is_number)
+
+
+def holds_counts(column: Column) -> bool:
+    """Whether the cells are mostly whole numbers."""
+    return column.mostly(str.isdecimal)
 
 
 def _shares(column: Column) -> bool:
@@ -54,7 +62,31 @@ def holds_durations(column: Column) -> bool:
 
 
 def _moments(column: Column) -> bool:
-    return holds_durations(column) or holds_dates(column)
+    is_clock = column.mostly(lambda text: _CLOCK.match(text))
+    return holds_durations(column) or holds_dates(column) or is_clock
+
+
+def _is_a_period(column: Column) -> bool:
+    """Under "Due week", 2 may be the second week of the year, or two weeks from the start."""
+    return bool(_PERIOD.search(column.title)) and not holds_dates(column)
+
+
+def _is_no_start(column: Column) -> bool:
+    """Under "Available", numbers may be hours a week, a share of it, or yes and no."""
+    if holds_dates(column) or column.could_be_serials or not column.sample:
+        return False
+    if not holds_durations(column):
+        return not any(map(is_date, column.sample))
+    if not {"from", "at"}.isdisjoint(column.header.words):
+        return False
+    are_shares = all(re.fullmatch(r"[01]|0?[.,]\d+", text) for text in column.sample)
+    is_a_length = column.header.unit is not None and "(" not in column.title
+    return are_shares or is_a_length or column.options.start is not None
+
+
+def _are_kilograms(column: Column) -> bool:
+    """A shop's "Weight" is more often that of the goods, unless it is a small whole number."""
+    return column.header.key == "weight" and not all(map(_SMALL.fullmatch, column.sample))
 
 
 def could_be_distinct(column: Column) -> bool:
@@ -100,6 +132,7 @@ def _mentions(*words: str) -> Callable[[Header], bool]:
     )
 
 
+_NO_SHOP_TIMES = "cost", "weight", "length", "size"
 DURATION = Role(
     "duration",
     "duration, durations, time, times, run time, processing time, normal time, execution time,"
@@ -112,10 +145,11 @@ DURATION = Role(
     says_duration,
     trusts_hints=True,
     required=True,
+    suspect=lambda column: column.header.key in _NO_SHOP_TIMES and column.header.unit is None,
 )
 # These two only tell, through --columns, whether a duration is for one unit or for all of them.
-_UNIT_TIME, _TOTAL_TIME = Role("unit_time"), Role("total_time")
-_UNIT = Role("unit", "time unit, duration unit", "", _units, lambda _: True, trusts_hints=True)
+BY_QUANTITY = Role("unit_time"), Role("total_time")
+UNIT = Role("unit", "time unit, duration unit", "", _units, lambda _: True, trusts_hints=True)
 ID: Role = Role(
     "id",
     "id, task id, job id, activity id, test id, node id, task, job, activity, name, task name,"
@@ -124,27 +158,58 @@ ID: Role = Role(
     "activity name, no, nr, number",
     lambda column: bool(column.sample) if column.header.key in ID.words else is_distinct(column),
     several="first",
+    shop="manufacturing order, production order, sales order, wo, wo no, mo, job card",
 )
-_FAMILY = Role(
+LINE = Role("line", "line, line no, line number, order line, pos, position, item, item no, lot")
+"""Titles of the numbers that tell the rows of one order apart."""
+FAMILY = Role(
     "family",
     "family, product family, job family, task family, part family, family id, product,"
     "product type, product name, product code, product id, sku, job type, task type",
     several="first",
+    meaning="It is the family, within which practice counts and no new set-up is needed",
+    shop="style, style no, artikel, production item, item code, item name, part no, part number",
 )
 FAMILY_WORDS = Role("family", "", "type, kind, category, group, class, item, model, part, article")
 """Titles that name a family only where the rest of the input shows that families matter."""
-_QUANTITY = Role(
+QUANTITY = Role(
     "quantity",
     "quantity, qty, order quantity, order qty, quantity ordered, qty ordered, lot size, pieces,pcs",
     "",
     _numbers,
     _mentions("quantity", "qty"),
+    meaning="It is the quantity: the number of units to make",
+    shop="qty to manufacture, qty to produce, quantity to produce, qty to make, planned qty,"
+    "required qty, qty required, no of pieces, no of units",
+    cues="units pcs pieces count",
+    suspect=lambda column: bool(_NO_PIECES.search(column.title)),
 )
-QUANTITY_WORDS = Role("quantity", "", "units, count, amount, batch size, volume, demand", _numbers)
+QUANTITY_WORDS = Role(
+    "quantity", "", "units, count, amount, batch size, volume, demand, ordered", _numbers
+)
 """Titles that name a quantity only beside a time for one unit."""
+START = Role(
+    "start",
+    "",
+    "start date, begin date, start, started, start time, started at, begin, from time, time in",
+    _moments,
+    several="first",
+)
+END = Role(
+    "end",
+    "",
+    "end date, finish date, end, ended, finish, finished, completed, end time, finish time,"
+    "finished at, completed at, to time, time out",
+    _moments,
+    several="first",
+)
 _CURVE = Role("curve", "", "curve, learning curve, learning", lambda c: c.mostly(_SPEC.match))
 _LEARNING_RATE = Role(
-    "rate", "", "learning rate, rate, learning, learning curve, curve, progress ratio", _rates
+    "rate",
+    "",
+    "learning rate, rate, learning, learning curve, curve, progress ratio",
+    _rates,
+    meaning="It is the learning rate: the share of the time that is left when practice doubles",
 )
 _EXPONENT = Role(
     "exponent",
@@ -153,9 +218,72 @@ _EXPONENT = Role(
     lambda column: column.mostly(lambda text: is_number(text) and text[0] in "-0"),
 )
 _WORKER = "worker, machine, worker id, machine id, worker name, machine name"
-_OTHER_WORKERS = "operator, employee, person, assigned to, assignee, resource, resource names"
+WORKERS = f"{_WORKER}, operator, employee, person, assigned to, assignee, resource, resource names"
+
+_OPEN = re.compile(r"open|new|ready|confirmed|released|planned|to ?do|not started|available|offen")
+_NONE_YET = re.compile(r"0([.,]0*)? ?\D*|no|n|false")
 
 
+def _varies(column: Column) -> bool:
+    return len(column.values_seen) > 1 or column.has_blanks
+
+
+def _has_other_than(harmless: re.Pattern[str]) -> Callable[[Column], bool]:
+    return lambda column: not all(harmless.fullmatch(t.lower()) for t in {*column.labels()} - {""})
+
+
+REMAINING = Unmodelled(
+    "remaining left balance outstanding rest",
+    "how much work is left",
+    "Put what is left in place of the quantity or the time, and delete this column",
+    "Every row is planned in full",
+)
+_BEYOND_JOBS = (
+    Unmodelled(
+        "status state stage hold",
+        "which rows are still to do",
+        "Delete the rows that are finished, cancelled or held, and then this column",
+        "Every row is planned, even one that is finished",
+        _has_other_than(_OPEN),
+    ),
+    REMAINING,
+    Unmodelled(
+        "done complete completed finished made produced progress actual real spent shipped "
+        "delivered cancelled",
+        "what is done already",
+        "Delete what is done, reduce the quantities or times to what is left, and then this column",
+        "Every row is planned in full",
+        _has_other_than(_NONE_YET),
+    ),
+    Unmodelled(
+        "step steps seq sequence op operation routing process phase arbeitsgang",
+        "in which order the rows are done",
+        "Give each row an id, list its predecessors, and delete this column",
+        "Rows may be done in any order, even at once",
+        _varies,
+    ),
+    Unmodelled(
+        "people persons workers operators men headcount crew staff",
+        "how many workers a task needs, though a task has one worker",
+        "Split such a task into a row for each worker, who may work at different times",
+        "One worker does each task, in the time that its row gives",
+        _has_other_than(re.compile("1")),
+    ),
+    Unmodelled(
+        "machine machines workstation station workcenter center centre skill skills tool equipment",
+        "who may take a task, or what it needs",
+        "Name the workers who may take each task in a column Worker, and delete this column",
+        "Anyone may take any task, and nothing else is needed for it",
+        _varies,
+    ),
+    Unmodelled(
+        "priority prio rank urgent urgency rush",
+        "which rows come first",
+        "Give urgent rows earlier due dates or a greater Weight, and delete this column",
+        "Only the due dates and the times decide the order",
+        _varies,
+    ),
+)
 JOBS = Kind(
     "job list",
     (
@@ -169,105 +297,163 @@ JOBS = Kind(
             "preceded by, preceding activity, preceding activities, preceding task, waits for",
             hint=_mentions("predecessor", "predecessors", "dependencies"),
             several="all",
+            meaning="It lists the tasks that must end before this one starts",
         ),
-        Role("successors", "successors, successor, succs, succ, children", several="all"),
-        _FAMILY,
-        _QUANTITY,
+        Role(
+            "successors",
+            "successors, successor, succs, succ, children",
+            several="all",
+            meaning="It lists the tasks that wait for this one",
+        ),
+        FAMILY,
+        QUANTITY,
         Role(
             "setup",
             "setup time, changeover time, setup duration",
             "setup, changeover",
             holds_durations,
             _mentions("setup", "changeover"),
+            meaning="It is the set-up: time that is added unless the last task was of this family",
+            cues="prep preparation makeready",
         ),
         Role(
             "release",
             "release date, release time, ready time, ready date, earliest start, not before,"
             "earliest start date, available from, arrival time, rj",
-            "release, released, ready, arrival, arrival date",
+            "release, released, ready, arrival, arrival date, min start time",
             _moments,
             lambda header: header.key == "available" or _mentions("release", "earliest")(header),
+            meaning="It is the release: the task cannot start before it",
+            cues="start begin from arrives arrival material materials eta available ready",
+            suspect=_is_a_period,
         ),
         Role(
             "due",
             "due, due date, due time, due by, due on, date due, deadline, required by, need by,"
             "needed by, dj",
-            "delivery date, promised date, promise date, required date, ship date, ship by",
+            "delivery date, promised date, promise date, required date, ship date, ship by,"
+            "max end time",
             _moments,
             _mentions("due", "deadline", "duedate"),
+            meaning="It is the due date, or the working time from the start until then",
+            shop="promised, promised by, date promised, date required, deliver by, delivery,"
+            "ex factory, ex factory date, dispatch date, finish by, complete by, target date,"
+            "report due, expected end date, production completion date, latest finish, latest end,"
+            "ready by, date de livraison, fecha de entrega",
+            cues="end finish ship delivery promised needed required wanted target",
+            suspect=_is_a_period,
         ),
-        Role("weight", "wj, priority weight, tardiness weight", "weight, importance", _numbers),
+        Role(
+            "weight",
+            "wj, priority weight, tardiness weight",
+            "weight, importance",
+            _numbers,
+            meaning="It is the weight: the greater it is, the more a task's lateness counts",
+            cues="priority",
+            suspect=_are_kilograms,
+        ),
         _CURVE,
         _LEARNING_RATE,
         _EXPONENT,
-        Role("worker", f"{_WORKER}, fixed to, fixed worker, fixed machine, assigned worker"),
-        _UNIT,
-        _UNIT_TIME,
-        _TOTAL_TIME,
-    ),
-)
-WORKER_WORDS = Role("worker", "", _OTHER_WORKERS)
-"""Titles that fix a task to a worker only if their cells name the crew."""
-
-TIMINGS = Kind(
-    "timing log",
-    (
-        DURATION,
-        Role(
-            "position",
-            "position, pos, repetition, rep, iteration, trial, attempt, unit number, unit no,"
-            "cumulative quantity",
-            "unit, cycle, episode, run, n, v, cumulative units, sequence, seq",
-            _numbers,
-            several="first",
-        ),
         Role(
             "worker",
-            f"{_WORKER}, {_OTHER_WORKERS}, subject, subject id, participant",
-            several="first",
+            f"{_WORKER}, fixed to, fixed worker, fixed machine, assigned worker",
+            meaning="It names the only workers who may take the task",
         ),
-        _FAMILY,
-        _QUANTITY,
-        Role("normal", "normal, planned", "", holds_durations),
-        Role("start", "", "start, started, start time, start date, started at, begin", _moments),
-        Role(
-            "end",
-            "",
-            "end, ended, finish, finished, completed, end time, end date, finished at,completed at",
-            _moments,
-        ),
-        Role("date", "date, timestamp, date time", "day, when", _moments, several="first"),
-        _UNIT,
-        _UNIT_TIME,
-        _TOTAL_TIME,
+        UNIT,
     ),
+    (
+        *BY_QUANTITY,
+        START,
+        END,
+        Role("output"),
+        Role("note"),
+    ),
+    _BEYOND_JOBS,
 )
+WORKER_WORDS = Role(
+    "worker",
+    f"{WORKERS}, fixed to, fixed worker, fixed machine, assigned worker, machines, workers,"
+    "compatible machines, eligible machines, allowed machines, eligible workers, qualified workers,"
+    "allowed workers, technician",
+)
+"""Titles that fix a task to workers if their cells name the crew."""
 
+_SAME_HOURS = "Everyone works every shift in full"
 MACHINES = Kind(
     "crew",
     (
         Role(
             "name",
-            f"name, {_WORKER}, {_OTHER_WORKERS}, employee name, full name, staff, crew, id",
+            f"name, {WORKERS}, employee name, full name, staff, crew, team member, technician,"
+            "first name, id",
             several="first",
         ),
-        Role("speed", "speed, speed factor, relative speed", "", _shares, _mentions("speed")),
+        Role(
+            "speed",
+            "speed, speed factor, relative speed",
+            "",
+            _shares,
+            _mentions("speed"),
+            meaning="It is the speed, by which a worker's times are divided",
+            shop="efficiency, performance, productivity",
+            cues="efficiency eff pace",
+        ),
         _CURVE,
         _LEARNING_RATE,
         _EXPONENT,
-        Role("experience", "units made, units done", "experience", hint=_mentions("experience")),
+        Role(
+            "experience",
+            "units made, units done",
+            "experience",
+            hint=_mentions("experience"),
+            meaning="It is the experience: the number of units that a worker has made",
+        ),
         Role(
             "available",
             "available, available from, available at, free from, free at, ready, first day",
             "",
             _moments,
             _mentions("available", "availability"),
+            meaning="It says when a worker can first start",
+            cues="start starts back returns",
+            suspect=_is_no_start,
         ),
         Role(
             "families",
-            "families, family, products, product, skills, can do, can make, eligible,qualified for",
+            "families, family, products, product, skills, can do, can make, eligible,qualified for,"
+            "product types, product type, product families, job types, task types",
             hint=_mentions("families", "skill", "skills", "products", "qualifications"),
+            meaning="It lists the only families that a worker may take",
         ),
     ),
-    CREW,
+    unmodelled=(
+        Unmodelled(
+            "leave holiday holidays vacation away absent absence sick pto unavailable urlaub",
+            "when a worker is away",
+            "Delete the row of whoever is away, or put the day of return under Available from",
+            _SAME_HOURS,
+        ),
+        Unmodelled(
+            "days off mon tue wed thu fri sat sun monday tuesday wednesday thursday friday "
+            "saturday sunday",
+            "on which days a worker works",
+            "Plan those with the same days together, with --week, and delete this column",
+            _SAME_HOURS,
+        ),
+        Unmodelled(
+            "hours hrs fte shift available availability capacity contract start end from to "
+            "active status",
+            "whether a worker works, or in which hours",
+            "Keep those who work all of --shift, plan the others apart, and delete this column",
+            _SAME_HOURS,
+        ),
+        Unmodelled(
+            "count quantity qty headcount",
+            "how many machines there are of one kind",
+            "Give each machine a row of its own, and delete this column",
+            "Each row is one machine",
+            _has_other_than(re.compile("1")),
+        ),
+    ),
 )

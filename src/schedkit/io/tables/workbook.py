@@ -4,7 +4,7 @@ import datetime
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from schedkit.io.tables.cells import Unreadable, text_of
@@ -22,6 +22,7 @@ from schedkit.io.tables.sheet_xml import (
 )
 from schedkit.support.errors import InputError, SchedkitError, import_extra
 from schedkit.support.limits import MAX_CELLS, MAX_FILE_BYTES, check_limit
+from schedkit.support.questions import Answer, Question, QuestionError
 
 _Rows = dict[int, list[Any]]
 """Cells by the number of their row."""
@@ -29,14 +30,20 @@ _Rows = dict[int, list[Any]]
 _DRIFT = datetime.timedelta(milliseconds=10)
 """Sums of fractions of a day, as in a series that is filled down, are off by less than this."""
 _MINUTE = datetime.timedelta(minutes=1)
+_ODS_HIDDEN = re.compile(rb'table:visibility="(collapse|filter)')
 _SHARED = Unreadable("it is merged with the number above it; give each row its own")
 
 
 def is_workbook(data: bytes) -> bool:
-    """Whether this is a zip archive, as an .xlsx file is."""
+    """Whether this is a zip archive, as an .xlsx or .ods file is."""
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("this is an .xls workbook, or has a password; save it as a plain .xlsx")
     return data.startswith(b"PK\x03\x04")
+
+
+def joins_sheets(options: TableOptions, names: Iterable[str]) -> bool:
+    """Whether the user asked for all the sheets, and not for one that is called so."""
+    return options.sheet == "all" and "all" not in map(str.lower, names)
 
 
 def sheet_splits(data: bytes, options: TableOptions) -> dict[str, Split]:
@@ -46,28 +53,32 @@ def sheet_splits(data: bytes, options: TableOptions) -> dict[str, Split]:
         archive = zipfile.ZipFile(io.BytesIO(data))
         unpacked = sum(entry.file_size for entry in archive.infolist())
         check_limit(unpacked, MAX_FILE_BYTES, "bytes in the unpacked workbook")
-        settings = archive.read("xl/workbook.xml")
+        is_ods = "content.xml" in archive.namelist()
+        if is_ods and _ODS_HIDDEN.search(archive.read("content.xml")):
+            raise InputError("this .ods workbook has hidden rows or columns; save it as .xlsx")
+        settings = b"" if is_ods else archive.read("xl/workbook.xml")
         stale = b'fullCalcOnLoad="1"' in settings
         from_1904 = re.search(b'date1904="[1t]', settings) is not None
         book = calamine.load_workbook(io.BytesIO(data))
         visible = calamine.SheetVisibleEnum.Visible
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
-        if (wanted := options.sheet) is not None:
+        if (wanted := options.sheet) is not None and not joins_sheets(options, book.sheet_names):
             names = [name for name in book.sheet_names if name.lower() == str(wanted).lower()]
             if not names:
                 raise InputError(f"there is no sheet {wanted!r} among {book.sheet_names}")
         splits, cells = {}, 0
         for name in names:
             # The reader makes room for the whole rectangle at once, however little it holds.
-            height, width = size_of(xml := sheet_xml(archive, name))
+            xml = b"" if is_ods else sheet_xml(archive, name)
+            height, width = size_of(xml)
             check_limit(cells := cells + height * width, MAX_CELLS, "cells")
-            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
             rows = _rows_of(sheet, from_1904)
             _mark_days(rows, archive, xml)
             for line, column, fault in unusable_formulas(xml, stale):
                 _put(rows.setdefault(line, []), column - 1, fault)
             rows = {line: rows[line] for line in sorted(rows) if _holds_data(rows[line])}
-            _spread_merged_cells(rows, sheet.merged_cell_ranges)
+            _spread_merged_cells(rows, sheet.merged_cell_ranges or [])
             shown = Sheet(hidden_columns(xml, width), row_depths(xml))
             splits[name] = _split(rows, hidden_rows(xml), options.given.get("hidden"))._replace(
                 sheet=shown
@@ -76,7 +87,7 @@ def sheet_splits(data: bytes, options: TableOptions) -> dict[str, Split]:
     except SchedkitError:
         raise
     except Exception as error:  # A damaged archive, its XML and the reader each have their own.
-        raise InputError(f"not a readable .xlsx workbook ({error})") from None
+        raise InputError(f"not a readable .xlsx or .ods workbook ({error})") from None
 
 
 def _rows_of(sheet: Any, from_1904: bool) -> _Rows:
@@ -158,9 +169,11 @@ def _split(rows: _Rows, hidden: set[int], choice: str | None) -> Split:
     def blocks_from(first: int) -> Iterator[Block]:
         kept = {line: cells for line, cells in rows.items() if line >= first}
         if choice is None and (lines := hidden & kept.keys()):
-            raise InputError(
-                f"row {min(lines)} is hidden or filtered out; pass --hidden take or --hidden leave"
+            answers = (
+                Answer("Hidden rows and columns do not count", {"hidden": "leave"}),
+                Answer("They count like the others", {"hidden": "take"}),
             )
+            raise QuestionError(Question(f"row {min(lines)} is hidden or filtered out", answers))
         yield Block([*kept], [*kept.values()])
 
     return Split(None, head_of(rows.items()), blocks_from, max(map(len, rows.values()), default=0))
