@@ -253,7 +253,8 @@ class CaseMaker:
             except MachineCountError:
                 raise
             except InputError as error:
-                warnings.warn(f"left out {error}", SchedkitWarning, stacklevel=2)
+                cause = str(error).splitlines()[0]  # Questions go on to list their answers.
+                warnings.warn(f"left out {cause}", SchedkitWarning, stacklevel=2)
                 continue
             place = {
                 "folder": folder.as_posix(),

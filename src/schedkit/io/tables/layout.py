@@ -73,6 +73,8 @@ class _Candidate:
         """Any line of prose splits at its spaces, so the row below must have as many cells."""
         if _has_numbers(self.cells) or len(self.below) != len(self.cells):
             return False
+        if self.cells[-1].endswith("'"):  # Such as our own line: duration 'Time'.
+            return False
         above_data = self.names_first_role and _has_numbers(self.below)
         return above_data or self.known_titles == len(self.cells)
 
