@@ -94,6 +94,7 @@ def read(
         crew=crew if isinstance(crew, Crew) else None,
         learns=any(not isinstance(own, NoLearning | None) for own in curves),
         options=TableOptions.of(options),
+        registry=registry,
     )
     # Parsing makes millions of objects and no garbage, so collecting would double its time.
     with file_errors(name), without_collecting():

@@ -44,6 +44,7 @@ class Source:
         crew: The named machines that the user gave, or None.
         learns: Whether the user gave a learning curve, for the problem or for a machine.
         options: How the user asked for tables to be read, as with `--columns` and `--sheet`.
+        registry: The plugins by which the file's specs are resolved.
     """
 
     name: str
@@ -53,6 +54,7 @@ class Source:
     crew: Crew | None = None
     learns: bool = False
     options: TableOptions = attrs.field(factory=TableOptions)
+    registry: Registry = attrs.field(factory=default_registry, repr=False)
 
     @cached_property
     def text(self) -> str:
