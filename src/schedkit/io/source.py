@@ -7,6 +7,7 @@ from functools import cached_property
 import attrs
 
 from schedkit.core.learning_curve import LearningCurve
+from schedkit.core.registry import Registry, default_registry
 from schedkit.io.formats.parsing import Element, parse_json, parse_xml
 from schedkit.io.tables.crew_table import Crew
 from schedkit.io.tables.options import TableOptions
