@@ -3,13 +3,13 @@
 import csv
 import io
 import json
-import math
 import re
 
 import openpyxl
 import pytest
 from matplotlib.colors import to_hex
 
+import odd_models
 import schedkit as sk
 
 # In the order of the slots, the late tasks are the second and third. In the input, they are not.
@@ -44,13 +44,11 @@ def test_the_chart_and_the_workbook_give_the_same_guarantee(write):
     assert claim in [row[0] for row in openpyxl.load_workbook("plan.xlsx")["Summary"].values]
 
 
-def test_without_a_bound_nothing_is_claimed(monkeypatch, write):
-    schedule = solved([1, 1, 2], "spt")
-    monkeypatch.setattr(sk.Schedule, "lower_bound", -math.inf)
-    monkeypatch.setattr(sk.Schedule, "value", 3.0)
-    monkeypatch.setattr(sk.Schedule, "tolerance", 0.0)
-    monkeypatch.setattr(sk.Schedule, "objective", "deviation:early=0.5")
-    claim = "spt: deviation:early=0.5 3, makespan 3"
+def test_without_a_bound_nothing_is_claimed(write):
+    objective = odd_models.Deviation()
+    problem = sk.Problem.from_durations([1, 1, 2], machines=2, objective=objective)
+    schedule = sk.solve(problem, "spt")
+    claim = "spt: Deviation 42.5, makespan 3"
     for text in *(sk.render(schedule, format) for format in FOR_PEOPLE), schedule._repr_html_():
         assert claim in text
         assert not re.search("optim|bound|inf", text)

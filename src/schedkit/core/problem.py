@@ -117,6 +117,7 @@ class Problem:
         name: What tables and charts call the problem.
         reading: A line that says what was read, if the problem came from a file or a table.
         cells: That table's own columns, by header.
+        orders: For each task, the id of the order of which it is a step, or None without steps.
         calendar: The working hours by which its dates were converted, or None.
     """
 
@@ -138,6 +139,7 @@ class Problem:
     name: str = "problem"
     reading: str = ""
     cells: Mapping[str, Sequence[Any]] | None = None
+    orders: Sequence[str] | None = None
     calendar: Calendar | None = None
 
     @classmethod

@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from schedkit.core.parts import Part
 from schedkit.core.schedule import Schedule
 from schedkit.engine.calendar import Calendar
 from schedkit.report.canvas import MOST_VECTOR_SHAPES, axes_or_new, label_if_it_fits, literal
+from schedkit.report.orders import planners_title
 from schedkit.report.schedules import headline, machine_ends
 from schedkit.report.text import amount
-from schedkit.support.arrays import FloatArray
+from schedkit.support.arrays import FloatArray, IntArray
 from schedkit.support.errors import InputError, excerpt
 
 if TYPE_CHECKING:
@@ -30,7 +32,8 @@ _FAINT = "#e6e6e6"
 
 # Past these counts, detail would hide more than it shows.
 _MOST_LABELS = 600
-_MOST_NAMES = 40
+_MOST_LATE_LABELS = 1_000
+_MOST_NAMES = 60
 _MOST_DAYS = 12
 _MOST_OUTLINES_IN_A_ROW = 60
 _MOST_DETAILED_ROWS = 30
@@ -42,7 +45,14 @@ _LEAST_SAVING = 1e-9
 _FURTHEST_SAVING = 1.5
 _GREATEST_RATIO_ON_ONE_AXIS = 3
 
+_LATE_LABEL: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 6.5, "usetex": False}
+_LATE_LABEL |= {"color": "#99000d", "weight": "bold"}
+_LATE_LABEL["bbox"] = {"facecolor": "white", "edgecolor": "none", "alpha": 0.75, "pad": 0}
+_LONGEST_LATE_LABEL = 16
+_LETTER_INCHES = 0.06
+_LINE_IN_LETTERS = 1.5
 _LINE_SPACING = 0.32  # In rows.
+_TALLEST_INCHES = 24
 _LEAST_STEP_WITH_YEARS = 10  # In days.
 
 
@@ -80,8 +90,11 @@ def plot_gantt(
         if not isinstance(given, Schedule):
             raise InputError(f"plot_gantt takes a Schedule, not {excerpt(given)}")
     problem = schedule.problem
-    ax = axes_or_new(ax, 11, min(2.2 + (0.6 if measured else 0.4) * problem.machines, 12))
+    # Late tasks need the room for their upright names.
+    row_inches = 0.6 if measured or schedule.late.any() else 0.4
+    ax = axes_or_new(ax, 11, min(2.2 + row_inches * problem.machines, _TALLEST_INCHES))
     right = max(schedule.makespan, 0) or 1
+    dated = problem.calendar is not None
     if measured is None:
         _draw_tasks(ax, schedule, _Lane(), _PLANNED, "task")
         right = max(right, _draw_savings(ax, schedule))
@@ -91,22 +104,16 @@ def plot_gantt(
         lane = _Lane(0.21, 0.38, scale)
         _draw_tasks(ax, measured, lane, _MEASURED, "measured (lower bars)", schedule)
         right = max(right, measured.makespan * scale)
-    away = np.flatnonzero(problem.available)
-    _bars(
-        ax,
-        _Lane(),
-        np.zeros(len(away)),
-        problem.available[away],
-        away,
-        "not available",
-        facecolor=_FAINT,
+    _draw_time_off(ax, schedule, right)
+    ax.axvline(
+        schedule.makespan, color=_DARK, linewidth=0.8, label="all done" if dated else "makespan"
     )
-    ax.axvline(schedule.makespan, color=_DARK, linewidth=0.8, label="makespan")
     ax.set(xlim=(0, right * 1.01), ylim=(problem.machines - 0.5, -0.5), xlabel="time")
     _name_machines(ax, schedule)
     if problem.calendar is not None:
         _show_dates(ax, problem.calendar, right)
-    ax.set_title(literal(headline(schedule), 130), loc="left", fontsize=10)
+    title = planners_title(schedule) if dated else headline(schedule)
+    ax.set_title(literal(title, 130), loc="left", fontsize=10)
     ax.legend(
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
@@ -116,6 +123,18 @@ def plot_gantt(
         fontsize=8,
     )
     return ax
+
+
+def _draw_time_off(ax: "Axes", schedule: Schedule, right: float) -> None:
+    """Over the bars, so that a task which pauses shows as two parts."""
+    spans = [
+        (index, begin, end)
+        for index, machine in enumerate(schedule.problem.crew or ())
+        for begin, end in [(0, machine.available), *machine.breaks]
+        if begin < min(end, right)
+    ]
+    rows, begins, ends = np.reshape(spans, (-1, 3)).T
+    _bars(ax, _Lane(), begins, ends - begins, rows, "not available", facecolor=_FAINT, linewidth=0)
 
 
 def _draw_tasks(
@@ -159,12 +178,16 @@ def _draw_tasks(
             ax.plot([], [], " ", label=label)
     setups = np.zeros(len(tasks)) if planned else schedule.setups
     draw(setups > 0, "set-up", setups, facecolor=_DARK)
-    if planned is None and (late := schedule.late[tasks]).any():
-        draw(late & roomy, None, facecolor="none", edgecolor=_LATE, linewidth=1.2)
+    late = schedule.late[tasks]
+    if planned is None and late.any():
+        draw(late & roomy, None, facecolor="none", edgecolor=_LATE, linewidth=1.2, zorder=1.5)
         top = machines[late] + lane.offset - lane.height / 2
         size = 5 if roomy else 2
         style = {"color": _LATE, "markersize": size, "rasterized": late.sum() > _MOST_VECTOR_MARKS}
         ax.plot((starts + lengths / 2)[late], top, "v", label="late", **style)
+    if planned is None and 0 < late.sum() <= _MOST_LATE_LABELS:
+        _label_late_tasks(ax, schedule, lane, np.flatnonzero(late))
+        lengths = np.where(late, 0, lengths)
     _label_tasks(ax, schedule, lane, lengths - setups)
 
 
@@ -186,6 +209,36 @@ def _label_tasks(ax: "Axes", schedule: Schedule, lane: _Lane, widths: FloatArray
             label_if_it_fits(ax, text, x, top + _LINE_SPACING * at, width, lane.height / len(lines))
 
 
+def _label_late_tasks(ax: "Axes", schedule: Schedule, lane: _Lane, slots: IntArray) -> None:
+    """However narrow their bars: names that do not fit stand upright, and make way for others."""
+    problem = schedule.problem
+    names = problem.orders or problem.ids
+    letter = _LETTER_INCHES * schedule.makespan / ax.get_window_extent().width * ax.figure.dpi
+    for machine in np.unique(schedule.machine_indices[slots]).tolist():
+        own = slots[schedule.machine_indices[slots] == machine]
+        middles = (schedule.starts[own] + schedule.ends[own]) / 2
+        places = _spread(middles, _LINE_IN_LETTERS * letter, schedule.makespan)
+        for slot, middle, x in zip(own.tolist(), middles.tolist(), places.tolist(), strict=True):
+            name = literal(names[schedule.task_indices[slot]], _LONGEST_LATE_LABEL)
+            width = schedule.ends[slot] - schedule.starts[slot]
+            fits = len(name) * letter + 2 * abs(x - middle) < width
+            label = ax.text(
+                x, machine + lane.offset, name, rotation=0 if fits else 90, **_LATE_LABEL
+            )
+            label.set_in_layout(False)
+
+
+def _spread(wanted: FloatArray, gap: float, right: float) -> FloatArray:
+    """The places nearest to these ascending ones that keep a gap between them."""
+    gap = min(gap, right / len(wanted))
+    steps = gap * (np.arange(len(wanted)) + 0.5)
+    # The mean of pushing all to the right and pushing all to the left.
+    rightward = np.maximum.accumulate(wanted - steps)
+    leftward = np.minimum.accumulate((wanted - steps)[::-1])[::-1]
+    places: FloatArray = np.clip((rightward + leftward) / 2, 0, right - gap * len(wanted)) + steps
+    return places
+
+
 def family_labels(families: tuple[str | None, ...]) -> list[str]:
     """The legend's entry for each of the colours in use. Past the last colour, they repeat."""
     colours = len(FAMILY_COLOURS)
@@ -203,11 +256,11 @@ def _draw_savings(ax: "Axes", schedule: Schedule) -> float:
     """A hatched bar for the time that learning saved each machine. Returns how far they reach."""
     problem = schedule.problem
     machines = schedule.machine_indices
-    if not problem.learns or problem.calendar is not None or problem.objective != "makespan":
+    if not problem.learns or problem.calendar is not None or Part.OBJECTIVE in problem.parts:
         return 0.0
     finishes = machine_ends(schedule)
     normal = problem.duration_table[schedule.task_indices, machines] + schedule.setups
-    saved = np.bincount(machines, normal - (schedule.ends - schedule.starts), problem.machines)
+    saved = np.bincount(machines, normal - schedule.busy, problem.machines)
     gained = np.flatnonzero(saved > _LEAST_SAVING * schedule.makespan)
     style = {"facecolor": "none", "edgecolor": "#aaaaaa", "hatch": "///", "linewidth": 0.5}
     _bars(ax, _Lane(), finishes[gained], saved[gained], gained, "time saved by learning", **style)

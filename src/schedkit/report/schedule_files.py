@@ -8,6 +8,7 @@ import numpy as np
 
 from schedkit.core.schedule import Schedule
 from schedkit.report.formats import Format, Screen
+from schedkit.report.orders import Orders, planners_title
 from schedkit.report.schedules import ScheduleReport, headline, machine_names, slot_columns
 from schedkit.report.table import Column, Table, columns_of
 from schedkit.report.workbook import write_workbook
@@ -15,6 +16,8 @@ from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import PathLike, format_for, replacing
 
 SCHEDULE_FORMATS = *get_args(Format), "xlsx"
+# Each sheet keeps a file open while the workbook is written.
+_MOST_PAGES = 200
 # Text from a CSV file that is a number, and would be the same text again: not 007, nor 1.50.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{0,5}[1-9])?")
 
@@ -32,11 +35,22 @@ def save_schedule(schedule: Schedule, path: PathLike, format: str | None = None)
     chosen: Any = format_for(path, format, SCHEDULE_FORMATS)
     with replacing(path) as scratch:
         if chosen == "xlsx":
-            slots = slot_columns(schedule)
-            write_workbook([_plan_sheet(schedule, slots), _summary_sheet(schedule, slots)], scratch)
+            write_workbook(_sheets(schedule), scratch)
         else:
             text = ScheduleReport(schedule).render(chosen, Screen())
             scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def _sheets(schedule: Schedule) -> list[Table]:
+    problem = schedule.problem
+    slots = slot_columns(schedule)
+    plan = _plan_sheet(schedule, slots)
+    sheets = [plan, _summary_sheet(schedule, slots)]
+    if problem.has_due_dates or problem.orders:
+        sheets.append(_orders_sheet(schedule, slots))
+    if problem.crew and len(problem.crew) <= _MOST_PAGES:
+        sheets += _workers_pages(schedule, plan)
+    return sheets
 
 
 def _plan_sheet(schedule: Schedule, slots: dict[str, Any]) -> Table:
@@ -83,6 +97,9 @@ def _planned_columns(schedule: Schedule, slots: dict[str, Any]) -> dict[str, lis
         columns["Status"] = ["late" if late else None for late in slots["late"].tolist()]
         excess = np.where(slots["late"], slots["end"] - slots["due"], np.array(None))
         columns[f"Late by{unit}"] = excess.tolist()
+    if schedule.moved:
+        before = {move.task: move.old for move in schedule.moved}
+        columns["Moved from"] = [before.get(task) for task in columns["Task"]]
     if not problem.cells:
         columns |= {
             name.title(): slots[name].tolist() for name in ("family", "due") if name in slots
@@ -112,7 +129,7 @@ def _summary_sheet(schedule: Schedule, slots: dict[str, Any]) -> Table:
     columns = {
         "Name": list(problem.machine_names),
         "Tasks": counts.tolist(),
-        f"Busy{unit}": np.bincount(machines, slots["end"] - slots["start"], len(counts)).tolist(),
+        f"Busy{unit}": np.bincount(machines, schedule.busy, len(counts)).tolist(),
         "Done": [
             ends[last - 1].item() if count else None
             for last, count in zip(counts.cumsum(), counts, strict=True)
@@ -120,5 +137,49 @@ def _summary_sheet(schedule: Schedule, slots: dict[str, Any]) -> Table:
     }
     if "late" in slots:
         columns["Late tasks"] = np.bincount(machines[slots["late"]], None, len(counts)).tolist()
-    notes = headline(schedule), *(problem.reading.splitlines() or [str(problem.calendar or "")])
+    notes = [headline(schedule), *(problem.reading.splitlines() or [str(problem.calendar or "")])]
+    if problem.calendar is not None:
+        notes.insert(0, planners_title(schedule))
     return Table("Summary", columns_of(columns), notes=notes)
+
+
+def _orders_sheet(schedule: Schedule, slots: dict[str, Any]) -> Table:
+    """A row for each order, by its end."""
+    problem, calendar = schedule.problem, schedule.problem.calendar
+    unit = f" {calendar.unit}" if calendar else ""
+    orders = Orders.of(schedule)
+    tasks = orders.last_tasks
+    last = orders.slot_of[tasks]
+    columns: dict[str, list[Any]] = {"Order": orders.names}
+    if "family" in slots:
+        columns["Product"] = slots["family"][last].tolist()
+    columns["End"] = slots.get("end_date", slots["end"])[last].tolist()
+    late = schedule.late[tasks]
+    if problem.has_due_dates:
+        dues = problem.dues[tasks]
+        dated = np.isfinite(dues)
+        shown = calendar.dates(np.where(dated, dues, 0), True) if calendar else dues
+        columns["Due"] = np.where(dated, shown.astype(object), None).tolist()
+        slack = dues - schedule.completions[tasks]
+        title = f"Slack ({calendar.unit})" if calendar else "Slack"
+        columns[title] = np.where(late, slack, np.maximum(slack, 0)).tolist()
+        columns["Status"] = ["late" if is_late else None for is_late in late]
+        columns["Waited for"] = [
+            orders.waited_for(task, unit) if is_late else None
+            for task, is_late in zip(tasks.tolist(), late, strict=True)
+        ]
+    return Table("By order", columns_of(columns), highlighted=set(np.flatnonzero(late).tolist()))
+
+
+def _workers_pages(schedule: Schedule, plan: Table) -> list[Table]:
+    """Each worker's rows of the plan, on a sheet that has their name."""
+    names = schedule.problem.machine_names
+    bounds = schedule.machine_indices.searchsorted(np.arange(len(names) + 1)).tolist()
+    pages = []
+    for name, first, stop in zip(names, bounds, bounds[1:], strict=False):
+        columns = [one._replace(cells=one.cells[first:stop]) for one in plan.columns[1:]]
+        filled = [one for one in columns if any(cell not in (None, "") for cell in one.cells)]
+        late = {row - first for row in range(first, stop) if row in plan.highlighted}
+        if filled:
+            pages.append(Table(name, filled, group_starts={0}, highlighted=late))
+    return pages

@@ -6,6 +6,8 @@ from typing import Any
 import attrs
 import numpy as np
 
+from schedkit.core.objective import Lateness
+from schedkit.core.parts import Part
 from schedkit.core.schedule import Schedule
 from schedkit.report.formats import Records, Report, Screen, finite
 from schedkit.report.table import USUAL_WIDTH, Table, columns_of
@@ -125,7 +127,7 @@ def headline(schedule: Schedule) -> str:
         parts.append(f"{schedule.late.sum()} of {len(problem)} tasks late")
     if problem.calendar is not None:
         parts.append(f"done {moments(problem.calendar.dates([schedule.makespan], True))[0]}")
-    elif schedule.objective != "makespan":
+    elif Part.OBJECTIVE in problem.parts:
         parts.append(f"makespan {amount(schedule.makespan)}")
     if problem.has_edges and (problem.calendar is None or problem.graph.successors.data.any()):
         parts.append(f"bandwidth {problem.bandwidth_label}")
@@ -143,7 +145,7 @@ def _verdict(schedule: Schedule) -> str:
     bound = schedule.lower_bound
     gap = schedule.value / bound - 1 if bound > 0 else math.inf
     # A share of a value that can be negative, or of next to nothing, would say nothing.
-    if schedule.objective == "lateness" or gap > _GREATEST_GAP:
+    if isinstance(schedule.problem.criterion, Lateness) or gap > _GREATEST_GAP:
         return f"not proved optimal (bound {amount(bound)})"
     return f"at most {percent(max(gap, _LEAST_GAP))} above the optimum (bound {amount(bound)})"
 

@@ -3,6 +3,7 @@
 import datetime
 import io
 import math
+import re
 import tempfile
 import textwrap
 import traceback
@@ -10,6 +11,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ _MAX_COLUMNS = 16_384
 _MAX_CELL_LENGTH = 32_767  # In UTF-16 units, of which an emoji takes two.
 _MAX_EXACT_INTEGER = 10**15 - 1
 _CUT_CELLS_NAMED = 3
+_LONGEST_SHEET_NAME = 25  # Of Excel's 31 characters, the rest are for a number.
 _MARGIN_INCHES = 0.4
 _HEADER_POINTS = 32
 _MEDIUM_BORDER = 2
@@ -86,11 +89,12 @@ def _workbook(path: Path) -> Iterator[Any]:
 
 def _add_sheet(book: Any, table: Table) -> list[str]:
     """A sheet that prints a landscape page wide. Returns the places of the cells that were cut."""
-    sheet = book.add_worksheet(table.title)
+    sheet = book.add_worksheet(_sheet_name(table.title, book))
     sheet.set_landscape()
     sheet.set_margins(_MARGIN_INCHES, _MARGIN_INCHES)
     sheet.fit_to_pages(1, 0)
     sheet.hide_gridlines(0 if table.group_starts else 1)  # 0 prints them too.
+    sheet.set_header("&L&16&B&A")  # The sheet's name, which a printout would otherwise lack.
     sheet.set_footer("&CPage &P of &N")
     sheet.repeat_rows(0)
     sheet.freeze_panes(1, 0)
@@ -134,6 +138,14 @@ def _add_sheet(book: Any, table: Table) -> list[str]:
     for row, line in enumerate(lines, table.row_count + 1):
         _write(sheet, row, 0, line, None)
     return cut
+
+
+def _sheet_name(title: str, book: Any) -> str:
+    """The title without what Excel forbids in a name, and numbered if another sheet has it."""
+    base = re.sub(r"[][:*?/\\]", " ", plain(title))[:_LONGEST_SHEET_NAME].strip(" '") or "Sheet"
+    taken = {"history", *(name.lower() for name in book.sheetnames)}
+    names = chain([base], (f"{base} ({number})" for number in count(2)))
+    return next(name for name in names if name.lower() not in taken)
 
 
 def _write(sheet: Any, row: int, column: int, value: Any, style: Any) -> bool:
@@ -191,4 +203,6 @@ def _width(column: Column, number_format: str | None) -> float:
     else:
         texts += [f"{x:.2f}" if isinstance(x, float) else str(x or "") for x in column.cells]
     letters = max(_NARROWEST_COLUMN, *map(len, texts))
-    return min(letters, _WIDEST_COLUMN) * _LETTER_WIDTH + _PADDING
+    return (
+        min(letters, _WIDEST_COLUMN if column.verbatim else _NOTE_WIDTH) * _LETTER_WIDTH + _PADDING
+    )

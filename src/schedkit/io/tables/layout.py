@@ -212,6 +212,8 @@ def _table_in_workbook(data: bytes, kind: Kind, options: TableOptions) -> Table:
 
 def _likely_sheets(sheets: dict[str, Split], kind: Kind, options: TableOptions) -> list[str]:
     """The sheets with a header of this kind. One called Crew or Products is no list of orders."""
+    if kind.name == "plan" and "Plan" in sheets:  # Our other sheets only repeat it.
+        return ["Plan"]
     rows = {name: list(_candidates(split, kind, options)) for name, split in sheets.items()}
     if options.prefix:
         suited = [name for name in sheets if key(name) in _CREW_SHEETS]

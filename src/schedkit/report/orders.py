@@ -1,0 +1,118 @@
+"""A schedule by order, as a planner asks for it: when each ends, and what a late one waited for."""
+
+from collections import Counter
+from typing import Any
+
+import attrs
+import numpy as np
+
+from schedkit.core.schedule import Schedule
+from schedkit.engine.breaks import paused_within
+from schedkit.engine.model import delay
+from schedkit.report.text import amount, moments
+from schedkit.support.arrays import IntArray, ints, stable_order
+
+_CAUSES_NAMED = 2
+_ORDERS_NAMED = 3
+
+
+@attrs.frozen(eq=False)
+class Orders:
+    """The orders of a schedule, by their ends. A task that belongs to none is an order itself.
+
+    Attributes:
+        names: Their ids.
+        last_tasks: For each, its task that ends last.
+        name_of: For each task, the id of its order.
+        slot_of: For each task, the slot of its first copy.
+    """
+
+    schedule: Schedule
+    names: list[str]
+    last_tasks: IntArray
+    name_of: list[str]
+    slot_of: IntArray
+
+    @classmethod
+    def of(cls, schedule: Schedule) -> "Orders":
+        problem = schedule.problem
+        name_of = list(problem.orders or problem.ids)
+        # Of two steps that end together, the later one in the routing is the last.
+        by_end = problem.graph.order[stable_order(schedule.completions[problem.graph.order])]
+        last = {name_of[task]: task for task in by_end.tolist()}
+        last_tasks = by_end[np.isin(by_end, list(last.values()))]
+        slot_of = ints(len(problem))
+        latest_first = stable_order(-schedule.ends)
+        slot_of[schedule.task_indices[latest_first]] = latest_first
+        return cls(schedule, [name_of[task] for task in last_tasks], last_tasks, name_of, slot_of)
+
+    def waited_for(self, task: int, unit: str) -> str:
+        """The main causes for which the order of this task ended no sooner, with their times."""
+        waits: Counter[str] = Counter()
+        ahead: dict[str, list[str]] = {}
+        order = self.name_of[task]
+        while task >= 0 and self.name_of[task] == order:
+            awaited, ready = self._last_awaited(task)
+            self._count_wait(task, ready, waits, ahead)
+            if awaited < 0 or self.name_of[awaited] != order:
+                waits["its release" if awaited < 0 else f"order {self.name_of[awaited]}"] += ready
+            task = awaited
+        least = self.schedule.problem.rounding(self.schedule.makespan)
+        causes = [
+            f"{cause}{_busy_with(ahead.get(cause))} ({amount(time, 3)}{unit})"
+            for cause, time in waits.most_common(_CAUSES_NAMED)
+            if time > least
+        ]
+        return "; ".join(causes) or "nothing: its own work takes too long"
+
+    def _last_awaited(self, task: int) -> tuple[int, float]:
+        """The predecessor that held the task back, or -1 for its release, and until when."""
+        schedule, problem = self.schedule, self.schedule.problem
+        first, earlier, data = problem.model.predecessors
+        machines = schedule.machine_indices
+        awaited, ready = -1, float(problem.releases[task])
+        for edge in range(first[task], first[task + 1]):
+            slot = self.slot_of[earlier[edge]]
+            travel = delay(problem.model, data[edge], machines[slot], machines[self.slot_of[task]])
+            if schedule.ends[slot] + travel >= ready:
+                awaited, ready = int(earlier[edge]), float(schedule.ends[slot] + travel)
+        return awaited, ready
+
+    def _count_wait(self, task: int, ready: float, waits: Any, ahead: dict[str, list[str]]) -> None:
+        """From when the task was ready, its machine was either off or busy with other tasks."""
+        schedule, problem, slot = self.schedule, self.schedule.problem, self.slot_of[task]
+        machine = schedule.machine_indices[slot]
+        name = problem.machine_names[machine] if problem.crew else f"machine {machine}"
+        there = max(ready, problem.available[machine])
+        off = there - ready
+        if problem.crew and (breaks := problem.crew[machine].breaks):
+            off += paused_within(breaks, np.array([there]), schedule.ends[[slot]])[0]
+        waits[f"{name}'s time off"] += off
+        waits[name] += schedule.ends[slot] - ready - schedule.busy[slot] - off
+        first = schedule.machine_indices.searchsorted(machine)
+        first += schedule.ends[first:slot].searchsorted(ready, side="right")
+        # The nearest are enough to name, and one more shows that there are others.
+        before = schedule.task_indices[max(first, slot - _ORDERS_NAMED - 1) : slot]
+        ahead.setdefault(name, []).extend(self.name_of[other] for other in before[::-1])
+
+
+def _busy_with(orders: list[str] | None) -> str:
+    distinct = list(dict.fromkeys(orders or ()))
+    others = " and others" if len(distinct) > _ORDERS_NAMED else ""
+    return f", busy with {', '.join(distinct[:_ORDERS_NAMED])}{others}" if distinct else ""
+
+
+def planners_title(schedule: Schedule) -> str:
+    """How a plan with dates stands, in the words of the shop floor."""
+    problem = schedule.problem
+    assert problem.calendar is not None
+    last = Orders.of(schedule).last_tasks
+    late = last[schedule.late[last]]
+    orders = f"{len(last):,} order" if len(last) == 1 else f"{len(last):,} orders"
+    if len(late):
+        lateness = amount((schedule.completions - problem.dues)[late].sum(), 3)
+        orders = f"{len(late):,} of {orders} late, by {lateness} {problem.calendar.unit} in all"
+    elif problem.has_due_dates:
+        orders += ", none late"
+    done = moments(problem.calendar.dates([schedule.makespan], True))[0]
+    return f"{orders}. All done by {done}"
