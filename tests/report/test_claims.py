@@ -48,7 +48,7 @@ def test_without_a_bound_nothing_is_claimed(write):
     objective = odd_models.Deviation()
     problem = sk.Problem.from_durations([1, 1, 2], machines=2, objective=objective)
     schedule = sk.solve(problem, "spt")
-    claim = "spt: Deviation 42.5, makespan 3"
+    claim = "spt: Deviation 42.5000, makespan 3"
     for text in *(sk.render(schedule, format) for format in FOR_PEOPLE), schedule._repr_html_():
         assert claim in text
         assert not re.search("optim|bound|inf", text)

@@ -159,7 +159,7 @@ def _orders_sheet(schedule: Schedule, slots: dict[str, Any]) -> Table:
         dues = problem.dues[tasks]
         dated = np.isfinite(dues)
         shown = calendar.dates(np.where(dated, dues, 0), True) if calendar else dues
-        columns["Due"] = np.where(dated, shown.astype(object), None).tolist()
+        columns["Due"] = np.where(dated, shown.astype(object), np.array(None)).tolist()
         slack = dues - schedule.completions[tasks]
         title = f"Slack ({calendar.unit})" if calendar else "Slack"
         columns[title] = np.where(late, slack, np.maximum(slack, 0)).tolist()

@@ -203,6 +203,5 @@ def _width(column: Column, number_format: str | None) -> float:
     else:
         texts += [f"{x:.2f}" if isinstance(x, float) else str(x or "") for x in column.cells]
     letters = max(_NARROWEST_COLUMN, *map(len, texts))
-    return (
-        min(letters, _WIDEST_COLUMN if column.verbatim else _NOTE_WIDTH) * _LETTER_WIDTH + _PADDING
-    )
+    widest = _WIDEST_COLUMN if column.verbatim else _NOTE_WIDTH
+    return min(letters, widest) * _LETTER_WIDTH + _PADDING
