@@ -36,6 +36,7 @@ from schedkit.dispatchers.search.graphs.tails import (
     tail_before,
 )
 from schedkit.dispatchers.search.portfolio import all_methods, search
+from schedkit.dispatchers.search.probing import cost_shape
 from schedkit.dispatchers.search.state import State
 from schedkit.engine.bounds.lower_bound import lower_bound
 from schedkit.engine.clock import append
@@ -80,7 +81,18 @@ def test_every_trial_that_is_accepted_is_priced_as_the_simulator_times_it():
     for problem in [blanks, barred, *classic, *mixes(range(60), most_tasks=14, least_tasks=8)]:
         start, model, room = sk.solve(problem, "heft"), model_for(problem), 3 * len(problem)
         menu, copying = moves.menu_for(problem), problem.allows_copies
-        energy = GraphEnergy(problem.goal, 0.0, math.inf, 1.0, 0.5, 1.0, 5.0, menu, copying)
+        energy = GraphEnergy(
+            problem.goal,
+            cost_shape(problem).offsets is not None,
+            0.0,
+            math.inf,
+            1.0,
+            0.5,
+            1.0,
+            5.0,
+            menu,
+            copying,
+        )
         current, best, saved = steps_of(start, room), new_incumbent(start), new_steps(room)
         survey = new_survey(start, problem.goal, np.zeros(len(problem)), room)
         walk = new_partial(model, room), problem.goal, current, new_trial(current, len(problem))

@@ -6,6 +6,7 @@ import pytest
 
 import naive
 import naive_model
+import odd_models
 import schedkit as sk
 from schedkit.dispatchers.search.annealing import Slice, new_incumbent
 from schedkit.dispatchers.search.portfolio import search
@@ -93,11 +94,17 @@ def plain_list(seed, objective):
     return make(times, machines=3 if seed % 4 else 1, objective=objective, **details)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(50))
 def test_every_move_is_priced_as_the_simulator_times_it(seed):
     problem = naive_model.random_mix(seed, 14, None, graph=False, least_tasks=10)
     if seed % 3 == 0:
         problem = plain_list(seed // 3, "tardiness" if seed % 9 else "completion")
+    if seed >= 30:
+        problem = naive_model.with_breaks(
+            odd_models.odd_mix(seed, 14, graph=False, least_tasks=10), seed
+        )
+    if seed >= 46:
+        problem = plain_list(seed, "completion").replace(effect=odd_models.Changeovers())
     model, goal, start = problem.model, problem.goal, sk.solve(problem, "rnd")
     partial, change = new_partial(model, 0), rows.new_change()
     state = rows.new_rows(problem, partial, start.task_indices, start.machine_indices)
@@ -125,7 +132,7 @@ def test_every_move_is_priced_as_the_simulator_times_it(seed):
         ]
         schedule, made = sk.simulate(problem, plan), made + 1
         assert state.after.end[state.place_of] == pytest.approx(schedule.completions)
-        combined = max if problem.objective in ("makespan", "lateness") else sum
+        combined = max if problem.criterion.combines == "max" else sum
         assert combined(state.value[lasts]) == pytest.approx(schedule.value)
     assert made > 5
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 
 import attrs
@@ -11,6 +12,7 @@ from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
+from schedkit.core.registry import default_registry
 from schedkit.dispatchers.graphs import dynamic_heuristics as dynamic
 from schedkit.dispatchers.graphs import static_heuristics as static
 from schedkit.dispatchers.graphs.dsh import DSH
@@ -20,8 +22,10 @@ from schedkit.dispatchers.rules.list_rules import ATC, LPT, SNPT, LeastSlack
 from schedkit.dispatchers.search.graphs.steps import without_idle_copies
 from schedkit.dispatchers.search.method import Method
 from schedkit.dispatchers.search.state import State
+from schedkit.engine.goal import LATENESS, TARDINESS
 from schedkit.engine.kernels import work_clock
 from schedkit.support.arrays import Plan, plan_from
+from schedkit.support.errors import InputError
 from schedkit.support.limits import number
 
 # The work of an effort of 1.
@@ -69,7 +73,9 @@ def search(
         if close_will_do and close and not state.proved:
             state.stop()
         elif state.has_time_for_a_heuristic and (heuristic := next(heuristics, None)):
-            state.consider(heuristic.dispatch(state.problem, context))
+            # A context of its own keeps what a plugin's rule claims to prove out of this one.
+            own = Context(state.problem, time_limit=context.time_left(), stop=context.stop)
+            state.consider(heuristic.dispatch(state.problem, own))
         else:
             break
     if not state.finished:
@@ -78,8 +84,12 @@ def search(
         _run_threads(state, suited)
     best = state.best
     context.prove(state.bound)
-    # Unless times are fixed, a copy may be there for the practice or to spare a set-up.
-    tidy = problem.fixed_times and len(problem.graph) <= _MAX_EDGES_TO_TIDY
+    # Otherwise a copy may be there for the practice, to spare a set-up, or to hold a task back.
+    tidy = (
+        problem.fixed_times
+        and problem.criterion.regular
+        and len(problem.graph) <= _MAX_EDGES_TO_TIDY
+    )
     if tidy and len(problem) < len(best.ends):
         return without_idle_copies(best)
     return plan_from(best.task_indices, best.machine_indices, problem.machines)
@@ -169,18 +179,29 @@ def _take_turns(state: State, methods: Sequence[Method]) -> None:
 
 def quick_heuristics(problem: Problem) -> Iterator[Dispatcher]:
     """The heuristics that suit a problem: the most promising first, in case time is short."""
-    if not problem.within(Part.CLASSIC):
+    if not problem.within(Part.CLASSIC) and Part.OWN_OBJECTIVE not in problem.parts:
         yield Batch()  # It tries the rules for the objective too.
-    if problem.objective == "lateness":
+    if Part.OWN_OBJECTIVE in problem.parts:
+        yield from _own_rules(problem)
+    elif problem.goal.kind == LATENESS:
         yield LeastSlack()
-    elif problem.objective == "tardiness":
+    elif problem.goal.kind == TARDINESS:
         yield ATC(lookahead=0.5)  # A short look-ahead suits crowded lists.
-    if not problem.has_edges and problem.objective != "makespan":
+    if not problem.has_edges and Part.OBJECTIVE in problem.parts:
         yield LPT()  # Its makespan may break a tie.
     elif not problem.has_edges and problem.equal_machines:
         yield from [SNPT(), LPT()] if problem.learns else [LPT(), SNPT()]
     else:
         yield from _for_graphs_and_unequal_machines(problem)
+
+
+def _own_rules(problem: Problem) -> list[Dispatcher]:
+    """The rules that a plugin's objective names, as far as they are installed and can help."""
+    rules = []
+    for spec in problem.criterion.rules:
+        with suppress(InputError):
+            rules.append(default_registry().dispatcher(spec))
+    return [rule for rule in rules if not (isinstance(rule, Search) or rule.declines(problem))]
 
 
 def _for_graphs_and_unequal_machines(problem: Problem) -> Iterator[Dispatcher]:

@@ -9,6 +9,8 @@ import attrs
 
 from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
+from schedkit.core.objective import Makespan
+from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.core.schedule import Schedule
 from schedkit.core.simulator import simulate
@@ -69,7 +71,10 @@ class State:
     def __init__(self, problem: Problem, context: Context, work: float, first: Dispatcher) -> None:
         self._asked = problem
         self.context = context
-        self.problem = problem = _without_surplus_machines(problem)
+        start = context.start if context.problem is problem else None
+        if start is None:  # A start may use any of the machines.
+            problem = _without_surplus_machines(problem)
+        self.problem = problem
         self.work = work
         self.origin = (
             float(max(problem.releases.min(), problem.available.min())) if len(problem) else 0.0
@@ -86,6 +91,8 @@ class State:
         self._reserve = _HANDING_IN * (context.elapsed() - planned)
         self.unit = time_unit(problem)
         self._record(schedule)
+        if start is not None:
+            self.consider(start.plan)
         self.prove(lower_bound(problem))
 
     def for_thread(self, thread: int) -> "State":
@@ -117,7 +124,7 @@ class State:
 
     @property
     def bound(self) -> float:
-        """A value that no schedule can beat."""
+        """A value that no schedule can beat, which may be minus infinity."""
         return self._found.bound
 
     @property
@@ -216,11 +223,11 @@ class State:
         """With the value proved, leave a little effort for shortening the makespan."""
         found = self._found
         if (
-            self.problem.objective != "makespan"
+            Part.OBJECTIVE in self.problem.parts
             and found.least_makespan == math.inf
             and self.proved
         ):
-            least = lower_bound(self.problem.replace(objective="makespan"))
+            least = lower_bound(self.problem.replace(objective=Makespan()))
             found.least_makespan = least + float(self.problem.rounding(least))
             share = min(_TIE_SHARE, _TIE_WORK / max(self.expected_work, 1))
             found.share_allowed = min(self.used + share, 1.0)
@@ -230,6 +237,8 @@ def _without_surplus_machines(problem: Problem) -> Problem:
     """One interchangeable machine for each task is all that any schedule needs."""
     needed = len(problem)
     if not (0 < needed < problem.machines and problem.interchangeable_machines):
+        return problem
+    if problem.allows_copies and not problem.criterion.regular:  # Any further copy might gain.
         return problem
     return attrs.evolve(
         problem,

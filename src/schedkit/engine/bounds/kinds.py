@@ -1,8 +1,8 @@
 """A job list with learning, made easier until only its machines' kinds and their curves are left.
 
-Set-ups are dropped, nothing is forgotten, and every job is released with the first. Each curve is
-lowered until it never rises. Experience in another family counts in full, except that without any
-transfer a job can have no more of it than the shorter jobs of its own family give.
+Set-ups and breaks are dropped, nothing is forgotten, and every job is released with the first.
+Each curve is lowered until it never rises. Experience in another family counts in full, except that
+without any transfer a job can have no more of it than the shorter jobs of its own family give.
 """
 
 from collections import defaultdict
@@ -17,7 +17,7 @@ from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.support.arrays import FloatArray, IntArray, stable_order
 
-KNOWS = Part.ALL & ~(Part.EDGES | Part.WORK | Part.QUANTITIES | Part.OBJECTIVE)
+KNOWS = Part.ALL & ~(Part.EDGES | Part.WORK | Part.QUANTITIES | Part.OBJECTIVE | Part.EFFECT)
 """The parts under which this holds, provided that `has_kinds` is true too."""
 _MOST_EXPERIENCE = 100_000
 

@@ -46,6 +46,7 @@ from schedkit.dispatchers.search.graphs.turns import (
     typical_time,
 )
 from schedkit.dispatchers.search.method import Method, Turns
+from schedkit.dispatchers.search.probing import cost_shape, delay_cost
 from schedkit.dispatchers.search.state import TIE, State, simulation_work
 from schedkit.engine.bounds.paths import task_windows
 from schedkit.engine.bounds.relaxation import relax
@@ -70,6 +71,8 @@ class GraphEnergy(NamedTuple):
     """What is annealed: the value under `aim`, plus `end_weight` × Σ the machines' ends."""
 
     aim: Goal
+    # Whether that value is the length of a longest path, as the makespan and the lateness are.
+    by_paths: bool
     end_weight: float
     # No trial may have a higher value than this under the problem's own objective.
     ceiling: float
@@ -160,8 +163,7 @@ class GraphAnnealing(Method):
         problem = state.problem
         easier = problem if problem.within(Part.CLASSIC) else relax(problem).problem
         least_tails = task_windows(easier).tails
-        # Plans seldom tie in their total completion time.
-        ties = 0.0 if problem.objective in ("makespan", "completion") else self.ties
+        ties = self.ties if cost_shape(problem).ties else 0.0
         share = 1 - sweeping_share(problem) - allocating_share(problem)
         for turn in count():
             work = share * round_work(problem, turn)
@@ -219,17 +221,16 @@ class GraphAnnealing(Method):
         """What is annealed, and what it costs to delay a typical task by its own time."""
         problem = start.problem
         aim = problem.goal._replace(kind=MAKESPAN) if for_ties else problem.goal
-        unit = typical
-        if is_sum(aim):
-            weight = float(problem.weights.mean()) or 1.0
-            unit = weight if problem.objective == "late" else weight * typical
+        unit = typical if for_ties else delay_cost(start, typical)
+        by_paths = for_ties or cost_shape(problem).offsets is not None
         leeway = self.leeway * end_weight + (0 if problem.fixed_times else self.leeway_for_learning)
         energy = GraphEnergy(
             aim=aim,
+            by_paths=by_paths,
             end_weight=end_weight * unit / typical / problem.machines,
             ceiling=start.value + TIE * start.tolerance if for_ties else math.inf,
             leeway=leeway * unit,
-            focus=0.0 if is_sum(aim) or problem.allows_copies else float(self.focus),
+            focus=float(self.focus) if by_paths and not problem.allows_copies else 0.0,
             slack=self.slack * typical,
             typical=typical,
             moves=menu_for(problem),
@@ -319,20 +320,28 @@ def _time_trial(
             break
         end = put(model, partial, task, machine, start)
         work += _step_work(model, task)
-        if not is_sum(energy.aim):
+        if end == np.inf:
+            expected = np.inf
+        elif not estimating:
+            expected = -np.inf
+        elif energy.by_paths:
             # Past the last change, a task still has the tail that it has now.
             tail = survey.tails.tail[task] if surveyed and at > last else survey.least_tails[task]
             expected = end + tail - survey.value[0]
+        elif not surveyed:
+            expected = -np.inf
+        elif not is_sum(energy.aim):
+            expected = with_task(energy.aim, -np.inf, task, end) - survey.value[0]
         else:
             was = survey.ends[task]
             delta += with_task(energy.aim, 0.0, task, end) - with_task(energy.aim, 0.0, task, was)
             if at > last:
                 delays += end - was
             expected = -np.inf
-            if surveyed and at >= last + 2 * model.machines:
+            if at >= last + 2 * model.machines:
                 delay = delays / (at - last) * (_DELAY_PASSED_ON if delays > 0 else 1.0)
                 expected = delta + delay * survey.pressure[at]
-        if end == np.inf or (estimating and expected > allowed):
+        if expected > allowed:
             rewind(partial, at)
             break
     return work
@@ -400,10 +409,14 @@ def _take_survey(model: Model, partial: Partial, survey: Survey, energy: GraphEn
         survey.ends[task] = end
         survey.pressure[slot] = pressure
         if is_sum(energy.aim):
-            later = with_task(energy.aim, 0.0, task, end + energy.typical)
-            earlier = with_task(energy.aim, 0.0, task, end - energy.typical)
-            pressure += (later - earlier) / (2 * energy.typical)
-    if is_sum(energy.aim):
+            # A plugin's cost need not be defined for an end that its task cannot have.
+            sooner = end - min(energy.typical, partial.start[slot] - energy.aim.releases[task])
+            later = end + energy.typical
+            rise = with_task(energy.aim, 0.0, task, later) - with_task(
+                energy.aim, 0.0, task, sooner
+            )
+            pressure += rise / (later - sooner)
+    if not energy.by_paths:
         return 8 * steps
     measure_tails(model, partial, survey.tails)
     return 8 * steps + 2 * len(model.successors.task)

@@ -24,7 +24,7 @@ class EnergeticBound(Method):
         most_tasks, most_edges: It does not start on larger graphs, since it is quadratic.
     """
 
-    knows = Part.ALL & ~Part.OBJECTIVE
+    knows = Part.ALL & ~(Part.OBJECTIVE | Part.EFFECT)
     randomised = False
 
     most_tasks: int = 2_000

@@ -41,7 +41,9 @@ _DRAWS_FOR_FAMILY = 8
 
 def gains_by_batches(problem: Problem) -> bool:
     """Whether keeping a family's tasks together can spare set-ups or build up practice."""
-    return len(problem.families) > 1 and bool(problem.parts & (Part.SETUPS | Part.FAMILIES))
+    return len(problem.families) > 1 and bool(
+        problem.parts & (Part.SETUPS | Part.FAMILIES | Part.EFFECT)
+    )
 
 
 def menu_for(problem: Problem) -> IntArray:
@@ -245,7 +247,7 @@ def _move_batch(
             reassign(trial, at, other)
             target = farthest(model, trial, at, target)
             shift(trial, at, target)
-            target = target + direction
+            target += direction
             left = left - 1
         at += direction
 

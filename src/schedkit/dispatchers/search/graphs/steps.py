@@ -51,7 +51,7 @@ def model_for(problem: Problem) -> Model:
 
     A blank in a table of durations needs no more, since the kernels refuse an infinite end.
     """
-    parts = Part.CLASSIC | Part.OBJECTIVE | Part.ELIGIBILITY
+    parts = Part.CLASSIC | Part.OBJECTIVE | Part.OWN_OBJECTIVE | Part.ELIGIBILITY
     if problem.within(parts) and problem.allowed is None:
         return problem.model._replace(extensions=None)
     return problem.model
@@ -100,7 +100,7 @@ def without_idle_copies(schedule: Schedule) -> Plan:
     for slot in slots_in_order(schedule).tolist():
         copies_of[tasks[slot]].append(slot)
     kept = model.successors.degrees()[tasks] == 0
-    if schedule.objective != "makespan":
+    if Part.OBJECTIVE in schedule.problem.parts:
         kept[[min(copies, key=schedule.ends.__getitem__) for copies in copies_of.values()]] = True
     waiting = np.flatnonzero(kept).tolist()
     while waiting:

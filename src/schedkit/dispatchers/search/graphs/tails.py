@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from schedkit.core.schedule import Schedule
+from schedkit.dispatchers.search.probing import cost_shape
 from schedkit.engine.experience import setup_time
-from schedkit.engine.goal import LATENESS, Goal
+from schedkit.engine.goal import MAKESPAN, Goal
 from schedkit.engine.kernels import for_optional_part, helper, inline
 from schedkit.engine.model import Extensions, Model, delay
 from schedkit.engine.partial import Partial
@@ -35,13 +36,14 @@ class Tails(NamedTuple):
 
 
 def new_tails(schedule: Schedule, aim: Goal) -> Tails:
-    """Room for the tails of schedules like this one, towards the lateness or else the makespan."""
+    """Room for the tails of schedules like this one, towards a lateness or else the makespan."""
     problem = schedule.problem
     tasks = len(schedule.problem)
     own = np.zeros(tasks)
-    if aim.kind == LATENESS and problem.has_due_dates:
-        never = problem.dues.max(where=np.isfinite(problem.dues), initial=0) + 2 * schedule.makespan
-        own -= np.minimum(problem.dues, never)
+    offsets = cost_shape(problem).offsets
+    if aim.kind != MAKESPAN and offsets is not None and np.isfinite(offsets).any():
+        never = offsets[np.isfinite(offsets)].min() - 2 * schedule.makespan
+        own = np.maximum(offsets, never)
     path = np.full(tasks + 1, -np.inf)
     tail = np.zeros(tasks)
     setup = np.zeros(tasks + 1)

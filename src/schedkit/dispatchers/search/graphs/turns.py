@@ -5,8 +5,8 @@ from schedkit.core.problem import Problem
 from schedkit.core.schedule import Schedule
 from schedkit.dispatchers.search.annealing import Cooling
 from schedkit.dispatchers.search.graphs.moves import gains_by_batches
+from schedkit.dispatchers.search.probing import cost_shape
 from schedkit.dispatchers.search.state import WORK_SLICE
-from schedkit.engine.goal import is_sum
 
 # Annealing the allocation gives each task one machine, and refuses trials by fixed times.
 ALLOCATION_KNOWS = Part.CLASSIC & ~(Part.LEARNING | Part.COPIES)
@@ -52,7 +52,7 @@ def mean_delay(problem: Problem) -> float:
 def sweeping_share(problem: Problem) -> float:
     """Annealing is the more thorough, and sweeps are the more economical as graphs grow."""
     least = _LEAST_SIZE_WITH_BATCHES if gains_by_batches(problem) else _LEAST_SIZE
-    if is_sum(problem.goal) or len(problem) < least:
+    if len(problem) < least or cost_shape(problem).offsets is None:
         return 0.0
     share = min(_MOST_SWEEPING_SHARE, len(problem) ** 2 / (len(problem) ** 2 + _EVEN_SIZE**2))
     # Only annealing adds and removes copies.

@@ -289,8 +289,8 @@ def _try_chain(options: _Options, assignment: _Assignment, tuning: _Tuning, rng:
     work = length = 0
     while option >= 0:
         left = assignment.undo[length] = _take(options, assignment, option)
-        work = work + 25
-        length = length + 1
+        work += 25
+        length += 1
         option = -1
         if margin > 0:
             return work
@@ -307,7 +307,7 @@ def _try_chain(options: _Options, assignment: _Assignment, tuning: _Tuning, rng:
                     delta = _delta(options, assignment, refill)
                     if delta < least:
                         least, option = delta, refill
-            work = work + 4 * (stop - first)
+            work += 4 * (stop - first)
             margin = margin - least
     for back in range(length - 1, -1, -1):
         _take(options, assignment, assignment.undo[back])

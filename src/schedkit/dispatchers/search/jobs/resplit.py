@@ -212,8 +212,8 @@ def _resplit_pairs(
             end = queues.loads[machine] / queues.speeds[machine]
             queues.over[overs] = queues.under[unders] = machine
             makespan = max(makespan, end)
-            overs = overs + (end > aim.target)
-            unders = unders + (end < aim.target)
+            overs += end > aim.target
+            unders += end < aim.target
         if improves(best, makespan, np.inf):
             for job in range(len(saved)):
                 saved[job] = queues.machine_of[job]

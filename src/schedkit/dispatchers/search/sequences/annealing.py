@@ -17,10 +17,17 @@ from schedkit.dispatchers.search.annealing import (
     new_incumbent,
     water_level,
 )
+from schedkit.dispatchers.search.graphs.turns import typical_time
 from schedkit.dispatchers.search.jobs import covers
 from schedkit.dispatchers.search.method import Method, Turns
+from schedkit.dispatchers.search.probing import (
+    cost_shape,
+    delay_cost,
+    delays_are_convex,
+    has_changeovers,
+)
 from schedkit.dispatchers.search.sequences.moves import guide_for, moves_for
-from schedkit.dispatchers.search.sequences.rows import Rows, delays_are_convex, new_change, new_rows
+from schedkit.dispatchers.search.sequences.rows import Rows, new_change, new_rows
 from schedkit.dispatchers.search.sequences.walk import (
     Saved,
     SequenceEnergy,
@@ -92,6 +99,8 @@ class SequenceAnnealing(Method):
             turn. Each starts from the best plan, which the hot ones forget.
         work: The work of one anneal is this × tasks², if the effort allows it.
         work_if_convex: The same where most moves are refused without being timed.
+        work_for_changeovers, cold_for_changeovers: Set-ups for each pair of tasks make a rugged
+            energy, which freezes early and pays for slow cooling.
         exploration: The share of the moves that is drawn evenly from all kinds. The others go to
             the kinds that have lately moved the energy most for their work.
     """
@@ -107,6 +116,8 @@ class SequenceAnnealing(Method):
     heats: tuple[float, ...] = (1.0, 4.0, 0.4, 2.0, 0.6, 8.0, 0.25)
     work: float = 2e4
     work_if_convex: float = 2.5e3
+    work_for_changeovers: float = 1e5
+    cold_for_changeovers: float = 0.03
     exploration: float = 0.5
 
     def suits(self, problem: Problem) -> bool:
@@ -115,8 +126,10 @@ class SequenceAnnealing(Method):
     def improve(self, state: State) -> Turns:
         problem = state.problem
         work = self.work_if_convex if delays_are_convex(problem) else self.work
+        if has_changeovers(problem):
+            work = self.work_for_changeovers
         wanted = max(work * len(problem) ** 2, _LEAST_WORK)
-        ties_are_common = problem.objective not in ("makespan", "completion")
+        ties_are_common = cost_shape(problem).ties
         for turn in count(state.thread):
             begin = 1 - min(1.0, state.work_left / wanted / _LEAST_AFFORDED) ** 0.25
             heat = self.heats[turn % len(self.heats)]
@@ -150,9 +163,12 @@ class SequenceAnnealing(Method):
         )
         state.spend(_START_WORK + simulation_work(problem))
 
+        typical = typical_time(start)
+        units = typical, delay_cost(start, typical)
+
         def walk(now: Slice) -> int:
             reweigh(menu, self.exploration)
-            return kernel(self._energy(start, rows, setting, now), now.work) + _MENU_WORK
+            return kernel(self._energy(start, rows, setting, units, now), now.work) + _MENU_WORK
 
         cooling = self._cooling(problem, setting)
         anneal(state, cooling, walk, best, lambda: _plan_of(rows, saved))
@@ -160,35 +176,40 @@ class SequenceAnnealing(Method):
     def _cooling(self, problem: Problem, setting: _Setting) -> Cooling:
         hot, cold = self.hot_for_maxima, self.cold_for_maxima
         if is_sum(problem.goal) and not setting.for_ties:
-            hot, cold = self.hot, self.cold
+            hot = self.hot
+            cold = self.cold_for_changeovers if has_changeovers(problem) else self.cold
         slice_work = min(WORK_SLICE, max(setting.work / _LEAST_SLICES, _LEAST_SLICE_WORK))
         return Cooling(
             hot * setting.heat, cold, setting.work, slice_work, setting.share, setting.begin
         )
 
-    def _energy(self, start: Schedule, rows: Rows, setting: _Setting, now: Slice) -> SequenceEnergy:
-        """The energy at this point of the cooling, in units of the temperature."""
+    def _energy(
+        self, start: Schedule, rows: Rows, setting: _Setting, units: tuple[float, float], now: Slice
+    ) -> SequenceEnergy:
+        """The energy at this point of the cooling. `units` are a typical time and its cost."""
         problem = start.problem
-        typical = start.total / len(problem) or start.makespan or 1.0
-        # What it costs if a typical late task ends later by a typical task's time.
-        cost = float(problem.weights.mean()) or 1.0
-        cost *= 1.0 if problem.objective == "late" else typical
+        typical, cost = units
         widest = self.widest * min(setting.heat, 1) ** 2
-        width = typical * geometric(widest, self.narrowest, now.progress)
-        per_time = 1 / (typical * now.temperature)
+        width = geometric(widest, self.narrowest, now.progress)
         lasts = rows.origin[: problem.machines] + rows.length
         alike = np.ones(problem.machines)
+        summed = is_sum(problem.goal)
+        least = -np.inf if summed and cost_shape(problem).negative else 0.0
         if setting.for_ties:
             rise = _LEAST_RISE * start.tolerance or TOLERANCE * cost
-            weight = _COST_OF_RISE / (rise if is_sum(problem.goal) else rise**2 / (2 * width))
             ends = np.where(rows.length > 0, rows.after.end[lasts], 0.0)
             return SequenceEnergy(
-                width, weight, start.value, per_time, water_level(ends, alike, width)
+                value_weight=_COST_OF_RISE / (rise if summed else rise**2),
+                value_level=start.value,
+                end_weight=1 / (2 * width * typical**2 * now.temperature),
+                end_level=water_level(ends, alike, width * typical),
+                least=least,
             )
-        if is_sum(problem.goal):
+        if summed:
             toll = _TOLL if setting.begin > _HASTE else 0.0
-            return SequenceEnergy(width, 1 / (cost * now.temperature), toll=toll)
-        return SequenceEnergy(width, per_time, water_level(rows.value[lasts], alike, width))
+            return SequenceEnergy(1 / (cost * now.temperature), toll=toll, least=least)
+        level = water_level(rows.value[lasts], alike, width * cost)
+        return SequenceEnergy(1 / (2 * width * cost**2 * now.temperature), level)
 
 
 def _plan_of(rows: Rows, saved: Saved) -> Plan:

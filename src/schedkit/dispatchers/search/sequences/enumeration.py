@@ -36,6 +36,8 @@ class _Tree(NamedTuple):
     tails: FloatArray
     copies: bool
     interchangeable: bool
+    # Whether no cost falls as its task ends later. If one may, only whole plans have a value.
+    regular: bool
 
 
 class _Cutoff(NamedTuple):
@@ -111,6 +113,7 @@ def _new_tree(problem: Problem, slots: int) -> _Tree:
         tails,
         problem.allows_copies,
         problem.interchangeable_machines,
+        bool(problem.criterion.regular),
     )
 
 
@@ -130,7 +133,7 @@ def _branch(
             rewind(partial, depth - 1)
             continue
         tree.tried[depth] = choice + 1
-        work = work + 8
+        work += 8
         task, machine = choice // model.machines, choice % model.machines
         placed = partial.newest_copy[task] >= 0
         if placed and (not _may_be_copied(model, tree, task) or runs_on(partial, task, machine)):
@@ -142,7 +145,7 @@ def _branch(
             continue
         put(model, partial, task, machine, start)
         unplaced = _unplaced_if_promising(model, partial, goal, tree, best, start)
-        work = work + 60 + 6 * tasks
+        work += 60 + 6 * tasks
         tree.tried[depth + 1] = 0 if unplaced > 0 else tasks * model.machines
         if unplaced == 0:
             return _FOUND, work
@@ -170,16 +173,19 @@ def _unplaced_if_promising(
     model: Model, partial: Partial, goal: Goal, tree: _Tree, best: _Cutoff, now: float
 ) -> int:
     """How many tasks are left, or -1 if no way to place them from now on can beat the best."""
+    unplaced = 0
+    for slot in partial.newest_copy:
+        unplaced += slot < 0
+    if unplaced and not tree.regular:
+        return unplaced
     value = empty_value(goal)
     makespan = latest_end(partial)
-    unplaced = 0
     work_left = 0.0
     for task in range(len(tree.times)):
         end = max(now, tree.heads[task]) + tree.times[task]
         slot = partial.newest_copy[task]
         if slot < 0:
-            unplaced = unplaced + 1
-            work_left = work_left + tree.times[task]
+            work_left += tree.times[task]
         # A copy that is still to come could end before those that are placed.
         end = end if slot < 0 or _may_be_copied(model, tree, task) else np.inf
         while slot >= 0:
@@ -187,6 +193,8 @@ def _unplaced_if_promising(
             slot = partial.older_copy[slot]
         value = with_task(goal, value, task, end)
         makespan = max(makespan, end + tree.tails[task])
+    if unplaced == 0 and value == -np.inf:  # No task counts.
+        value = 0.0
     room = 0.0
     for machine in range(model.machines):
         room += max(best.makespan - max(partial.free[machine], now), 0.0)

@@ -25,8 +25,9 @@ from schedkit.dispatchers.search.annealing import (
     new_incumbent,
 )
 from schedkit.dispatchers.search.method import Method, Turns
+from schedkit.dispatchers.search.probing import delay_cost, delays_are_convex, slope_at
 from schedkit.dispatchers.search.state import WORK_SLICE, State
-from schedkit.engine.goal import Goal, slope_of, with_task
+from schedkit.engine.goal import Goal, with_task
 from schedkit.engine.kernels import Kernel, inline
 from schedkit.engine.rng import randint
 from schedkit.support.arrays import FloatArray, IntArray, Plan, ints
@@ -75,7 +76,7 @@ class ListAnnealing(Method):
         most_jobs: Longer lists cannot afford an anneal.
     """
 
-    knows = Part.OBJECTIVE
+    knows = Part.OBJECTIVE | Part.OWN_OBJECTIVE
 
     hots: tuple[float, ...] = (0.3, 0.12, 1.0, 0.2, 0.5, 0.06)
     cold: float = 0.004
@@ -84,8 +85,8 @@ class ListAnnealing(Method):
     most_jobs: int = 400
 
     def suits(self, problem: Problem) -> bool:
-        summed = problem.objective in ("completion", "tardiness")
-        return summed and 1 < problem.machines < len(problem) <= self.most_jobs
+        sized = 1 < problem.machines < len(problem) <= self.most_jobs
+        return sized and problem.criterion.regular and delays_are_convex(problem)
 
     def improve(self, state: State) -> Turns:
         for turn in count(state.thread):
@@ -97,8 +98,8 @@ class ListAnnealing(Method):
     def _anneal(self, state: State, hot: float) -> None:
         problem = state.problem
         start = state.best
-        weight = float(problem.weights.mean())
-        unit = weight * float(problem.durations.mean()) or 1.0
+        typical = float(problem.durations.mean()) or 1.0
+        unit = delay_cost(start, typical)
         work = max(self.work * len(problem) ** 2, WORK_SLICE)
         slice_work = min(WORK_SLICE / 2, work / _LEAST_SLICES)
         cooling = Cooling(unit * hot, unit * self.cold, work, slice_work, _MOST_SHARE)
@@ -110,7 +111,7 @@ class ListAnnealing(Method):
             problem.durations,
             timed_list(start),
             timed_list(start),
-            Margins(self.margin * unit, _GAIN_BY_IMBALANCE * weight),
+            Margins(self.margin * unit, _GAIN_BY_IMBALANCE * unit / typical),
             best,
             saved,
             state.rng,
@@ -193,7 +194,7 @@ def _place_next(goal: Goal, times: FloatArray, listed: TimedList, position: int)
     last = listed.free.shape[1] - 1
     end = free[position, 0] + times[job]
     listed.value[position + 1] = with_task(goal, listed.value[position], job, end)
-    listed.slope[position + 1] = listed.slope[position] + slope_of(goal, job, end)
+    listed.slope[position + 1] = listed.slope[position] + slope_at(goal, job, end)
     # The first machine's new end is merged into the others', without a branch.
     for machine in range(last):
         free[position + 1, machine] = min(

@@ -10,11 +10,14 @@ import numpy as np
 
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
+from schedkit.dispatchers.search.graphs.moves import gains_by_batches
+from schedkit.dispatchers.search.probing import cost_shape
+from schedkit.engine.goal import is_sum
 from schedkit.support.arrays import FloatArray, IntArray, read_only
 
-# What moves: one task; up to three in a row; a run of one family; all that follows a task; or all
-# of a machine's tasks of one family.
-TASK, BLOCK, BATCH, TAIL, FAMILY = range(5)
+# What moves: one task; a few in a row, or many; a run of one family; all that follows a task; or
+# all of a machine's tasks of one family.
+TASK, BLOCK, LONG_BLOCK, BATCH, TAIL, FAMILY = range(6)
 # The partner: near on the same machine; at the same time on another; a task of similar duration;
 # one of the same family; any task; or the tasks that would even out two machines' ends.
 NEARBY, CONCURRENT, SIMILAR, RELATED, ANY, BALANCING = range(6)
@@ -51,11 +54,14 @@ def moves_for(problem: Problem) -> list[Move]:
     moves = [
         Move(piece, NEARBY, trade, AT_PARTNER) for piece in (TASK, BLOCK) for trade in (False, True)
     ]
-    families = len(problem.families) > 1 and bool(problem.parts & (Part.FAMILIES | Part.SETUPS))
+    families = gains_by_batches(problem)
+    if Part.EFFECT in problem.parts:  # Tasks may suit their neighbours, as under changeovers.
+        moves += [Move(LONG_BLOCK, NEARBY, trade, AT_PARTNER) for trade in (False, True)]
+        moves += [Move(piece, ANY, False, AT_PARTNER) for piece in (BLOCK, LONG_BLOCK)]
     if families:
         moves += [Move(BATCH, NEARBY, trade, AT_PARTNER) for trade in (False, True)]
         moves += [Move(piece, RELATED, False, AT_PARTNER) for piece in (TASK, BATCH)]
-    if problem.objective in ("lateness", "tardiness", "late"):
+    if cost_shape(problem).dated:
         moves += [Move(piece, ANY, True, WHEN_DUE) for piece in (TASK, BLOCK)]
     if problem.machines == 1:
         return moves
@@ -71,7 +77,7 @@ def moves_for(problem: Problem) -> list[Move]:
             moves += [Move(FAMILY, ANY, trade, landing) for landing in (BY_KEY, IN_FAMILY)]
     moves += [Move(TAIL, CONCURRENT, True, AT_PARTNER), Move(TASK, SIMILAR, True, AT_PARTNER)]
     moves += [Move(TASK, ANY, True, landing) for landing in (AT_ITS_TIME, BY_KEY)]
-    if problem.objective == "makespan":
+    if not is_sum(problem.goal) and not cost_shape(problem).dated:
         moves += [
             Move(piece, BALANCING, True, landing)
             for piece in (TASK, BLOCK)
@@ -83,15 +89,15 @@ def moves_for(problem: Problem) -> list[Move]:
 
 
 def guide_for(problem: Problem) -> Guide:
-    """The keys: shortest unit first; for completion Smith's ratio; or else the due date."""
+    """The keys: the due date if it counts; for other sums Smith's ratio; or shortest unit first."""
     scale = 1 / problem.quantities
     offset = np.zeros(len(problem))
-    if problem.objective == "completion":
-        scale = 1 / np.maximum(problem.weights, 1e-100)
-    elif problem.objective != "makespan":
-        # Among equal due dates, the shorter goes first.
-        scale = np.full(len(problem), 1e-9)
+    shape = cost_shape(problem)
+    if shape.dated:
+        scale = np.full(len(problem), 1e-9)  # Among equal due dates, the shorter goes first.
         offset = problem.dues.copy()
+    elif is_sum(problem.goal):
+        scale = 1 / np.maximum(shape.slopes, 1e-100)
     similar = np.argsort(problem.durations, kind="stable")
     related = np.lexsort((problem.durations, problem.family_indices))
     return Guide(

@@ -16,6 +16,7 @@ from schedkit.dispatchers.search.sequences.moves import (
     CONCURRENT,
     FAMILY,
     IN_FAMILY,
+    LONG_BLOCK,
     NEARBY,
     RELATED,
     SIMILAR,
@@ -42,6 +43,7 @@ from schedkit.support.arrays import IntArray
 # The most tasks of one family that move together, and the most in a block.
 _LARGEST_FAMILY = 64
 _LARGEST_BLOCK = 3
+_LARGEST_LONG_BLOCK = 13
 # How many places a concurrent partner may lie before the place that is at the same time.
 _CONCURRENT_REACH = 2
 # How far a related partner may lie from the task, among the tasks by family and duration.
@@ -177,6 +179,8 @@ def _piece(rows: Rows, guide: Guide, kind: int, machine: int, place: int, rng: I
         stop = end_of_row
     elif kind == BLOCK:
         stop = min(stop + randint(rng, _LARGEST_BLOCK), end_of_row)
+    elif kind == LONG_BLOCK:
+        stop = min(stop + randint(rng, _LARGEST_LONG_BLOCK), end_of_row)
     elif kind == BATCH and place < end_of_row:
         family = guide.family[tasks[place]]
         while first - 1 > rows.origin[machine] and guide.family[tasks[first - 1]] == family:

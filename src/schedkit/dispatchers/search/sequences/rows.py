@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from schedkit.core.parts import Part
+from schedkit.core.effect import Step
 from schedkit.core.problem import Problem
+from schedkit.dispatchers.search.probing import delays_are_convex, slope_at
+from schedkit.engine.callbacks import call
 from schedkit.engine.checkpoints import (
     Checkpoints,
     copy_checkpoint,
@@ -19,9 +21,9 @@ from schedkit.engine.checkpoints import (
     unlearn,
 )
 from schedkit.engine.clock import occupy, release_on
-from schedkit.engine.goal import Goal, empty_value, is_sum, slope_of, with_task
-from schedkit.engine.kernels import inline
-from schedkit.engine.model import Model, normal_time
+from schedkit.engine.goal import Goal, empty_value, is_sum, with_task
+from schedkit.engine.kernels import for_optional_part, inline
+from schedkit.engine.model import Extensions, Model, normal_time
 from schedkit.engine.partial import Partial
 from schedkit.support.arrays import FloatArray, IntArray, ints
 
@@ -69,12 +71,6 @@ class Change(NamedTuple):
     value: FloatArray
 
 
-def delays_are_convex(problem: Problem) -> bool:
-    """Whether a delay shifts all later tasks alike, and their cost is convex in it."""
-    plain = problem.within(Part.SPEEDS | Part.COST_TABLE | Part.OBJECTIVE)
-    return plain and problem.objective in ("completion", "tardiness")
-
-
 def new_rows(problem: Problem, partial: Partial, tasks: IntArray, machines: IntArray) -> Rows:
     """The rows of a plan whose slots are listed machine by machine. They are not timed yet."""
     count = np.bincount(machines, minlength=problem.machines)
@@ -99,7 +95,7 @@ def new_rows(problem: Problem, partial: Partial, tasks: IntArray, machines: IntA
         value=np.full(origin[-1], empty_value(problem.goal)),
         slope=np.zeros(origin[-1]),
         convex=delays_are_convex(problem),
-        equal_machines=problem.equal_machines,
+        equal_machines=problem.equal_machines and problem.effect is None,
     )
 
 
@@ -180,22 +176,42 @@ def least_value(model: Model, goal: Goal, rows: Rows, change: Change, side: int)
     """
     machine = change.machine[side]
     ends = rows.after.end
+    tasks = rows.after.task
     place = rows.origin[machine] + change.kept[side]
     end: float = ends[place]
     value: float = rows.value[place]
+    previous = tasks[place] if change.kept[side] else -1
     for segment in range(change.segments[side]):
         first, stop = change.first[side, segment], change.stop[side, segment]
         same_times = rows.equal_machines or rows.origin[machine] < first < rows.origin[machine + 1]
+        # The tasks from `shifted` on keep their times. Under an effect the first one does not.
+        shifted = stop
         if same_times and stop - first > 1:
-            shift = end - ends[first - 1]
-            slope = rows.slope[stop - 1] - rows.slope[first - 1]
-            value += rows.value[stop - 1] - rows.value[first - 1] + shift * slope
+            shifted = first if model.extensions is None else first + 1
+        for place in range(first, shifted):
+            time = normal_time(model, tasks[place], machine)
+            if model.extensions is not None:
+                time = _time_after(model.extensions, tasks[place], machine, previous, end, time)
+            end += time
+            value = with_task(goal, value, tasks[place], end)
+            previous = tasks[place]
+        if shifted < stop:
+            shift = end - ends[shifted - 1]
+            slope = rows.slope[stop - 1] - rows.slope[shifted - 1]
+            value += rows.value[stop - 1] - rows.value[shifted - 1] + shift * slope
             end = ends[stop - 1] + shift
-        else:
-            for place in range(first, stop):
-                end += normal_time(model, rows.after.task[place], machine)
-                value = with_task(goal, value, rows.after.task[place], end)
+            previous = tasks[stop - 1]
     return value
+
+
+@for_optional_part(0.0)
+def _time_after(
+    extensions: Extensions, task: int, machine: int, previous: int, start: float, normal: float
+) -> float:
+    """A task's time under an effect for which nothing else counts."""
+    position = 1 if previous < 0 else 2
+    step = Step(task, machine, previous, position, start, 0.0, normal, position - 1.0, normal, 0.0)
+    return call(extensions.effect, step) if extensions.effect else normal
 
 
 @inline
@@ -223,10 +239,11 @@ def time_side(
     for segment in range(change.segments[side]):
         first, stop = change.first[side, segment], change.stop[side, segment]
         unmoved = first == origin + kept + timed + 1 and stop == last + 1 and timed > 0
-        if rows.convex and unmoved and abs(end - after.end[first - 1]) <= 1e-13 * end:
+        fixed_times = rows.convex and model.extensions is None
+        if fixed_times and unmoved and abs(end - after.end[first - 1]) <= 1e-13 * end:
             # The rest of the row stays as it is, in place and in time.
             end = after.end[last]
-            value = value + rows.value[last] - rows.value[first - 1]
+            value += rows.value[last] - rows.value[first - 1]
             break
         for place in range(first, stop):
             task = after.task[place]
@@ -236,11 +253,11 @@ def time_side(
                     return False
             end = occupy(model, partial, task, machine, end)
             value = with_task(goal, value, task, end)
-            timed = timed + 1
+            timed += 1
             record(model, partial, after, trial + timed, task, machine)
             rows.value[trial + timed] = value
             if rows.convex:
-                slope = rows.slope[trial + timed] = slope + slope_of(goal, task, end)
+                slope = rows.slope[trial + timed] = slope + slope_at(goal, task, end)
     change.timed[side] = timed
     change.value[side] = value
     change.end[side] = end if change.length[side] else 0.0

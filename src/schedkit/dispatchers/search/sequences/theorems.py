@@ -9,13 +9,14 @@ from schedkit.core.problem import Problem
 from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.state import State
 from schedkit.engine.formulas import EXPONENTIAL
+from schedkit.engine.goal import COMPLETION, LATE, MAKESPAN
 from schedkit.support.arrays import FloatArray, plan_from, stable_order
 
 _ANY_MACHINES = Part.SPEEDS | Part.COST_TABLE
 
 
 def _unweighted_completion(problem: Problem) -> bool:
-    return problem.objective == "completion" and bool((problem.weights == problem.weights[0]).all())
+    return problem.goal.kind == COMPLETION and bool((problem.weights == problem.weights[0]).all())
 
 
 @attrs.frozen
@@ -37,7 +38,7 @@ class ShortestFirst(Method):
             falls = formula is not None and formula.parameter <= (formula.shape == EXPONENTIAL)
         else:
             falls = bool((np.diff(problem.factors) <= 0).all())
-        return falls and (problem.objective == "makespan" or _unweighted_completion(problem))
+        return falls and (problem.goal.kind == MAKESPAN or _unweighted_completion(problem))
 
     def improve(self, state: State) -> Turns:
         state.prove(state.consider([stable_order(state.problem.durations)]).value)
@@ -74,7 +75,7 @@ class PositionAssignment(Method):
         if len(problem) ** 2 * problem.machines > self.most_pairs or problem.within(Part.CLASSIC):
             return False
         if problem.learns:
-            summed = problem.objective == "makespan" or _unweighted_completion(problem)
+            summed = problem.goal.kind == MAKESPAN or _unweighted_completion(problem)
             tabulated = len(problem.curves_in_use.listed) * problem.curves_in_use.reaches.max()
             alone = problem.machines == 1 and len(problem.families) == 1
             return summed and alone and bool(tabulated <= 2 * self.most_pairs)
@@ -112,7 +113,7 @@ class OnTimeJobs(Method):
     most_cells: int = 30_000_000
 
     def suits(self, problem: Problem) -> bool:
-        if problem.objective != "late" or problem.machines > 1 or (problem.weights % 1).any():
+        if problem.goal.kind != LATE or problem.machines > 1 or (problem.weights % 1).any():
             return False
         return bool(len(problem) * (problem.weights.sum() + 2_000) <= self.most_cells)
 
@@ -149,7 +150,7 @@ def _costs(problem: Problem) -> FloatArray:
     costs = problem.duration_table[:, :, None] * np.ones(jobs)
     if problem.learns:
         costs[:, 0] *= _factors(problem)
-    if problem.objective == "completion":
+    if problem.goal.kind == COMPLETION:
         # A job delays itself and all that follow it.
         costs = costs * np.arange(jobs, 0, -1) + problem.available[:, None]
     return costs

@@ -2,10 +2,10 @@
 
 Its energy is a sum over the machines, so a move needs only the two that it changes:
 
-    energy = Σ  value_weight × cost(the machine's value) + end_weight × excess(its end)
+    energy = Σ  value_weight × cost(the machine's value) + end_weight × its end's excess²
 
 An objective that is a sum is its own cost. For one that is a maximum, the cost is the squared
-excess over a water level, divided by twice the width. Kernel rules apply.
+excess over a water level. Kernel rules apply.
 """
 
 from typing import NamedTuple
@@ -54,13 +54,14 @@ _MEMORY = 0.9
 class SequenceEnergy(NamedTuple):
     """The terms of the energy, whose weights are divided by the temperature."""
 
-    width: float
     value_weight: float
     value_level: float = 0.0
     end_weight: float = 0.0
     end_level: float = 0.0
     # What a move must gain for being made at all.
     toll: float = 0.0
+    # The least energy that a machine can have.
+    least: float = 0.0
 
 
 class Menu(NamedTuple):
@@ -151,16 +152,18 @@ def _judge(
     rng: IntArray,
 ) -> tuple[float, int]:
     """The change's delta, or infinity if it is refused, and the work of finding that out."""
+    if sides == 0:
+        return np.inf, 0
     delta = 0.0
     for side in range(sides):
         last = last_place(rows, change.machine[side])
         end = rows.after.end[last] if rows.length[change.machine[side]] else 0.0
         delta -= _energy(goal, energy, rows.value[last], end)
-    least_delta = delta
+    least_delta = delta if rows.convex else delta + energy.least
     if rows.convex:
         for side in range(sides):
             least_delta += energy.value_weight * least_value(model, goal, rows, change, side)
-    if sides == 0 or least_delta > OUT_OF_REACH:
+    if least_delta > OUT_OF_REACH:
         return np.inf, 0
     threshold = metropolis_threshold(rng) - energy.toll
     if least_delta >= threshold:
@@ -174,7 +177,8 @@ def _judge(
             work += _SIDE_WORK + _TASK_WORK * change.timed[side]
         else:
             work += _SIDE_WORK + _EXTENDED_TASK_WORK * change.timed[side] + change.kept[side]
-        if delta >= threshold:  # No energy is negative, so the other side cannot make up for it.
+        to_come = energy.least if side + 1 < sides else 0.0
+        if delta + to_come >= threshold:
             return np.inf, work
     return delta, work
 
@@ -182,10 +186,10 @@ def _judge(
 @inline
 def _energy(goal: Goal, energy: SequenceEnergy, value: float, end: float) -> float:
     if not is_sum(goal):
-        value = squared_excess(value, energy.value_level) / (2 * energy.width)
+        value = squared_excess(value, energy.value_level)
     total = energy.value_weight * value
     if energy.end_weight:
-        total += energy.end_weight * squared_excess(end, energy.end_level) / (2 * energy.width)
+        total += energy.end_weight * squared_excess(end, energy.end_level)
     return total
 
 
@@ -197,7 +201,7 @@ def _save_if_best(goal: Goal, rows: Rows, best: Incumbent, saved: Saved) -> int:
     for machine in range(len(rows.length)):
         if rows.length[machine]:
             last = last_place(rows, machine)
-            value = value + rows.value[last] if is_sum(goal) else max(value, rows.value[last])
+            value += rows.value[last] if is_sum(goal) else max(value, rows.value[last])
             makespan = max(makespan, rows.after.end[last])
     work = 3 * len(rows.length)
     if improves(best, value, makespan):
