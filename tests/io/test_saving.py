@@ -8,9 +8,10 @@ import pytest
 
 import naive
 import naive_model
+import odd_models
 import schedkit as sk
 from samples import EVERYTHING, any_plan
-from schedkit.io.formats import problem_json
+from schedkit.io.formats import json_writer
 from schedkit.support import files
 
 
@@ -110,7 +111,7 @@ def test_a_file_that_could_not_be_read_is_not_written(write, monkeypatch, name):
 
 def test_a_file_that_is_far_too_large_is_refused_from_a_sample(write, monkeypatch):
     monkeypatch.setattr(files, "MAX_FILE_BYTES", 10**6)
-    monkeypatch.setattr(problem_json, "_head", None)
+    monkeypatch.setattr(json_writer, "_head", None)
     with pytest.raises(sk.InputError, match="can read again"):
         sk.save(sk.read("uniform:tasks=300000", 2), "p.json")
 
@@ -179,7 +180,6 @@ def test_tasks_that_save_different_keys_are_not_mixed(write):
     [
         (({"curve": "x"}, [{}]), "'curve' is the format's own"),
         (({}, [{"due": 1}]), "'due' is the format's own"),
-        (({}, [{"tags": {"x"}}]), "TypeError"),
         (({}, []), "shorter"),
     ],
 )
@@ -189,3 +189,81 @@ def test_faulty_saved_keys_are_blamed(write, keys, message):
 
     with pytest.raises(sk.RunError, match=f"Faulty.saved_keys .*{message}"):
         sk.save(sk.Problem.from_tasks([Faulty("a", 1)], machines=1), "p.json")
+
+
+def test_a_saved_key_that_is_not_json_is_refused(write):
+    with pytest.raises(sk.InputError, match="JSON cannot hold"):
+        sk.save(sk.Problem.from_tasks([Coat("a", 1, {"red"})], machines=1), "p.json")
+
+
+@attrs.frozen(eq=False)
+class Surcharge(sk.Effect):
+    extra: sk.FloatArray = attrs.field(factory=lambda: np.zeros(0))
+
+    def prepare(self, problem):
+        return self if self.extra.size else Surcharge(np.array(problem.cells["paint"], float))
+
+    def time(self, step):
+        return step.time + self.extra[step.task]
+
+
+class ForgetfulSurcharge(Surcharge):
+    def prepare(self, problem):
+        cells = problem.cells or {"paint": [0] * len(problem)}
+        return ForgetfulSurcharge(np.array(cells["paint"], float))
+
+
+class OddModels:
+    @sk.hookimpl
+    def schedkit_effects(self):
+        kinds = [*map(type, odd_models.EFFECTS), Surcharge, ForgetfulSurcharge]
+        return {f"odd-{kind.__name__}": kind for kind in kinds}
+
+    @sk.hookimpl
+    def schedkit_objectives(self):
+        return {f"odd-{kind.__name__}": kind for kind in map(type, odd_models.OBJECTIVES)}
+
+
+def test_effects_and_objectives_survive_saving(write):
+    registry = sk.Registry([OddModels()])
+    for seed in range(40):
+        problem = odd_models.odd_mix(seed)
+        sk.save(problem, "p.json", registry=registry)
+        assert json.loads(Path("p.json").read_text())["version"] == 3
+        again = sk.read("p.json", registry=registry)
+        first, second = (sk.simulate(each, any_plan(problem)) for each in (problem, again))
+        assert (first.slots, first.value) == (second.slots, second.value)
+
+
+def test_breaks_need_version_3(write):
+    crew = [sk.Machine(breaks=[(8, 16)])]
+    sk.save(sk.Problem.from_durations([10], machines=crew), "p.json")
+    saved = json.loads(Path("p.json").read_text())
+    assert (saved["version"], saved["machines"][0]["breaks"]) == (3, [[8, 16]])
+    assert sk.simulate(sk.read("p.json"), [[0]]).makespan == 18
+
+
+@pytest.mark.parametrize(
+    "new", [{"effect": odd_models.Hurry()}, {"objective": odd_models.Waves()}], ids=min
+)
+def test_an_unregistered_plugin_is_refused_and_so_is_dot(write, new):
+    problem = sk.Problem.from_durations([1, 2], machines=2, **new)
+    with pytest.raises(sk.InputError, match=f"not registered.*schedkit_{min(new)}s"):
+        sk.save(problem, "p.json")
+    with pytest.raises(sk.InputError, match="DOT cannot hold"):
+        sk.save(problem, "p.dot")
+
+
+def test_what_an_effect_takes_from_cells_is_saved_or_refused(write):
+    registry = sk.Registry([OddModels()])
+    problem = sk.read(write("t.csv", "id,duration,paint\na,1,10\nb,2,20\n"), 1)
+    sk.save(problem.replace(effect=Surcharge()), "p.json", registry=registry)
+    assert sk.simulate(sk.read("p.json", registry=registry), [[0, 1]]).makespan == 33
+    with pytest.raises(sk.InputError, match="pass it as --effect"):
+        sk.save(problem.replace(effect=ForgetfulSurcharge()), "p.json", registry=registry)
+
+
+@pytest.mark.parametrize("key", ["effect", "objective"])
+def test_a_stored_spec_cannot_name_another_file(write, key):
+    with pytest.raises(sk.InputError, match=f"{key} cannot name another file"):
+        sk.read(write("p.json", json.dumps({"tasks": [], key: "any:file=other.csv"})), 1)

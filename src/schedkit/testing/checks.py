@@ -46,7 +46,7 @@ class Finding:
         message = self.message.removeprefix(f"{self.subject}: ")
         lines = [f"{self.subject}, on {self.case}: {message}"]
         if self.problem is not None:
-            lines.append("  problem: " + " ".join(dumps(self.problem).split()))
+            lines.append("  problem: " + " ".join(dumps(self.problem, only_shown=True).split()))
         return "\n".join(lines + ["  " + line for line in self.trace.splitlines()])
 
 

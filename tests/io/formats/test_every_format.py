@@ -38,7 +38,7 @@ def test_machine_counts(write):
     ("text", "message"),
     [
         ('{"tasks": [], "latency": 1}', "unknown key 'latency'"),
-        ('{"format": "schedkit", "version": 3}', "version 3"),
+        ('{"format": "schedkit", "version": 4}', "version 4"),
         ('{"tasks": [], "curve": "measured:file=secret"}', "cannot name another file"),
         ('{"a": 1, "a": 2}', "'a' is repeated"),
         ('{"a": true}', "task 'a'"),

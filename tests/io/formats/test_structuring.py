@@ -35,9 +35,11 @@ def test_numbers_and_names_may_be_written_as_each_other():
         (["name", "size"], "parts[1] must be an object, not ['name', 'size']"),
     ],
 )
-def test_an_error_gives_the_path_of_the_bad_value(part, message):
+@pytest.mark.parametrize("others", [0, 50])
+def test_an_error_gives_the_path_of_the_bad_value(part, message, others):
+    good = {"name": "a", "size": 1}
     with pytest.raises(sk.InputError) as raised:
-        structure([{"name": "a", "size": 1}, part], list[Part], "parts")
+        structure([good, part, *[good] * others], list[Part], "parts")
     assert str(raised.value) == message
 
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from schedkit.core.problem import Problem
 from schedkit.core.reader import Reader
+from schedkit.io.formats.json_writer import beyond_version_1
 from schedkit.io.formats.parsing import parse_amount
-from schedkit.io.formats.problem_json import beyond_version_1
 from schedkit.io.source import Source
 from schedkit.support.errors import InputError, excerpt, import_extra
 

@@ -1,36 +1,28 @@
-"""schedkit's own format, which holds any problem."""
+"""Reading schedkit's own format, which holds any problem."""
 
-import json
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from typing import Any, ClassVar, NotRequired, Required, TypeAlias, TypedDict, final, get_type_hints
+from typing import Any, ClassVar, NotRequired, Required, TypedDict, final, get_type_hints
 
 import attrs
-import numpy as np
 
 from schedkit.core.learning import Learning
 from schedkit.core.learning_curve import LearningCurve
 from schedkit.core.machine import Machine
+from schedkit.core.objective import named_objective
 from schedkit.core.problem import Problem
 from schedkit.core.reader import Reader
+from schedkit.core.specs import split_spec
 from schedkit.core.task import Task
-from schedkit.engine.details import AMOUNTS, Labels
+from schedkit.engine.details import AMOUNTS
 from schedkit.io.formats.structuring import structure
 from schedkit.io.source import Source
-from schedkit.support.arrays import FloatArray
-from schedkit.support.errors import InputError, excerpt, plugin_errors
-from schedkit.support.files import check_readable_size
+from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import MAX_MACHINES, check_limit
 
-SpecOf: TypeAlias = Callable[[LearningCurve], str]
-
-_VERSIONS = ("1", "2")
-# The size of a large file is estimated from a sample, a little low so that none is refused wrongly.
-_LARGE_FILE_RECORDS = 200_000
-_SAMPLE_RECORDS = 2000
-_ESTIMATE_MARGIN = 0.995
+_VERSIONS = ("1", "2", "3")
 
 
 def _object_of(kind: type, **replaced: Any) -> Any:
@@ -39,7 +31,7 @@ def _object_of(kind: type, **replaced: Any) -> Any:
     return final(TypedDict(kind.__name__, fields, total=False))  # type: ignore[operator]
 
 
-_Machine: Any = _object_of(Machine, curve=str)
+_Machine: Any = _object_of(Machine, curve=str, breaks=list[list[float]])
 _Learning: Any = _object_of(Learning)
 _Ends = TypedDict("_Ends", {"from": str, "to": str})
 
@@ -71,6 +63,7 @@ class _Document(TypedDict, total=False):
     version: Any
     name: Any
     objective: str | None
+    effect: str | None
     learning: _Learning | None
     machines: int | list[_Machine] | None
     speeds: list[float] | None
@@ -79,6 +72,10 @@ class _Document(TypedDict, total=False):
     duplicate: bool
     tasks: Required[list[_Task]]
     edges: list[_Edge]
+
+
+FILE_KEYS = frozenset(_Document.__annotations__)
+TASK_KEYS = frozenset(_Task.__annotations__)
 
 
 @attrs.frozen
@@ -119,8 +116,9 @@ class SavedTaskReader(Reader):
         """
 
     def recognises(self, source: Source) -> bool:
-        match source.json:
-            case {"tasks": [dict(first), *_]} as document:
+        document: Any = source.json
+        match document:
+            case {"tasks": [dict(first), *_]}:
                 return (
                     set(self.file_keys) <= document.keys() and set(self.task_keys) <= first.keys()
                 )
@@ -171,12 +169,24 @@ def problem_from(document: dict[str, Any], source: Source) -> Problem:
     keywords["curve"] = make_curve(keywords.get("curve", "none"))
     keywords["learning"] = Learning(**_not_null(keywords.get("learning") or {}))
     keywords["bandwidth"] = _with_infinities(keywords.get("bandwidth", 1.0))
+    if (effect := keywords.get("effect")) is not None:
+        keywords["effect"] = source.registry.effect(_self_contained(effect, "effect"))
+    if (objective := keywords.get("objective")) is not None:
+        spec = _self_contained(objective, "objective")
+        keywords["objective"] = named_objective(spec, source.registry)
     machines = keywords.get("machines")
     if isinstance(machines, list):
         keywords["machines"] = [_machine(own, at, make_curve) for at, own in enumerate(machines)]
     elif not keywords.get("speeds") and list not in map(type, keywords["durations"]):
         keywords["machines"] = source.machine_count(machines)
     return Problem.from_durations(**keywords)
+
+
+def _self_contained(spec: str, key: str) -> str:
+    """Opening a problem must not open any other file."""
+    if "file" in split_spec(spec)[1]:
+        raise InputError(f"a problem's {key} cannot name another file; pass it as --{key}")
+    return spec
 
 
 def _columns(tasks: list[Any], make_curve: Callable[[str], LearningCurve]) -> dict[str, Any]:
@@ -196,7 +206,7 @@ def _columns(tasks: list[Any], make_curve: Callable[[str], LearningCurve]) -> di
 
 
 def _machine(entry: Any, index: int, make_curve: Callable[[str], LearningCurve]) -> Machine:
-    fields = {"name": str(index)} | _not_null(entry)
+    fields: dict[str, Any] = {"name": str(index)} | _not_null(entry)
     try:
         if "curve" in fields:
             fields["curve"] = make_curve(fields["curve"])
@@ -213,139 +223,3 @@ def _with_infinities(value: Any) -> Any:
     if isinstance(value, list):
         return [_with_infinities(entry) for entry in value]
     return math.inf if value is None else value
-
-
-def to_json(problem: Problem, spec_of: SpecOf, state_machines: bool = True) -> str:
-    """One machine, task or edge a line, so that the file can be read and edited.
-
-    The version is the oldest that holds the problem. `spec_of` gives the spec of each curve.
-    """
-    if (records := len(problem) + len(problem.graph)) > _LARGE_FILE_RECORDS:
-        step = records // _SAMPLE_RECORDS
-        sample = _lines(_tasks(problem, spec_of, step)) + _lines(_edges(problem, step))
-        check_readable_size(int(_ESTIMATE_MARGIN * step * len(sample)))
-    head = _head(problem, spec_of, state_machines)
-    tasks = _tasks(problem, spec_of)
-    if problem.tasks:
-        _add_saved_keys(problem.tasks, head, tasks)
-    parts = {key: json.dumps(value, default=float) for key, value in head.items()}
-    if problem.crew is not None:
-        parts["machines"] = _lines([_stated(machine, spec_of) for machine in problem.crew])
-    parts["tasks"] = _lines(tasks)
-    parts["edges"] = _lines(_edges(problem))
-    members = (f"  {json.dumps(key)}: {text}" for key, text in parts.items())
-    return "{\n" + ",\n".join(members) + "\n}\n"
-
-
-def beyond_version_1(problem: Problem) -> dict[str, int]:
-    """What the problem states that version 1 has no place for, each with the version that has."""
-    details = problem.details
-    has_table = problem.times.ndim == 2
-    additions = [
-        (2, "a list of machines", problem.crew is not None),
-        (2, "families", details.families is not None),
-        (2, "tasks' own curves", details.curves is not None),
-        *[(2, f"tasks' {AMOUNTS[name].field} values", True) for name in details.amounts],
-        (2, "the way of learning", problem.learning != Learning()),
-        (2, f"the objective {problem.objective}", problem.objective != "makespan"),
-        (2, "machines that cannot take a task", has_table and np.isinf(problem.times).any()),
-        (2, "speeds beside a table of times", has_table and problem.speeds is not None),
-    ]
-    return {words: version for version, words, used in additions if used}
-
-
-def _head(problem: Problem, spec_of: SpecOf, state_machines: bool) -> dict[str, Any]:
-    version = max(beyond_version_1(problem).values(), default=1)
-    head: dict[str, Any] = {"format": "schedkit", "version": version}
-    if version > 1:
-        head["objective"] = problem.objective
-    if learning := _stated(problem.learning, spec_of):
-        head["learning"] = learning
-    if state_machines:
-        head["machines"] = problem.machines
-    if problem.speeds is not None and problem.crew is None:
-        head["speeds"] = problem.speeds.tolist()
-    head["bandwidth"] = _with_nulls(np.asarray(problem.bandwidth))
-    return head | {"curve": spec_of(problem.curve), "duplicate": problem.duplicate}
-
-
-def _add_saved_keys(
-    tasks: Sequence[Task], head: dict[str, Any], records: list[dict[str, Any]]
-) -> None:
-    methods = {kind.saved_keys for kind in set(map(type, tasks))}
-    if methods == {Task.saved_keys}:
-        return
-    if len(methods) > 1:
-        raise InputError("a problem file cannot mix types of task that save different keys")
-    with plugin_errors(f"{type(tasks[0]).__name__}.saved_keys"):
-        shared, own = tasks[0].saved_keys(tasks)
-        taken = shared.keys() & _Document.__annotations__.keys()
-        taken |= set().union(*own) & _Task.__annotations__.keys()
-        if taken:
-            raise ValueError(f"the key {min(taken)!r} is the format's own")
-        json.dumps([shared, own], default=float)  # So that a value that is not JSON is blamed here.
-        head |= shared
-        for record, keys in zip(records, own, strict=True):
-            record |= keys
-
-
-def _stated(instance: attrs.AttrsInstance, spec_of: SpecOf) -> dict[str, Any]:
-    """The fields that differ from their defaults."""
-    return {
-        field.name: spec_of(value) if isinstance(value, LearningCurve) else value
-        for field in attrs.fields(type(instance))
-        if (value := getattr(instance, field.name)) != field.default
-    }
-
-
-def _tasks(problem: Problem, spec_of: SpecOf, step: int = 1) -> list[dict[str, Any]]:
-    def labels(column: Labels, text_of: Callable[[Any], str]) -> list[str | None]:
-        texts = [None if value is None else text_of(value) for value in column.values]
-        return [texts[index] for index in column.indices[::step].tolist()]
-
-    details = problem.details
-    optional: dict[str, list[Any]] = {}
-    if problem.features is not None:
-        optional["features"] = problem.features[::step].tolist()
-    if details.families is not None:
-        optional["family"] = labels(details.families, str)
-    for name, amount in AMOUNTS.items():
-        if name in details.amounts:
-            column = details.amounts[name][::step]
-            numbers = (column.astype(int) if name == "quantities" else column).tolist()
-            optional[amount.field] = [None if own == amount.default else own for own in numbers]
-    if details.curves is not None:
-        optional["curve"] = labels(details.curves, spec_of)
-    pairs = zip(problem.ids[::step], _with_nulls(problem.times[::step]), strict=True)
-    tasks = [{"id": id, "duration": time} for id, time in pairs]
-    for key, cells in optional.items():
-        for task, cell in zip(tasks, cells, strict=True):
-            if cell is not None:
-                task[key] = cell
-    return tasks
-
-
-def _edges(problem: Problem, step: int = 1) -> list[dict[str, Any]]:
-    later = problem.graph.successors
-    ids = list(problem.ids) if step == 1 else problem.ids
-    columns = (column[::step].tolist() for column in (later.owners(), later.task, later.data))
-    return [
-        {"from": ids[one], "to": ids[other], "data": data}
-        for one, other, data in zip(*columns, strict=True)
-    ]
-
-
-def _with_nulls(numbers: FloatArray) -> Any:
-    """JSON has no infinity, so null stands for it."""
-    if (infinite := numbers == math.inf).any():
-        return np.where(infinite, np.array(None), numbers.astype(object)).tolist()
-    return numbers.tolist()
-
-
-def _lines(records: list[dict[str, Any]]) -> str:
-    if not records:
-        return "[\n  ]"
-    # A quote inside a string is escaped, so this can only match between records.
-    opening = "{" + json.dumps(next(iter(records[0])))
-    listed = json.dumps(records, default=float)[1:-1]
-    return "[\n    " + listed.replace(f"}}, {opening}", f"}},\n    {opening}") + "\n  ]"

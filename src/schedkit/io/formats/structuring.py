@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _Hook: TypeAlias = Callable[[Any, Any], Any]
 _field_types = cache(get_type_hints)
+_FEW_OBJECTS = 8  # Up to this many are structured sooner than their columns are checked.
 
 
 def structure(value: object, kind: type[T], name: str) -> T:
@@ -141,7 +142,9 @@ def _list_hook(kind: Any) -> _Hook:
     def hook(value: Any, _: object) -> list[Any]:
         if not isinstance(value, list):
             raise _wrong(value, "a list")
-        if plain.issuperset(map(type, value)) or (of_objects and _are_plain(value, entry_kind)):
+        if plain.issuperset(map(type, value)):
+            return value
+        if of_objects and len(value) > _FEW_OBJECTS and _are_plain(value, entry_kind):
             return value
         entries = []
         for index, entry in enumerate(value):
