@@ -6,6 +6,7 @@ import math
 import statistics
 
 import naive
+import naive_model
 
 
 class Board:
@@ -32,6 +33,14 @@ class Board:
     def free(self, machine):
         row = self.plan[machine]
         return self.ends[row[-1], machine] if row else self.available[machine]
+
+    def at_work(self, machine, time):
+        return time
+
+    def free_since(self, machine, now=0):
+        """When the machine fell free or, if it is in a break, when it will."""
+        back = self.at_work(machine, max(self.free(machine), now))
+        return back if back > now else self.free(machine)
 
     def arrival(self, task, machine):
         return max(self.facts.ready(task, machine, self.ends), self.releases[task])
@@ -67,7 +76,7 @@ class Board:
 
     def idlest(self, task):
         def soon(task, machine):
-            start = max(self.free(machine), self.releases[task])
+            start = self.at_work(machine, max(self.free(machine), self.releases[task]))
             return start + (not self.equal) * self.times[task][machine]
 
         return self.best(soon, task)
@@ -150,15 +159,46 @@ class Board:
             queue.extend([later for later in self.ready() if later not in queue])
 
 
+class WholeModelBoard(Board):
+    """A board for breaks and effects, timed by `naive_model`. Links must have a bandwidth of 1."""
+
+    def __init__(self, problem):
+        super().__init__(problem)
+        self.problem = problem
+        self.histories = [[] for _ in self.machines]
+
+    def at_work(self, machine, time):
+        for begin, until in self.problem.crew[machine].breaks:
+            if begin <= time < until:
+                time = until
+        return time
+
+    def slot(self, task, machine):
+        ends = {done: (at, end) for (done, at), end in self.ends.items()}
+        slot = naive_model.next_slot(self.problem, task, machine, self.histories[machine], ends)
+        return slot or (math.inf, math.inf)
+
+    def start(self, task, machine, insert=False):
+        return self.at_work(machine, super().start(task, machine))
+
+    def time(self, task, machine):
+        return self.slot(task, machine)[1] - self.start(task, machine)
+
+    def put(self, task, machine, insert=False):
+        _, *left = self.slot(task, machine)
+        super().put(task, machine)
+        self.histories[machine].append((self.problem.tasks[task], *left))
+
+
 def list_rule(board, priority):
     """`priority(task, now, arrived)` is asked whenever a machine is free and tasks have arrived."""
     now = 0
     while ready := board.ready():
         arrivals = {task: board.arrival(task, board.sender(task) or 0) for task in ready}
-        chances = [(max(arrivals[t], board.free(m)), m) for t in ready for m in board.able(t)]
-        now = max(now, min(chances)[0])
+        pairs = [(task, m) for task in ready for m in board.able(task)]
+        now = min(board.at_work(m, max(arrivals[task], board.free(m), now)) for task, m in pairs)
         arrived = [task for task in ready if arrivals[task] <= now]
-        asking = min((board.free(m), m) for task in arrived for m in board.able(task))[1]
+        asking = min((board.free_since(m, now), m) for task, m in pairs if task in arrived)[1]
         offered = [task for task in arrived if asking in board.able(task)]
         task = max(offered, key=lambda task: priority(task, now, arrived))
         board.put(task, board.best(board.soon, task))
@@ -237,7 +277,7 @@ def met(board):
 
 def olb(board):
     for task in board.first_come():
-        board.put(task, min(board.able(task), key=board.free))
+        board.put(task, min(board.able(task), key=board.free_since))
 
 
 def etf(board):
@@ -351,7 +391,7 @@ ORACLES = {
 }
 
 
-def plan_of(oracle, problem):
-    board = Board(problem)
+def plan_of(oracle, problem, kind=Board):
+    board = kind(problem)
     oracle(board)
     return board.plan

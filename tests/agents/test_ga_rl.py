@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import naive_heuristics as papers
+import odd_models
 import schedkit as sk
 from interpreting import interpreted  # noqa: F401
 from schedkit.agents.ga_rl import block_learning, genetic
@@ -98,7 +99,7 @@ def test_a_child_inherits_the_blocks_that_it_shares_with_its_parent():
 @pytest.mark.parametrize("mutation", [0, 1])
 def test_children_come_from_one_crossing_point_and_at_most_one_flip(mutation):
     planner = sk.GaRl(population=200, mutation=mutation).start(sk.Context())
-    parents = [genetic._Individual(0, bytes([gene] * 8 + [1]), None, None) for gene in (0, 1)]
+    parents = [genetic._Individual(0, bytes([gene] * 8 + [1]), None, None, None) for gene in (0, 1)]
     crossings = {
         bytes([a] * point + [b] * (8 - point) + [1])
         for a, b, point in itertools.product((0, 1), (0, 1), range(9))
@@ -114,3 +115,15 @@ def test_the_best_survive_so_no_generation_is_worse():
     schedule = sk.solve(problem, "ga-rl:population=4,generations=8,episodes=2")
     assert list(schedule.history) == sorted(schedule.history, reverse=True)
     assert schedule.makespan == schedule.history[-1] < schedule.history[0]
+
+
+@pytest.mark.parametrize(
+    ("objective", "best"), [("completion", 10), ("lateness", 0), (odd_models.LongestFlow(), 9)]
+)
+def test_it_aims_at_the_problems_own_objective(objective, best):
+    # By rank the longest task comes first, and every order has the same makespan.
+    weights = [1, 3, 6] if isinstance(objective, sk.Objective) else None
+    problem = sk.Problem.from_durations(
+        [3, 2, 1], machines=1, dues=[6, 3, 1], weights=weights, objective=objective
+    )
+    assert sk.solve(problem, "ga-rl:population=8,generations=3").value == best

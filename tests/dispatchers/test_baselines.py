@@ -4,10 +4,13 @@ import functools
 import itertools
 import random
 
+import attrs
 import numpy as np
 import pytest
 
 import naive_heuristics as papers
+import naive_model
+import odd_models
 import schedkit as sk
 from interpreting import interpreted  # noqa: F401
 from schedkit.dispatchers.graphs import best_pairs, dsh, list_loop, placement
@@ -72,6 +75,45 @@ def wider_problem(seed):
 def test_the_paper_carries_over_to_the_wider_model(name):
     for problem in map(wider_problem, range(100)):
         assert sk.solve(problem, name).plan == papers.plan_of(papers.ORACLES[name], problem)
+
+
+def with_task_objects(problem):
+    """The same as `naive_model` needs it, with a bandwidth of 1."""
+    tasks = [
+        sk.Task(
+            id,
+            problem.times[at].tolist(),
+            family=problem.families[problem.family_indices[at]],
+            setup=problem.setups[at],
+            release=problem.releases[at],
+        )
+        for at, id in enumerate(problem.ids)
+    ]
+    return sk.Problem.from_tasks(tasks, machines=problem.crew, edges=problem.edges)
+
+
+@attrs.frozen
+class Rush(sk.Effect):
+    """It depends on the start, the idle time and the state, and its sums are exact."""
+
+    def time(self, step):
+        return step.time * (0.25 if step.start > 12 else 2.0) + step.state
+
+    def next_state(self, step):
+        return 0.0 if step.idle > 1 else step.state + 1
+
+
+@pytest.mark.parametrize("name", papers.ORACLES)
+def test_the_paper_carries_over_to_breaks_and_effects(name):
+    for seed in range(45):
+        problem = with_task_objects(wider_problem(seed))
+        if seed % 3:
+            problem = problem.replace(effect=Rush() if seed % 2 else odd_models.Changeovers())
+        if seed % 3 < 2:
+            problem = naive_model.with_breaks(problem, seed)
+        if not problem.fixed_times:
+            expected = papers.plan_of(papers.ORACLES[name], problem, papers.WholeModelBoard)
+            assert sk.solve(problem, name).plan == expected, seed
 
 
 def test_one_pass_over_the_edges_finds_the_arrivals_of_the_general_clock():

@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 
 import naive_model
+import odd_models
 import schedkit as sk
 from interpreting import interpreted  # noqa: F401
 from schedkit.dispatchers.rules import batch
 from schedkit.dispatchers.rules.batch_filling import Style, best_filling
 from schedkit.dispatchers.rules.family_costs import estimate_families
 from schedkit.dispatchers.rules.list_scheduling import list_schedule
+from schedkit.dispatchers.rules.moore import late_tasks_last
 
 make = sk.Problem.from_durations
 
@@ -124,3 +126,40 @@ def test_the_short_cuts_for_large_problems_still_keep_families_together(limit, m
     for release in 0, 0.2:
         problem = sk.read(f"uniform:tasks=80,families=8,setup=2,release={release}", 4)
         assert sk.solve(problem, "batch").makespan < 0.7 * sk.solve(problem, "lpt").makespan
+
+
+@pytest.mark.parametrize(
+    ("objective", "share"),
+    [("lateness", 0.9), ("tardiness", 0.9), ("late", 0.6), ("completion", 0.98)],
+)
+def test_windows_beat_fixed_set_up_penalties_on_a_long_list(objective, share, monkeypatch):
+    problem = sk.read("uniform:tasks=500,families=6,setup=1,due=0.5", 2, seed=1)
+    problem = problem.replace(objective=objective)
+    windowed = sk.solve(problem, "batch").value
+    monkeypatch.setattr(batch, "_LONG", len(problem) + 1)
+    assert windowed < share * sk.solve(problem, "batch").value
+
+
+@pytest.mark.filterwarnings("error")
+def test_windows_give_a_valid_plan_under_any_mix(monkeypatch):
+    monkeypatch.setattr(batch, "_LONG", 1)
+    for seed in range(40):
+        mix = (
+            naive_model.random_mix(seed, 8, objective=None)
+            if seed % 2
+            else odd_models.odd_mix(seed)
+        )
+        problem = naive_model.with_breaks(mix, seed)
+        assert len(naive_model.slots_of(problem, sk.solve(problem, "batch").plan)) == len(problem)
+
+
+def test_a_task_that_would_be_late_makes_way_for_the_others():
+    problem = make([5, 2, 2], machines=1, dues=[4, 3, 5])
+    assert late_tasks_last(sk.simulate(problem, [[0, 1, 2]]))[0].tolist() == [1, 2, 0]
+
+
+def test_a_plugins_objective_gets_its_rules_and_batches():
+    problem = sk.read("uniform:tasks=60,families=7,setup=1,weight=5,due=0.2", 4)
+    problem = problem.replace(objective=odd_models.LongestFlow())
+    others = min(sk.solve(problem, name).value for name in problem.criterion.rules)
+    assert sk.solve(problem, "batch").value < others

@@ -10,6 +10,7 @@ import pytest
 
 import naive_heuristics as papers
 import naive_model
+import odd_models
 import schedkit as sk
 from interpreting import interpreted, run_kernels  # noqa: F401
 from samples import HEURISTICS
@@ -178,6 +179,28 @@ def test_every_dispatcher_gives_a_valid_plan_under_any_mix(name):
             assert sk.solve(problem.replace(duplicate=True), name).makespan < math.inf
     for empty in make([], machines=2), make([], machines=[sk.Machine("a", available=3)]):
         assert sk.solve(empty, name).makespan == 0
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_dispatcher_takes_breaks_and_plugins(name):
+    for seed in range(25):
+        problem = naive_model.with_breaks(odd_models.odd_mix(seed, 8), seed)
+        schedule = sk.solve(problem, name)
+        slots = naive_model.slots_of(problem, schedule.plan)
+        value = naive_model.value_of(problem, {task: end for task, (_, end) in slots.items()})
+        assert schedule.value == pytest.approx(value if value > -math.inf else 0)
+
+
+@pytest.mark.parametrize("name", sorted({*NAMES} - {"met", "fastest-machine", "cpop"}))
+def test_no_task_waits_for_a_machine_that_is_away(name):
+    crew = [sk.Machine("away", breaks=[(0, 100)]), sk.Machine("here")]
+    assert sk.solve(make([3, 2, 1], machines=crew, dues=[9] * 3), name).makespan == 6
+
+
+def test_moore_counts_on_breaks():
+    crew = [sk.Machine("a", breaks=[(5, 15)])]
+    problem = make([4, 2, 2], machines=crew, dues=[4, 9, 9], objective="late")
+    assert sk.solve(problem, "moore").late.tolist() == [True, False, False]
 
 
 @pytest.mark.parametrize("name", ["atc", "moore", "batch"])

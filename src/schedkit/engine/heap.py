@@ -63,7 +63,7 @@ def pop(heap: Heap) -> int:
 class SkewHeaps(NamedTuple):
     """Many heaps in the storage of one, for when each item is in one and any may grow large.
 
-    `top` is each heap's first item, or -1. The least key is first, then the least `tie`.
+    `top` is each heap's first item, or -1. The least key is first, then the least `tie_break`.
     """
 
     top: IntArray
@@ -71,7 +71,7 @@ class SkewHeaps(NamedTuple):
     left: IntArray
     right: IntArray
     key: FloatArray
-    tie: FloatArray
+    tie_break: FloatArray
 
 
 def new_skew_heaps(heaps: int, ties: FloatArray) -> SkewHeaps:
@@ -96,7 +96,7 @@ def remove_top(heaps: SkewHeaps, heap: int) -> None:
 
 @inline
 def _rank(heaps: SkewHeaps, item: int) -> tuple[float, float, int]:
-    return heaps.key[item], heaps.tie[item], item
+    return heaps.key[item], heaps.tie_break[item], item
 
 
 @helper

@@ -1,7 +1,7 @@
 """The RL half of GA+RL: tabular Q-learning that schedules one block of tasks at a time.
 
 An episode places the block's tasks one by one, choosing each action ε-greedily. The reward is minus
-the growth in makespan, and after each action
+the growth in the objective's value, and after each action
 
     Q(state, action) += α × (reward + γ × max Q(next state, ·) − Q(state, action))
 
@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from schedkit.dispatchers.graphs.list_loop import not_before
-from schedkit.engine.clock import append, latest_end, rewind, runs_on
+from schedkit.engine.clock import append, rewind, runs_on
+from schedkit.engine.goal import MAKESPAN, Goal, empty_value, with_task
 from schedkit.engine.kernels import SLICE, Kernel, inline
 from schedkit.engine.model import Model
 from schedkit.engine.partial import Partial
@@ -154,25 +155,27 @@ class Progress(NamedTuple):
     position: IntArray
     episodes: IntArray
     # The current block's best episode.
-    best_makespan: FloatArray
+    best_value: FloatArray
     best_length: IntArray
     best_actions: IntArray
-    # For each position that begins a block, how many slots the blocks before it have.
+    # For each position that begins a block: the slots of the blocks before it, and their value.
     slots_at: IntArray
+    value_at: FloatArray
     # For each task, the last listing of actions that offered its copies, to offer them once.
     offered_in: IntArray
     listings: IntArray
 
 
-def new_progress(tasks: int, slots: int) -> Progress:
+def new_progress(goal: Goal, tasks: int, slots: int) -> Progress:
     """The progress before the first block, for schedules of at most this many slots."""
     return Progress(
         position=ints(1),
         episodes=ints(1),
-        best_makespan=np.zeros(1),
+        best_value=np.zeros(1),
         best_length=ints(1),
         best_actions=np.empty(slots, np.int64),
         slots_at=ints(tasks + 1),
+        value_at=np.full(tasks + 1, empty_value(goal)),
         offered_in=ints(tasks, -1),
         listings=ints(1),
     )
@@ -181,6 +184,7 @@ def new_progress(tasks: int, slots: int) -> Progress:
 @Kernel
 def learn_blocks(
     model: Model,
+    goal: Goal,
     partial: Partial,
     table: QTable,
     progress: Progress,
@@ -205,17 +209,18 @@ def learn_blocks(
         slots_before = partial.size[0]
         if progress.episodes[0] == 0:
             clear(table)
-            progress.best_makespan[0] = np.inf
-        makespan, spent = _episode(model, partial, table, progress, settings, block, rng)
+            progress.best_value[0] = np.inf
+        value, spent = _episode(model, goal, partial, table, progress, settings, block, rng)
         work += spent
         # The state leaves out the order of placing, so the greedy policy need not be the best.
-        if makespan < progress.best_makespan[0]:
-            _keep_episode(model, partial, progress, slots_before, makespan)
+        if value < progress.best_value[0]:
+            _keep_episode(model, partial, progress, slots_before, value)
         rewind(partial, slots_before)
         progress.episodes[0] += 1
         if progress.episodes[0] >= settings.episodes:
             _perform(model, partial, progress.best_actions[: progress.best_length[0]])
             progress.slots_at[last + 1] = partial.size[0]
+            progress.value_at[last + 1] = progress.best_value[0]
             progress.position[0] = last + 1
             progress.episodes[0] = 0
 
@@ -223,6 +228,7 @@ def learn_blocks(
 @inline
 def _episode(
     model: Model,
+    goal: Goal,
     partial: Partial,
     table: QTable,
     progress: Progress,
@@ -230,8 +236,8 @@ def _episode(
     block: IntArray,
     rng: IntArray,
 ) -> tuple[float, int]:
-    """Place the block once, learning on the way. Returns the makespan and the work spent."""
-    makespan = latest_end(partial)
+    """Place the block once, learning on the way. Returns the value and the work spent."""
+    value = progress.value_at[progress.position[0]]
     first_edge = model.predecessors.first
     unplaced = len(block)
     copies_left = len(block) * model.machines if settings.duplicate else 0
@@ -255,14 +261,22 @@ def _episode(
         copies_left -= is_copy
         unplaced -= not is_copy
         end = append(model, partial, task, machine)
-        reward = -max(end - makespan, 0.0)
-        makespan = max(makespan, end)
+        before = value
+        if not is_copy or goal.kind == MAKESPAN:
+            value = with_task(goal, value, task, end)
+        reward = _counted(before) - _counted(value)
         state = next_state(table, state, task, machine)
         actions = table.stop[row] - table.first[row]
         edges = first_edge[task + 1] - first_edge[task]
         work += _WORK_A_STEP + actions + edges
     _update(table, settings, taken, reward, 0.0)
-    return makespan, work
+    return value, work
+
+
+@inline
+def _counted(value: float) -> float:
+    """The greatest cost is minus infinity until some task counts, which is then worth 0."""
+    return value if value > -np.inf else 0.0
 
 
 @inline
@@ -306,9 +320,9 @@ def _offer_machines(model: Model, partial: Partial, table: QTable, row: int, tas
 
 @inline
 def _keep_episode(
-    model: Model, partial: Partial, progress: Progress, first_slot: int, makespan: float
+    model: Model, partial: Partial, progress: Progress, first_slot: int, value: float
 ) -> None:
-    progress.best_makespan[0] = makespan
+    progress.best_value[0] = value
     progress.best_length[0] = partial.size[0] - first_slot
     for slot in range(first_slot, partial.size[0]):
         action = partial.task[slot] * model.machines + partial.machine[slot]

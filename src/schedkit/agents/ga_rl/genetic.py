@@ -12,9 +12,9 @@ from schedkit.core.agent import Agent, Outcome
 from schedkit.core.context import Context
 from schedkit.core.problem import Problem
 from schedkit.dispatchers.graphs.ranks import upward_rank
-from schedkit.engine.partial import new_partial, partial_makespan
+from schedkit.engine.partial import new_partial
 from schedkit.engine.rng import new_rng
-from schedkit.support.arrays import IntArray, Plan, ints, plan_from
+from schedkit.support.arrays import FloatArray, IntArray, Plan, ints, plan_from
 from schedkit.support.limits import MAX_CELLS, number, whole
 
 
@@ -22,7 +22,7 @@ from schedkit.support.limits import MAX_CELLS, number, whole
 class GaRl(Agent[Problem, Plan]):
     """GA+RL, a genetic algorithm that cuts the tasks into blocks for Q-learning to schedule.
 
-    It is an agent whose task is a whole problem, and whose result is a plan of short makespan. Its
+    It is an agent whose task is a whole problem, and whose result is a plan for its objective. Its
     cost is the number of chromosomes that it solved.
 
     Args:
@@ -54,10 +54,11 @@ class GaRl(Agent[Problem, Plan]):
 class _Individual(NamedTuple):
     """`cuts` has a 1 for each task that ends a block, and always for the last."""
 
-    makespan: float
+    value: float
     cuts: bytes
     actions: IntArray
     slots_at: IntArray
+    value_at: FloatArray
 
 
 @attrs.frozen
@@ -81,7 +82,7 @@ class _Planner:
                 if context.should_stop():
                     break
             # Parents are drawn uniformly, so survival is the only selection.
-            ranked = sorted(population.values(), key=lambda individual: individual.makespan)
+            ranked = sorted(population.values(), key=lambda individual: individual.value)
             population = {survivor.cuts: survivor for survivor in ranked[: agent.population]}
             tasks, machines = np.divmod(ranked[0].actions, task.machines)
             plan = plan_from(tasks, machines, task.machines)
@@ -118,11 +119,12 @@ class _Solver:
         slots = len(problem) * (problem.machines if copies else 1)
         self.solved = 0
         self._model = problem.model
+        self._goal = problem.goal
         self._context = context
         self._order = problem.graph.ready_order(upward_rank(problem)).copy()
         self._partial = new_partial(problem.model, slots)
         self._table = new_q_table(len(problem), problem.machines, context.rng)
-        self._progress = blocks.new_progress(len(problem), slots)
+        self._progress = blocks.new_progress(problem.goal, len(problem), slots)
         self._rng = new_rng(context.rng)
         rates = float(agent.epsilon), float(agent.alpha), float(agent.gamma)
         self._settings = blocks.Settings(agent.episodes, *rates, copies)
@@ -143,6 +145,7 @@ class _Solver:
             differs = int(np.argmax(genes != np.frombuffer(parent.cuts, np.uint8)))
             shared = cuts.rfind(1, 0, differs) + 1
             progress.slots_at[:] = parent.slots_at
+            progress.value_at[:] = parent.value_at
             actions = parent.actions[: parent.slots_at[shared]]
         chromosome = blocks.Chromosome(self._order, genes, actions)
         afresh = True
@@ -155,10 +158,19 @@ class _Solver:
                 settings = settings._replace(episodes=1, duplicate=False)
                 progress.episodes[0] = 0
             self._learn(
-                self._model, partial, self._table, progress, settings, chromosome, afresh, self._rng
+                self._model,
+                self._goal,
+                partial,
+                self._table,
+                progress,
+                settings,
+                chromosome,
+                afresh,
+                self._rng,
             )
             afresh = False
         self.solved += 1
         size = partial.size[0]
         actions = partial.task[:size] * self._model.machines + partial.machine[:size]
-        return _Individual(partial_makespan(partial), cuts, actions, progress.slots_at.copy())
+        values = progress.value_at.copy()
+        return _Individual(float(values[-1]), cuts, actions, progress.slots_at.copy(), values)

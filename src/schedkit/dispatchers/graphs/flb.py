@@ -8,6 +8,7 @@ import numpy as np
 
 from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
+from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.dispatchers.graphs.list_loop import (
     not_before,
@@ -40,7 +41,8 @@ class FLB(Dispatcher):
         ready = problem.graph.ready_queue()
         work = len(problem) * (80 + 5 * problem.machines) + 5 * len(problem.graph)
         kernel = _start_earliest.sized(work)
-        arguments = problem.model, partial, ready, heaps, problem.releases, problem.equal_machines
+        alike = problem.equal_machines and Part.BREAKS not in problem.parts
+        arguments = problem.model, partial, ready, heaps, problem.releases, alike
         place_in_slices(problem, context, partial, lambda: kernel(*arguments))
         return partial_plan(partial)
 
@@ -52,7 +54,7 @@ def _start_earliest(
     ready: ReadyQueue,
     heaps: SkewHeaps,
     releases: FloatArray,
-    equal_machines: bool,
+    alike: bool,
 ) -> int:
     anywhere = model.machines
     stop = slice_end(model, partial.size[0])
@@ -64,7 +66,7 @@ def _start_earliest(
             if sender >= 0:
                 insert_item(heaps, sender, 2 * task + 1, not_before(model, task, sender, at_sender))
         task, machine = _first_to_start(model, partial, heaps)
-        if not equal_machines:
+        if not alike:
             machine = _sender_or_idlest(model, partial, task)
         append(model, partial, task, machine)
         mark_placed(model.successors, ready, task)
@@ -90,7 +92,7 @@ def _first_to_start(model: Model, partial: Partial, heaps: SkewHeaps) -> tuple[i
 
 @inline
 def _sender_or_idlest(model: Model, partial: Partial, task: int) -> int:
-    """On unequal machines the two candidates' speeds count as well."""
+    """Unless machines are alike, the two candidates' speeds and breaks count as well."""
     idle = idlest_for(model, partial, task, False)
     _, sender, _ = arrivals(model, partial, task)
     best, chosen = np.inf, idle

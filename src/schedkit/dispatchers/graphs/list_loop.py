@@ -12,7 +12,14 @@ import numpy as np
 from schedkit.core.context import Context
 from schedkit.core.problem import Problem
 from schedkit.dispatchers.graphs.ranks import upward_rank
-from schedkit.engine.clock import actual_time, arrivals, last_message, put, release_on
+from schedkit.engine.clock import (
+    _outside_breaks,
+    actual_time,
+    arrivals,
+    last_message,
+    put,
+    release_on,
+)
 from schedkit.engine.kernels import SLICE, Kernel, inline
 from schedkit.engine.model import Model
 from schedkit.engine.partial import Partial
@@ -51,9 +58,21 @@ def timing_work(problem: Problem) -> int:
 
 @inline
 def not_before(model: Model, task: int, machine: int, time: float) -> float:
-    """The later of this time and the task's release; infinity if the machine may not take it."""
+    """The first moment from this one that the task's release and the machine's breaks allow.
+
+    It is infinite if the machine may not take the task.
+    """
     if model.extensions is not None:
-        return max(time, release_on(model.extensions, model, task, machine))
+        released = max(time, release_on(model.extensions, model, task, machine))
+        return at_work(model, machine, released)
+    return time
+
+
+@inline
+def at_work(model: Model, machine: int, time: float) -> float:
+    """The first moment from this one at which the machine is not in a break."""
+    if model.extensions is not None:
+        return _outside_breaks(model.extensions, machine, time)
     return time
 
 

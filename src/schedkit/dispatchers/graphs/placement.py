@@ -12,6 +12,7 @@ from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.dispatchers.graphs.gaps import Gaps, add_slot, find_gap, new_gaps
 from schedkit.dispatchers.graphs.list_loop import (
+    at_work,
     not_before,
     place_in_slices,
     slice_end,
@@ -76,8 +77,8 @@ def place(
             "start" takes the one on which it starts first or, on unequal machines, has the least
             start plus normal time. "idle" takes the one that is free first. "sender-or-idle"
             takes that one or the sender of the task's last message, whichever starts it sooner.
-        insert: Whether a task may go into an idle gap. Under learning or set-ups tasks are always
-            appended, since an insertion would change the times of those after it.
+        insert: Whether a task may go into an idle gap. Under learning, set-ups, breaks or an
+            effect tasks are always appended, since an insertion could change the others' times.
         penalty: A task × machine table that is added to the machines' scores.
         pinned: For each task, the machine that it must take, or -1 for any.
         window: How many ready tasks compete at once, by default all. The others queue in the
@@ -185,7 +186,7 @@ def _place_tasks(
 def _first_free_is_best(problem: Problem, choice: Choice) -> bool:
     """Whether this choice always falls on the machine that is free first, as `_deal_jobs` needs."""
     same_everywhere = problem.equal_machines and (choice != "finish" or problem.fixed_times)
-    return same_everywhere and not tasks_wait(problem)
+    return same_everywhere and not tasks_wait(problem) and Part.BREAKS not in problem.parts
 
 
 def _deal_jobs(problem: Problem, order: IntArray) -> list[IntArray]:
@@ -285,7 +286,7 @@ def choose_machine(
             ready = not_before(model, task, machine, ready)
             if ready == np.inf:
                 continue
-        free = partial.free[machine]
+        free = at_work(model, machine, partial.free[machine])
         start = ready if ready > free else free
         if chooser.choice == _FINISH or chooser.insert:
             time = actual_time(model, partial, task, machine, start)

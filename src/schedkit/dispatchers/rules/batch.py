@@ -10,6 +10,7 @@ from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
+from schedkit.core.schedule import Schedule
 from schedkit.core.simulator import simulate
 from schedkit.dispatchers.graphs.placement import tasks_wait
 from schedkit.dispatchers.graphs.ranks import upward_rank
@@ -20,22 +21,29 @@ from schedkit.dispatchers.rules.list_rules import (
     ATC,
     EDD,
     WSPT,
+    LeastSlack,
     LptSpt,
     shortest_first,
     weight_per_time,
 )
 from schedkit.dispatchers.rules.list_scheduling import list_schedule
 from schedkit.dispatchers.rules.moore import Moore
+from schedkit.dispatchers.rules.windows import windowed_schedules
 from schedkit.engine.partial import Partial, partial_makespan, partial_plan
 from schedkit.support.arrays import FloatArray, IntArray, Plan, ints, plan_from
 
+# Of the rules that an objective may name: those that `batch` runs, and what each goes by.
 _PLAIN_RULES: dict[str, Dispatcher] = {
-    "makespan": HEFT(),
-    "completion": WSPT(),
-    "lateness": EDD(),
-    "tardiness": ATC(),
-    "late": Moore(),
+    "wspt": WSPT(),
+    "edd": EDD(),
+    "slack": LeastSlack(),
+    "atc": ATC(),
+    "moore": Moore(),
 }
+_BY_DATE = {"edd", "slack", "atc", "moore"}
+_BY_WEIGHT = {"wspt", "atc", "moore"}
+# From this many tasks the size of the batches is searched for.
+_LONG = 500
 # Above this many tasks only the most promising plans are tried.
 _LARGE = 20_000
 # How many deadlines the first way to fill tries, and each later one.
@@ -65,8 +73,7 @@ class Batch(Dispatcher):
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
         best = None
-        for plan in _plans(problem, context):
-            schedule = simulate(problem, plan)
+        for schedule in _schedules(problem, context):
             if best is None or schedule.beats(best):
                 best = schedule
             if context.should_stop():
@@ -75,23 +82,32 @@ class Batch(Dispatcher):
         return plan_from(best.task_indices, best.machine_indices, problem.machines)
 
 
-def _plans(problem: Problem, context: Context) -> Iterator[Plan]:
-    """First a plan that ignores families, which `batch` therefore never loses to."""
-    only_loads_count = problem.objective == "makespan" and not tasks_wait(problem)
-    plain = LptSpt() if only_loads_count else _PLAIN_RULES[problem.objective]
-    yield plain.dispatch(problem, context)
+def _schedules(problem: Problem, context: Context) -> Iterator[Schedule]:
+    """First the plans that ignore families, which `batch` therefore never loses to."""
+    only_loads_count = Part.OBJECTIVE not in problem.parts and not tasks_wait(problem)
+    large = len(problem) > _LARGE
+    if Part.OBJECTIVE in problem.parts:
+        plain = [_PLAIN_RULES[name] for name in _rules_of(problem)]
+    else:
+        plain = [LptSpt() if only_loads_count else HEFT()]
+    for rule in plain:
+        yield simulate(problem, rule.dispatch(problem, context))
     if len(problem) == 0:
         return
-    large = len(problem) > _LARGE
     fillings = _fillings(problem, context, thorough=only_loads_count and not large)
     filling = min(fillings, key=partial_makespan, default=None)
     if only_loads_count and filling is not None:
-        yield partial_plan(filling)
+        yield simulate(problem, partial_plan(filling))
         if problem.learns and not large:
-            yield shortest_first(problem, filling.machine[filling.newest_copy])
+            yield simulate(problem, shortest_first(problem, filling.machine[filling.newest_copy]))
     else:
         lists = _batching_lists(problem, context, filling)
         yield from islice(lists, _LISTS_IF_LARGE if large else None)
+
+
+def _rules_of(problem: Problem) -> list[str]:
+    """The plain rules that the objective names or, if it names none, one of each kind."""
+    return [name for name in problem.criterion.rules if name in _PLAIN_RULES] or ["edd", "wspt"]
 
 
 def _fillings(problem: Problem, context: Context, thorough: bool) -> Iterator[Partial]:
@@ -116,7 +132,7 @@ def _fillings(problem: Problem, context: Context, thorough: bool) -> Iterator[Pa
 def _groupings(problem: Problem, thorough: bool) -> Iterator[IntArray]:
     """For each task, the group that is kept together: the likeliest way first."""
     together, alone = ints(len(problem)), np.arange(len(problem))
-    families_count = bool(problem.parts & (Part.FAMILIES | Part.SETUPS))
+    families_count = _families_count(problem)
     has_table = problem.work.ndim == 2 and not problem.equal_machines
     if has_table and not families_count:
         yield alone  # Each task has machines that suit it.
@@ -126,6 +142,13 @@ def _groupings(problem: Problem, thorough: bool) -> Iterator[IntArray]:
     # With much transfer and no set-ups, mixing the families lets all short tasks come first.
     if thorough and families_count and problem.learning.transfer and problem.allowed is None:
         yield together
+
+
+def _families_count(problem: Problem) -> bool:
+    """Whether keeping a family together may save time. Only an effect knows if it does."""
+    if Part.EFFECT in problem.parts and len(problem.families) > 1:
+        return True
+    return bool(problem.parts & (Part.FAMILIES | Part.SETUPS))
 
 
 def _work_of_filling(problem: Problem, family_of: IntArray) -> float:
@@ -161,29 +184,50 @@ def _by_unit_time(problem: Problem, families: Families) -> Style:
     return Style(order, split_loss=0.1, tight=False)
 
 
-def _batching_lists(problem: Problem, context: Context, filling: Partial | None) -> Iterator[Plan]:
+def _batching_lists(
+    problem: Problem, context: Context, filling: Partial | None
+) -> Iterator[Schedule]:
     """List schedules in which machines stay with a family: on the filling's machines, or on any."""
     homes: list[IntArray | None] = [None]
     if filling is not None and len(problem) * problem.machines <= _MOST_WORK:
         homes.insert(0, filling.machine[filling.newest_copy])
-    rules = _priorities(problem, context, filling)
+    if Part.OBJECTIVE in problem.parts:
+        names = set(_rules_of(problem))
+        rules = _objective_priorities(problem, context, names)
+    else:
+        names = set()
+        rules = _makespan_priorities(problem, filling)
     penalties = _SETUP_PENALTIES if len(problem.families) > 1 else _SETUP_PENALTIES[-1:]
+    if len(problem) >= _LONG and len(problem.families) > 1 and _families_count(problem):
+        yield from windowed_schedules(
+            problem,
+            context,
+            None if names and not names & _BY_DATE else rules[0],
+            homes,
+            defer=bool(names & _BY_DATE and names & _BY_WEIGHT),
+            give_up="moore" in names and not problem.has_edges,
+        )
+        penalties = _SETUP_PENALTIES[-1:]
     for penalty, priorities, pinned in product(penalties, rules, homes):
         margin = penalty * (float(priorities.std()) or 1.0)
-        yield list_schedule(problem, context, priorities, setup_penalty=margin, pinned=pinned)
+        plan = list_schedule(problem, context, priorities, setup_penalty=margin, pinned=pinned)
+        yield simulate(problem, plan)
 
 
-def _priorities(problem: Problem, context: Context, filling: Partial | None) -> list[FloatArray]:
-    """Finite priorities that suit the objective."""
-    if problem.objective == "makespan":
-        rules = [-problem.durations] if problem.learns else []
-        if problem.has_edges or filling is None:
-            return [upward_rank(problem), *rules]
-        return [-filling.start[filling.newest_copy], *rules]
-    by_weight = np.log(weight_per_time(problem))
-    if problem.objective == "completion":
-        return [by_weight]
-    by_date = EDD().priorities(problem, context)
-    last = by_date.min(where=np.isfinite(by_date), initial=0.0)
-    by_date = np.maximum(by_date, last - problem.durations.mean())
-    return [by_date] if problem.objective == "lateness" else [by_date, by_weight]
+def _makespan_priorities(problem: Problem, filling: Partial | None) -> list[FloatArray]:
+    rules = [-problem.durations] if problem.learns else []
+    if problem.has_edges or filling is None:
+        return [upward_rank(problem), *rules]
+    return [-filling.start[filling.newest_copy], *rules]
+
+
+def _objective_priorities(problem: Problem, context: Context, names: set[str]) -> list[FloatArray]:
+    """Finite priorities like those of the rules that have these names."""
+    rules = []
+    if names & _BY_DATE:
+        by_date = EDD().priorities(problem, context)
+        last = by_date.min(where=np.isfinite(by_date), initial=0.0)
+        rules.append(np.maximum(by_date, last - problem.durations.mean()))
+    if names & _BY_WEIGHT:
+        rules.append(np.log(weight_per_time(problem)))
+    return rules

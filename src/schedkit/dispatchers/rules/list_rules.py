@@ -131,9 +131,9 @@ def whole_times(problem: Problem) -> FloatArray:
     return problem.durations + problem.setups
 
 
-def weight_per_time(problem: Problem) -> FloatArray:
+def weight_per_time(problem: Problem, times: FloatArray | None = None) -> FloatArray:
     """Each task's w / p, kept finite and above 0. A task that takes no time has the highest."""
-    times = whole_times(problem)
+    times = whole_times(problem) if times is None else times
     ratios = np.full(len(problem), _EXTREME_RATIO)
     with np.errstate(over="ignore"):
         np.divide(problem.weights, times, out=ratios, where=times > 0)

@@ -15,6 +15,7 @@ from schedkit.core.problem import Problem
 from schedkit.dispatchers.graphs.gaps import Gaps, new_gaps
 from schedkit.dispatchers.graphs.list_loop import (
     Arrivals,
+    at_work,
     new_arrivals,
     note_arrival,
     place_in_slices,
@@ -52,6 +53,7 @@ class _Pending(NamedTuple):
     heap: Heap
     releases: FloatArray
     arrivals: Arrivals
+    has_breaks: bool
 
 
 class _Batching(NamedTuple):
@@ -92,7 +94,10 @@ def list_schedule(
         candidates = _candidates_by_priority(priorities, eligible, rise)
     first = np.append(0, np.bincount(family_of).cumsum())
     batching = _Batching(float(setup_penalty), family_of, first, ints(machines, -1))
-    pending = _Pending(np.zeros(1), new_heap(tasks), problem.releases, new_arrivals(tasks))
+    has_breaks = Part.BREAKS in problem.parts
+    pending = _Pending(
+        np.zeros(1), new_heap(tasks), problem.releases, new_arrivals(tasks), has_breaks
+    )
     chooser = new_chooser(problem, "finish" if setup_penalty else "start", False, penalty, pinned)
     gaps = new_gaps(0, machines, False)
     partial = new_partial(problem.model)
@@ -150,7 +155,7 @@ def _start_best_arrived(
             task = dequeue(ready)
             note_arrival(model, partial, known, task)
             push(pending.heap, max(known.at_sender[task], pending.releases[task]), task)
-        machine = _advance_to_next_choice(partial, pending, candidates)
+        machine = _advance_to_next_choice(model, partial, pending, candidates)
         task = best_candidate(candidates, machine, pending.now[0])
         sibling = _best_in_family(candidates, batching, machine, task)
         if sibling >= 0:
@@ -168,32 +173,42 @@ def _start_best_arrived(
 
 
 @inline
-def _advance_to_next_choice(partial: Partial, pending: _Pending, candidates: Candidates) -> int:
+def _advance_to_next_choice(
+    model: Model, partial: Partial, pending: _Pending, candidates: Candidates
+) -> int:
     """Let time pass and tasks arrive until a machine is free for one, and return that machine."""
     now = pending.now[0]
-    machine = _first_free(partial, candidates)
+    free, machine = _first_free(model, partial, pending, candidates, now)
     while pending.heap.size[0]:
         soonest = pending.heap.keys[0]
-        if candidates.number[0] and soonest > now and soonest > partial.free[machine]:
+        if candidates.number[0] and soonest > now and soonest > free:
             break
+        later = soonest > now
         now = max(now, soonest)
         add_candidate(candidates, pop(pending.heap))
-        if candidates.words:  # The newcomer may be the only work for an idle machine.
-            machine = _first_free(partial, candidates)
-    pending.now[0] = max(now, partial.free[machine])
+        # The newcomer may be the only work for an idle machine, or a break may have begun.
+        if candidates.words or (later and pending.has_breaks):
+            free, machine = _first_free(model, partial, pending, candidates, now)
+    pending.now[0] = max(now, free)
     return machine
 
 
 @inline
-def _first_free(partial: Partial, candidates: Candidates) -> int:
-    """The machine that falls free first, of those that may take some candidate."""
-    if candidates.words == 0:
-        return idlest(partial)
+def _first_free(
+    model: Model, partial: Partial, pending: _Pending, candidates: Candidates, now: float
+) -> tuple[float, int]:
+    """When the first machine that may take some candidate falls free, and which that is."""
+    if candidates.words == 0 and not pending.has_breaks:
+        chosen = idlest(partial)
+        return partial.free[chosen], chosen
     earliest, chosen = np.inf, 0
     for machine, free in enumerate(partial.free):
-        if free < earliest and offers_work(candidates, 1, machine):
-            earliest, chosen = free, machine
-    return chosen
+        if free < earliest and (candidates.words == 0 or offers_work(candidates, 1, machine)):
+            back = at_work(model, machine, max(free, now))
+            since = back if back > now else free
+            if since < earliest:
+                earliest, chosen = since, machine
+    return earliest, chosen
 
 
 @inline

@@ -11,6 +11,7 @@ import numpy as np
 from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.problem import Problem
+from schedkit.core.schedule import Schedule
 from schedkit.core.simulator import simulate
 from schedkit.dispatchers.graphs.list_loop import (
     complete_greedily,
@@ -19,12 +20,13 @@ from schedkit.dispatchers.graphs.list_loop import (
 )
 from schedkit.dispatchers.rules.list_rules import EDD, times_on, whole_times
 from schedkit.dispatchers.rules.list_scheduling import list_schedule
+from schedkit.engine.breaks import pauses
 from schedkit.engine.clock import append, earliest_end
 from schedkit.engine.heap import SkewHeaps, insert_item, new_skew_heaps, remove_top
-from schedkit.engine.kernels import SLICE, Kernel, inline
-from schedkit.engine.model import Model, normal_time
+from schedkit.engine.kernels import SLICE, Kernel, for_optional_part, inline
+from schedkit.engine.model import Extensions, Model, normal_time
 from schedkit.engine.partial import Partial, new_partial, partial_plan
-from schedkit.support.arrays import FloatArray, IntArray, Plan, ints, stable_order
+from schedkit.support.arrays import FloatArray, IntArray, Plan, ints, plan_from, stable_order
 
 # A task that takes no time counts as taking this, so that it has a weight per time.
 _LEAST_TIME = 1e-200
@@ -36,7 +38,7 @@ class _Selection(NamedTuple):
     # For each task:
     dues: FloatArray
     weights: FloatArray
-    # What set-ups and learning add to its normal time, which may be negative.
+    # What set-ups, learning and an effect add to its normal time, which may be negative.
     extra: FloatArray
     # Its machine, or -1 once it is given up.
     machine: IntArray
@@ -60,7 +62,7 @@ class Moore(Dispatcher):
         dues = problem.graph.latest_ends(problem.dues, times)
         order = stable_order(dues)
         selection = _Selection(
-            dues=dues + problem.rounding(dues) / 2,
+            dues=_lenient(problem, dues),
             weights=problem.weights,
             extra=_extra_times(problem, context),
             machine=ints(len(problem), -1),
@@ -78,10 +80,32 @@ class Moore(Dispatcher):
             dues = np.where(selection.machine < 0, np.inf, problem.dues)
             return list_schedule(problem, context, -problem.graph.latest_ends(dues, times))
         _append_if_on_time.sized(10 * len(problem) * timing_work(problem))(
-            problem.model, partial, selection, order
+            problem.model, partial, order, selection.machine, selection.dues
         )
         complete_greedily(problem, partial)
         return partial_plan(partial)
+
+
+def late_tasks_last(schedule: Schedule) -> Plan:
+    """A job list's plan, but each task that would be late goes to its machine's end, by family."""
+    problem = schedule.problem
+    order, machines = schedule.task_indices, schedule.machine_indices
+    machine_of = ints(len(problem))
+    machine_of[order] = machines
+    partial = new_partial(problem.model)
+    _append_if_on_time.sized(10 * len(problem) * timing_work(problem))(
+        problem.model, partial, order.copy(), machine_of, _lenient(problem, problem.dues)
+    )
+    late = order[partial.newest_copy[order] < 0]
+    late = late[stable_order(problem.family_indices[late])]
+    order = np.concatenate([partial.task[: partial.size[0]], late])
+    return plan_from(order, machine_of[order], problem.machines)
+
+
+def _lenient(problem: Problem, dues: FloatArray) -> FloatArray:
+    """Due dates that rounding alone does not miss."""
+    lenient: FloatArray = dues + problem.rounding(dues) / 2
+    return lenient
 
 
 def _extra_times(problem: Problem, context: Context) -> FloatArray:
@@ -90,7 +114,7 @@ def _extra_times(problem: Problem, context: Context) -> FloatArray:
         return np.zeros(len(problem))
     edd = simulate(problem, EDD().dispatch(problem, context))
     slot_of = np.argsort(edd.task_indices)
-    return (edd.ends - edd.starts)[slot_of] - times_on(problem, edd.machine_indices[slot_of])
+    return edd.busy[slot_of] - times_on(problem, edd.machine_indices[slot_of])
 
 
 @Kernel
@@ -143,7 +167,17 @@ def _time(model: Model, selection: _Selection, task: int, machine: int) -> float
 @inline
 def _end(model: Model, selection: _Selection, task: int, machine: int) -> float:
     start = not_before(model, task, machine, selection.load[machine])
-    return start + _time(model, selection, task, machine)
+    time = _time(model, selection, task, machine)
+    if model.extensions is not None:
+        time += _paused(model.extensions, machine, start, time)
+    return start + time
+
+
+@for_optional_part(0.0)
+def _paused(extensions: Extensions, machine: int, start: float, time: float) -> float:
+    if len(extensions.breaks.first) and start + time < np.inf:
+        return pauses(extensions.breaks, machine, start, time)
+    return 0.0
 
 
 @inline
@@ -154,10 +188,10 @@ def _worth(model: Model, selection: _Selection, task: int, machine: int) -> floa
 
 @Kernel
 def _append_if_on_time(
-    model: Model, partial: Partial, selection: _Selection, order: IntArray
+    model: Model, partial: Partial, order: IntArray, machine_of: IntArray, dues: FloatArray
 ) -> None:
-    """The clock has the last word, since the selection only estimated the times."""
+    """The clock has the last word, since a selection only estimates the times."""
     for task in order:
-        machine = selection.machine[task]
-        if machine >= 0 and earliest_end(model, partial, task, machine) <= selection.dues[task]:
+        machine = machine_of[task]
+        if machine >= 0 and earliest_end(model, partial, task, machine) <= dues[task]:
             append(model, partial, task, machine)
