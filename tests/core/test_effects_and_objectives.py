@@ -197,7 +197,7 @@ def test_specs_name_effects_and_objectives_and_hold_their_arrays():
     def schedkit_objectives():
         return {"deviation": odd_models.Deviation}
 
-    registry = sk.Registry([schedkit_effects, schedkit_objectives])
+    registry = sk.Registry([schedkit_effects, schedkit_objectives], installed=False)
     problem = make([1, 2], machines=1, objective=odd_models.Deviation(0.25))
     assert problem.objective == "Deviation:early=0.25"
     assert sk.solve(problem, "lpt", registry=registry).objective == "deviation:early=0.25"

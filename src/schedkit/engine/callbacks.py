@@ -38,7 +38,7 @@ class Signature(NamedTuple):
 
 
 def call(callback: int, argument: Any) -> float:
-    """What the method returns. In compiled code, `engine/plugin_compiler.py` replaces this."""
+    """What the method returns. In compiled code, `engine/plugin_calls.py` replaces this."""
     return _methods[callback](argument)
 
 
@@ -58,12 +58,14 @@ class Method:
 
     def __call__(self, argument: Any) -> float:
         try:
-            result = float(self._method(argument))
+            given = self._method(argument)
+            result = math.nan if given is None else float(given)
         except Exception:
             with plugin_errors(self.name):  # Entered only now, since it costs more than a call.
                 raise
         if not self.signature.least <= result <= self.signature.most:
-            raise RunError(f"{self.name} gave {result:g} for {argument}; {self.signature.rule}")
+            shown = "nothing" if given is None else f"{result:g}"
+            raise RunError(f"{self.name} gave {shown} for {argument}; {self.signature.rule}")
         return result
 
     def compile(self) -> None:
@@ -74,6 +76,13 @@ class Method:
                 # The fields go first, since another thread may call the code at once.
                 self._words[FIELDS] = fields
                 self._words[CODE] = code
+
+    def as_kernels_call_it(self, argument: Any) -> float:
+        """What the code behind the callback returns, which is NaN if that fails."""
+        result, exception = ctypes.c_double(math.nan), ctypes.c_void_p()
+        code = type(_python_code(self.signature.argument))(int(self._words[CODE]))
+        code(ctypes.byref(result), ctypes.byref(exception), self.callback, *argument)
+        return result.value
 
     def from_compiled_code(self, argument: Any) -> float:
         """As a call, and compiles the method once its class has had enough of these."""

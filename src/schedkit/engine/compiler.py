@@ -41,7 +41,7 @@ def machine_code(function: Any, args: tuple[Any, ...]) -> Any:
     """The kernel for arguments of these types."""
 
     def prepare() -> Any:
-        importlib.import_module("schedkit.engine.plugin_compiler")  # It teaches numba callbacks.
+        importlib.import_module("schedkit.engine.plugin_calls")  # It teaches numba callbacks.
         for callee in helpers_of(function):
             _declare(callee)
         return function
@@ -74,7 +74,7 @@ def _cache_paths(function: Any, variant: object) -> list[Path]:
     platform = sys.version, numba.__version__, cpu_target.target_context.codegen().magic_tuple()
     options = numba.config.BOUNDSCHECK, int(numba.config.OPT)
     digest = hashlib.sha256(repr((platform, options, variant)).encode())
-    for module in "compiler", "plugin_compiler":
+    for module in "compiler", "plugin_calls":
         digest.update(Path(__file__).with_stem(module).read_bytes())
     folders = [user_cache_dir("schedkit")]
     if (source := Path(inspect.getfile(function))).is_file():

@@ -1,80 +1,96 @@
-"""Compiling a plugin's plain Python method, and calling it from a kernel through its address.
+"""Compiling a plugin's plain Python method.
 
 The code takes the plugin's fields from memory, so it depends on their types and not their values.
 """
 
 import hashlib
-import inspect
 import linecache
 import math
+import os
 import re
 import warnings
+from contextlib import suppress
 from numbers import Integral, Real
-from types import CellType, CodeType, FunctionType
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import attrs
 import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import (
-    intrinsic,
-    lower_builtin,
-    models,
-    overload_method,
-    register_model,
-    type_callable,
-)
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
+from numba.extending import intrinsic
 
-from schedkit.engine import callbacks
-from schedkit.engine.compiler import OPTIONS, as_compiled, cached, globals_of, instructions, types
-from schedkit.engine.kernels import PluginFailure
+from schedkit.engine import callbacks, plugin_rewriting
+from schedkit.engine.compiler import as_compiled, cached, instructions, types
+from schedkit.engine.plugin_calls import tuple_type, word_at
+from schedkit.engine.plugin_rewriting import Rewriter, as_array, plain_function
 from schedkit.support.errors import RunError
 
-# A fault in a plugin must be an error, as it is in Python, and never a wrong number.
-_OPTIONS = OPTIONS | {"boundscheck": True, "error_model": "python", "forceinline": True}
-_OPTIONS |= {"no_cpython_wrapper": True}
-_WORD = ir.IntType(64)
+_OWN_SOURCE = Path(__file__).read_text("utf-8"), Path(plugin_rewriting.__file__).read_text("utf-8")
+_VERSION = hashlib.sha256(repr(_OWN_SOURCE).encode()).hexdigest()
+# The code for each digest, or else why there is none.
 _known: dict[str, Any] = {}
+# What numba says, and what that means to a plugin's author.
+_REASONS = {
+    r"attribute '(\w+)' of type self\(": r"self.\1 is not a number, an array of them or a method",
+    r"attribute '(\w+)' of type (Step|Completion)\(": r"a \2 has no \1",
+    r"attribute '(\w+)' of type Module\(<module '([\w.]+)'": r"numba has no \2.\1",
+    r"Untyped global name '(\w+)'": r"\1 is not a number, an array of them or a plain function",
+    r">>> setitem\(readonly": "it changes an array",
+    r"exception_match": "an except clause cannot name a class",
+    r">>> (\w+\(.*\))": r"numba has no \1",
+    r"to signature '\(.*\*, ": "a function cannot have keyword-only parameters",
+    r"yield in a closure": "write the generator as a loop",
+    r"LOAD_SUPER_ATTR": "name the base class, as in Base.time(self, step)",
+    r"IMPORT_NAME": "import at the top of the file",
+    r"unsupported opcode|\*\*kwargs|kwarg": "numba does not know this syntax",
+    r"(?m)^(?!Failed in)\W*(\w.*?)[.:]?$": r"\1",
+}
 
 
 def compiled_method(method: callbacks.Method) -> tuple[object, int, int]:
     """What must be kept alive, and the addresses of the method's code and the plugin's fields."""
-    plugin, signature = method.plugin, method.signature
-    own = _functions_of(type(plugin), signature.name)
-    fields = _fields_of(plugin, own)
+    root = getattr(method.plugin, method.signature.name)
+    if getattr(root, "__self__", None) is not method.plugin or not plain_function(root):
+        raise RunError(f"{method.name} cannot be compiled: it is not a plain method")
+    functions, described = _reachable(method.plugin, root.__func__)
+    fields = _fields_of(method.plugin, functions)
     field_types = {name: numba.typeof(value) for name, value in fields.items()}
-    described = [field_types, signature, *map(_described, own.items())]
-    digest = hashlib.sha256(repr(described).encode()).hexdigest()[:16]
+    text = repr([_VERSION, field_types, method.signature, described])
+    digest = hashlib.sha256(text.encode()).hexdigest()[:16]
     if digest not in _known:
-        _known[digest] = _compile(method, own, field_types, digest)
-    code = _known[digest]
+        try:
+            _known[digest] = _compile(method, functions[0], field_types, digest)
+        except Exception as error:  # numba has no one class for what it cannot compile.
+            _known[digest] = _reason(error, functions[0].__code__)
+    if isinstance(code := _known[digest], str):
+        raise RunError(f"{method.name} cannot be compiled: {code}")
     words = np.array([word for value in fields.values() for word in _as_words(value)], np.int64)
     address = code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
     return (words, fields), address, words.ctypes.data
 
 
-def _functions_of(cls: type, name: str) -> dict[FunctionType, str | None]:
-    """The method and all the plain functions that it calls, with the names of those on `self`."""
-    root = inspect.getattr_static(cls, name)
-    if not isinstance(root, FunctionType):
-        raise RunError(f"{cls.__name__}.{name} cannot be compiled: it is not a plain method")
-    found: dict[FunctionType, str | None] = {root: name}
-    waiting = [root]
-    for caller in waiting:
-        called: list[tuple[Any, str | None]] = [(value, None) for value in _outer_values(caller)]
-        called += [(inspect.getattr_static(cls, n, None), n) for n in _names_in(caller.__code__)]
-        for function, on_self in called:
-            if _is_plain(function) and function not in found:
-                found[function] = on_self
-                waiting.append(function)
-    return found
-
-
-def _is_plain(value: object) -> bool:
-    """numba has its own versions of the functions of NumPy and the standard library."""
-    return isinstance(value, FunctionType) and not value.__module__.startswith(("numpy", "random"))
+def _reachable(plugin: object, root: FunctionType) -> tuple[list[FunctionType], list[object]]:
+    """The plain functions that the method may call, and all that their code rests on."""
+    functions = [root]
+    described: list[object] = []
+    for caller in functions:
+        names = _names_in(caller.__code__)
+        members = [vars(cls).get(name) for cls in type(plugin).__mro__ for name in names]
+        members += [_attribute(plugin, name) for name in names]
+        described += [caller.__name__, caller.__code__.co_varnames, *instructions(caller.__code__)]
+        for value in *map(plain_function, members), *_outer_values(caller, names):
+            if function := plain_function(value):
+                if function not in functions:
+                    functions.append(function)
+                described.append(["function", functions.index(function)])
+            else:
+                described.append(
+                    as_compiled(value if (array := as_array(value)) is None else array)
+                )
+    return functions, described
 
 
 def _names_in(code: CodeType) -> list[str]:
@@ -82,64 +98,64 @@ def _names_in(code: CodeType) -> list[str]:
     return [*code.co_names, *(name for one in inner for name in _names_in(one))]
 
 
-def _outer_values(function: FunctionType) -> list[Any]:
-    return [*globals_of(function), *(cell.cell_contents for cell in function.__closure__ or ())]
+def _attribute(owner: object, name: str) -> Any:
+    """None if it cannot be had: the name may be another object's, or a property may fail."""
+    with suppress(Exception):
+        return getattr(owner, name)
+    return None
 
 
-def _described(pair: tuple[FunctionType, str | None]) -> list[object]:
-    function, name = pair
-    constants = [function.__defaults__, *_outer_values(function)]
-    return [name, function.__name__, *instructions(function.__code__), *map(as_compiled, constants)]
+def _outer_values(function: FunctionType, names: list[str]) -> list[Any]:
+    """Its defaults, globals and closure, and what it may take from those that are namespaces."""
+    values = [*(function.__defaults__ or ())]
+    values += [function.__globals__.get(name) for name in names]
+    values += [_attribute(cell, "cell_contents") for cell in function.__closure__ or ()]
+    opened = {np}  # Its contents depend on what has been imported, and never change the code.
+    for value in values:
+        if isinstance(value, ModuleType | type) and value not in opened:
+            opened.add(value)  # type: ignore[arg-type]
+            values += [_attribute(value, name) for name in names]
+    return values
 
 
-def _fields_of(plugin: Any, functions: dict[FunctionType, str | None]) -> dict[str, Any]:
+def _fields_of(plugin: Any, functions: list[FunctionType]) -> dict[str, Any]:
     """The numbers and arrays that the methods may read from `self`."""
     declared = attrs.fields(type(plugin)) if attrs.has(type(plugin)) else ()
     floats = {field.name for field in declared if field.type in (float, "float")}
     fields: dict[str, Any] = {}
     for name in sorted({name for one in functions for name in _names_in(one.__code__)}):
-        value = getattr(plugin, name, None)
-        if isinstance(value, Integral | np.bool_) and name not in floats:
+        value = _attribute(plugin, name)
+        if isinstance(value, np.ndarray) and value.ndim == 0:
+            value = value.item()
+        if isinstance(value, bool | np.bool_):
+            fields[name] = bool(value)
+        elif isinstance(value, Integral) and name not in floats and int(value).bit_length() < 64:
             fields[name] = int(value)
         elif isinstance(value, Real):
             fields[name] = float(value)
-        elif (array := _as_array(value)) is not None:
+        elif (array := as_array(value)) is not None:
             fields[name] = array
     return fields
 
 
-def _as_array(value: object) -> Any:
-    """A read-only view, if it is a table of numbers."""
-    if not isinstance(value, np.ndarray | tuple | list):
-        return None
-    try:
-        array = np.ascontiguousarray(value).view()
-    except ValueError:
-        return None
-    array.setflags(write=False)
-    return array if array.dtype.kind in "biuf" else None
-
-
 def _as_words(value: Any) -> list[int]:
-    """A field as numba lays it out in a tuple."""
+    """A field as numba lays it out."""
     if isinstance(value, np.ndarray):
         return [0, 0, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides]
     return [value if isinstance(value, int) else int(np.float64(value).view(np.int64))]
 
 
 def _compile(
-    method: callbacks.Method,
-    functions: dict[FunctionType, str | None],
-    field_types: dict[str, Any],
-    digest: str,
+    method: callbacks.Method, root: FunctionType, field_types: dict[str, Any], digest: str
 ) -> Any:
     name, argument, least, most, _ = method.signature
-    root = next(iter(functions))
 
     def prepare() -> FunctionType:
-        jitted = _jitted(functions, digest)
-        fields_at = _loader(field_types, {functions[f]: jitted[f] for f in jitted if functions[f]})
-        body = jitted[root]
+        # Not from namedtuple, which refuses private names.
+        named = type("self", (tuple,), {"_fields": tuple(field_types), "_asdict": None})
+        self_type = types.NamedTuple(tuple(field_types.values()), named)
+        fields_at = _loader(self_type)
+        body = Rewriter(method.plugin, self_type, digest).jitted(root)
 
         def entry(callback: int, step: Any) -> float:
             result = float(body(fields_at(callback), step))
@@ -150,114 +166,36 @@ def _compile(
         entry.__qualname__ = f"{name}_{digest}"
         return entry  # type: ignore[return-value]
 
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            signature = types.int64, _tuple_type(argument)
-            return cached(root, method.name, signature, digest, prepare)
-    except Exception as error:  # numba has no one class for what it cannot compile.
-        raise RunError(f"{method.name} cannot be compiled: {_reason(error, functions)}") from None
+    rtsys.initialize(cpu_target.target_context)  # Unlike a kernel, a plugin may allocate.
+    with warnings.catch_warnings(action="ignore"):
+        return cached(root, method.name, (types.int64, tuple_type(argument)), digest, prepare)
 
 
-def _jitted(functions: dict[FunctionType, str | None], digest: str) -> dict[FunctionType, Any]:
-    """Copies of the functions that call each other's compiled versions."""
-    jitted = {}
-    for function in functions:
-        cells = tuple(CellType(cell.cell_contents) for cell in function.__closure__ or ())
-        outer = {key: value for key, value in function.__globals__.items() if key != "__name__"}
-        copy = FunctionType(function.__code__, outer, None, function.__defaults__, cells)
-        copy.__qualname__ += f"_{digest}"
-        jitted[function] = numba.jit(**_OPTIONS)(copy)
-    for copy in (one.py_func for one in jitted.values()):
-        for key, value in copy.__globals__.items():
-            copy.__globals__[key] = jitted.get(value, value) if _is_plain(value) else value
-        for cell in copy.__closure__ or ():
-            if _is_plain(cell.cell_contents):
-                cell.cell_contents = jitted[cell.cell_contents]
-    return jitted
-
-
-def _loader(field_types: dict[str, Any], methods: dict[Any, Any]) -> Any:
-    """A function from a callback to `self`: a tuple of the fields, which has the methods too."""
-
-    class Fields(types.NamedTuple):  # type: ignore[misc]
-        pass
-
-    register_model(Fields)(models.TupleModel)
-    for name, jitted in methods.items():
-        overload_method(Fields, name, jit_options=OPTIONS, strict=False)(_forwarding(jitted))
-    # Not from namedtuple, which refuses private names.
-    named = type("self", (tuple,), {"_fields": tuple(field_types), "_asdict": None})
-    fields = Fields(tuple(field_types.values()), named)
+def _loader(self_type: Any) -> Any:
+    """A function from a callback to `self`, which is a tuple of the fields."""
 
     def load(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        address = _word(builder, args[0], callbacks.FIELDS)
-        return builder.load(builder.inttoptr(address, context.get_value_type(fields).as_pointer()))
+        address = word_at(builder, args[0], callbacks.FIELDS)
+        values = []
+        for field in self_type:
+            stored = context.get_value_type(types.int64 if field == types.boolean else field)
+            value = builder.load(builder.inttoptr(address, stored.as_pointer()))
+            is_flag = field == types.boolean
+            values.append(context.is_true(builder, types.int64, value) if is_flag else value)
+            address = builder.add(address, address.type(context.get_abi_sizeof(stored)))
+        return context.make_tuple(builder, self_type, values)
 
-    return intrinsic(lambda _, callback: (fields(types.int64), load))
+    return intrinsic(lambda _, callback: (self_type(types.int64), load))
 
 
-def _forwarding(jitted: Any) -> Any:
-    return lambda self, *args: lambda self, *args: jitted(self, *args)
-
-
-def _reason(error: Exception, functions: dict[FunctionType, str | None]) -> str:
-    """The innermost line of the plugin's that numba names, and the gist of its long message."""
+def _reason(error: Exception, code: CodeType) -> str:
+    """The first line of the method's file that numba names, and the gist of its long message."""
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
-    codes = [function.__code__ for function in functions]
-    file, line = codes[0].co_filename, codes[0].co_firstlineno
-    places = re.findall(r"During: .* at (.+) \((\d+)\)", text)
-    if loc := getattr(error, "loc", None):
-        places.append((loc.filename, loc.line))
-    for found, number in reversed(places):
-        if any(found == code.co_filename for code in codes):
-            file, line = found, int(number)
-    if "NRT required" in text:
-        text = "It makes a new list, array or text"
-    gist = next(one for one in [*text.splitlines(), "?"] if one.strip() and "pipeline" not in one)
-    if field := re.search(r"Unknown attribute '(\w+)' of type self\(", gist):
-        gist = f"self.{field[1]} is not a number or an array of numbers"
+    file = code.co_filename
+    places = re.findall(r'(?:File "|During: .* at |Raised from )(.+?)(?:", line | \()(\d+)', text)
+    lines = (int(line) for named, line in places if os.path.abspath(named) == os.path.abspath(file))
+    line = next(lines, code.co_firstlineno)
+    matches = ((re.search(pattern, text), meaning) for pattern, meaning in _REASONS.items())
+    gist = next((found.expand(meaning) for found, meaning in matches if found), "numba fails on it")
     source = linecache.getline(file, line).strip()
-    return f"{file}, line {line}: `{source}`: {gist.strip().rstrip('.:')}"
-
-
-def _tuple_type(argument: Any) -> Any:
-    return numba.typeof(argument(*(kind() for kind in callbacks.field_types(argument))))
-
-
-def _word(builder: Any, callback: Any, index: int) -> Any:
-    words = builder.inttoptr(callback, _WORD.as_pointer())
-    return builder.load(builder.gep(words, [_WORD(index)]))
-
-
-@type_callable(callbacks.call)  # type: ignore[untyped-decorator]
-def _type_call(_: Any) -> Any:
-    return lambda callback, argument: types.float64
-
-
-@lower_builtin(callbacks.call, types.int64, types.BaseNamedTuple)  # type: ignore[untyped-decorator]
-def _lower_call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """Call the code. If it fails, call Python, which either says why or gives the result."""
-    argument = _tuple_type(signature.args[1].instance_class)
-    callback, fields = args[0], context.cast(builder, args[1], signature.args[1], argument)
-    convention, parameters = context.call_conv, (types.int64, argument)
-    pointer = convention.get_function_type(types.float64, parameters).as_pointer()
-    result = cgutils.alloca_once(builder, ir.DoubleType())
-
-    exception = cgutils.alloca_once(builder, pointer.pointee.args[1].pointee)
-    values = context.get_arg_packer(parameters).as_arguments(builder, (callback, fields))
-
-    def fails(code: Any) -> Any:
-        # The code leaves the result alone if it raises.
-        builder.store(ir.DoubleType()(math.nan), result)
-        builder.call(builder.inttoptr(code, pointer), [result, exception, *values])
-        return builder.fcmp_unordered("uno", builder.load(result), builder.load(result))
-
-    code = _word(builder, callback, callbacks.CODE)
-    with cgutils.if_unlikely(builder, fails(code)):
-        python = _word(builder, callback, callbacks.PYTHON_CODE)
-        # A failure in Python stands, since Ctrl-C would not strike a second time.
-        with builder.if_then(builder.icmp_signed("==", code, python)):
-            convention.return_user_exc(builder, PluginFailure)
-        with builder.if_then(fails(python)):
-            convention.return_user_exc(builder, PluginFailure)
-    return builder.load(result)
+    return f"{file}, line {line}: `{source}`: {gist}" if source else f"{file}, line {line}: {gist}"
