@@ -228,7 +228,7 @@ def test_check_reports_every_finding(cli, write):
 def test_the_edge_cases_cover_every_part_and_objective():
     cases = edge_cases(Part.ALL)
     assert {part for case in cases for part in case.parts} == set(Part.ALL)
-    assert len({case.objective for case in cases}) == 5
+    assert len({case.objective for case in cases}) == 7
     assert all(case.within(Part.CLASSIC) for case in edge_cases())
 
 
@@ -296,10 +296,16 @@ def test_a_cost_may_be_elapsed_time_but_not_just_any_noise():
 
 
 def test_a_new_package_passes_pytest_ruff_and_mypy(cli, python):
-    assert cli("new", "my-rule").status == 0
-    tools = ["pytest"], ["ruff", "check"], ["ruff", "format", "--check"], ["mypy", "--strict"]
-    for tool in tools:
-        result = python("-m", *tool, "my-rule")
+    kinds = {"my-rule": "dispatcher", "my-wear": "effect", "my-cost": "objective"}
+    for name, kind in kinds.items():
+        made = cli("new", name, "--kind", kind)
+        command = (made.out + made.err).splitlines()[-1].split()[1:]
+        plugin = "--plugin", f"{name}/src/schedkit_{name.replace('-', '_')}/__init__.py"
+        assert (made.status, cli(*command, *plugin, "-d", "spt").status) == (0, 0)
+        result = python("-m", "pytest", name)
+        assert result.returncode == 0, result.stdout
+    for tool in ["ruff", "check"], ["ruff", "format", "--check"], ["mypy", "--strict"]:
+        result = python("-m", *tool, *kinds)
         assert result.returncode == 0, result.stdout
     assert cli("new", "my-rule").status == cli("new", "lpt").status == 2
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import schedkit as sk
+from schedkit.testing import assert_conforms
 from schedkit_effects.changeovers import Changeovers
 
 make = sk.Problem.from_durations
@@ -16,6 +17,16 @@ seeds = pytest.mark.parametrize("seed", range(3))
 
 def six(seed):
     return np.random.default_rng(seed).integers(1, 30, 6)
+
+
+@pytest.mark.parametrize("spec", ["deterioration", "fatigue", "earliness-tardiness", "late-work"])
+def test_conforms(spec):
+    assert_conforms(spec)
+
+
+def test_changeovers_conform():
+    effect = Changeovers(table=np.arange(42.0).reshape(7, 6))
+    assert_conforms(effect, problems=[make(six(0), machines=2)])
 
 
 @seeds

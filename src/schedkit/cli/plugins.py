@@ -17,7 +17,7 @@ from schedkit.experiments.factors import swept
 from schedkit.report.listing import RegistryReport
 from schedkit.support.errors import InputError, RunError, SchedkitError
 from schedkit.testing.checks import declared_parts
-from schedkit.testing.scaffold import create_package
+from schedkit.testing.scaffold import Kind, create_package
 
 _NUMBER = re.compile(r"-?\d[\d.e+-]*")
 
@@ -32,19 +32,25 @@ def list_registered(*, plugin: options.Plugins = (), out: Output = Output()) -> 
     out.write(RegistryReport(load_plugins(plugin)))
 
 
-def new(name: Annotated[Path, Parameter(help="The dispatcher's name, and its folder.")], /) -> None:
-    """Make an installable package with a dispatcher and its test.
+def new(
+    name: Annotated[Path, Parameter(help="The plugin's name, and its folder.")],
+    /,
+    *,
+    kind: Annotated[Kind, Parameter(help="What the package adds.")] = "dispatcher",
+) -> None:
+    """Make an installable package with a plugin and its test.
 
     The folder must not exist yet.
 
-    Example:
+    Examples:
       schedkit new my-rule
+      schedkit new my-wear --kind effect
     """
-    dispatcher = create_package(name, load_plugins([]))
+    command = create_package(name, kind, load_plugins([]))
     terminal.say(
-        f"Made {name}. Edit its priorities in src/, then:",
+        f"Made {name}. Edit its {kind} in src/, then:",
         f"  pip install -e {name if len(name.parts) > 1 else f'./{name}'}",
-        f"  schedkit compare lognormal -m 4 --runs 20 -d lpt -d {dispatcher}",
+        f"  {command}",
     )
 
 
@@ -53,10 +59,11 @@ def check(
     /,
     *specs: Annotated[str, Parameter(help="What to check. By default all that the file adds.")],
 ) -> int:
-    """Check a file's dispatchers, curves and agents on edge cases.
+    """Check a file's plugins on edge cases.
 
     The file needs a hook, such as a function schedkit_dispatchers under @sk.hookimpl. A
-    dispatcher must pass on the parts of the model that its `knows` declares.
+    dispatcher must pass on the parts of the model that its `knows` declares. The methods of an
+    effect or an objective must compile, and give the same results then.
 
     Examples:
       schedkit check my_rule.py
@@ -68,9 +75,9 @@ def check(
         error = next(iter(registry.failures.values()))
         raise RunError(f"{file} does not load: {error}", getattr(error, "trace", ""))
     own = [entry for entry in registry.entries() if entry.origin == str(file)]
-    names = swept(specs) or [e.name for e in own if e.kind in ("dispatcher", "agent", "curve")]
+    names = swept(specs) or [e.name for e in own if e.kind not in ("reader", "generator")]
     if not names:
-        raise InputError(f"{file} has no dispatcher, curve or agent to check")
+        raise InputError(f"{file} has no dispatcher, curve, effect, objective or agent to check")
     passed = True
     for name in names:
         with terminal.working():

@@ -81,7 +81,13 @@ def _section(title: str, entries: list[Entry], width: int) -> str:
 def _parameters(entry: Entry, shared: bool | None) -> str:
     """With their defaults: all of them, or those that many classes do, or do not, share."""
     return ", ".join(
-        key if field.default in (attrs.NOTHING, None, ()) else f"{key}={value_text(field.default)}"
+        _with_default(key, field.default)
         for key, field in parameters(entry.cls).items()
-        if shared in (None, "shared" in field.metadata)
+        if shared in (None, "shared" in field.metadata) and not field.name.startswith("_")
     )
+
+
+def _with_default(key: str, default: object) -> str:
+    is_stated = default is not None and default is not attrs.NOTHING
+    text = value_text(default) if is_stated and not hasattr(default, "factory") else ""
+    return f"{key}={text}" if text else key

@@ -1,4 +1,4 @@
-"""Conformance checks for dispatchers, curves and agents. The built-ins pass the same ones."""
+"""Conformance checks for plugins. The built-ins pass the same ones."""
 
 from schedkit.testing.checks import Finding, assert_conforms, check
 from schedkit.testing.problems import edge_cases

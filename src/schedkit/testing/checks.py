@@ -1,6 +1,6 @@
 """The conformance suite. It reports every finding, not only the first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 import attrs
@@ -9,18 +9,27 @@ import numpy as np
 from schedkit.core.agent import Agent
 from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher, run_dispatcher
-from schedkit.core.learning_curve import LearningCurve, checked_factors
+from schedkit.core.effect import Effect
+from schedkit.core.learning_curve import (
+    LearningCurve,
+    checked_factors,
+    checked_formula,
+    has_formula,
+)
+from schedkit.core.objective import Objective
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.core.registry import Registry, default_registry, unwrapped
 from schedkit.engine.bounds.lower_bound import lower_bound
 from schedkit.io.saving import dumps
 from schedkit.running.agent_calls import is_third_party
-from schedkit.support.errors import SchedkitError, UnsupportedError
+from schedkit.support.arrays import FloatArray
+from schedkit.support.errors import InputError, SchedkitError, UnsupportedError
 from schedkit.testing.agent_checks import agent_faults
+from schedkit.testing.method_checks import method_faults
 from schedkit.testing.problems import edge_cases
 
-Checkable: TypeAlias = str | Dispatcher | LearningCurve | Agent[Any, Any]
+Checkable: TypeAlias = str | Dispatcher | LearningCurve | Effect | Objective | Agent[Any, Any]
 _REPEATS = 3
 
 
@@ -32,7 +41,7 @@ class Finding:
         subject: The plugin's spec.
         case: The name of the edge case on which the fault showed.
         message: What is wrong.
-        problem: That case, if the plugin is a dispatcher.
+        problem: That case, if the plugin is a dispatcher, an effect or an objective.
         trace: The author's traceback, if the plugin raised an exception.
     """
 
@@ -51,14 +60,20 @@ class Finding:
 
 
 def check(
-    subject: Checkable, *, parts: Part | None = None, registry: Registry | None = None
+    subject: Checkable,
+    *,
+    parts: Part | None = None,
+    problems: Iterable[Problem] | None = None,
+    registry: Registry | None = None,
 ) -> list[Finding]:
-    """Every way in which a dispatcher, curve or agent breaks its contract.
+    """Every way in which a dispatcher, curve, effect, objective or agent breaks its contract.
 
     Args:
         subject: The plugin, or its spec.
         parts: The parts of the model on which a dispatcher is tried. By default they are those
             that its `knows` declares, or `Part.CLASSIC` if it declares nothing.
+        problems: The problems on which an effect or an objective is tried, in place of the edge
+            cases. Give some if it needs data that those lack.
         registry: The plugins, by default those that are built in or installed.
 
     Returns:
@@ -67,6 +82,12 @@ def check(
     registry = registry or default_registry()
     found = registry.checkable(subject)
     name = registry.label(found)
+    if isinstance(found, Effect | Objective):
+        cases = edge_cases(Part.ALL if parts is None else parts) if problems is None else problems
+        faults = method_faults(found, cases, registry, adapt=problems is None)
+        return [_finding(name, *fault) for fault in faults]
+    if problems is not None:
+        raise InputError("problems= is only for an effect or an objective")
     if isinstance(found, LearningCurve):
         return list(_check_curve(found, name))
     if isinstance(found, Agent) and found.task_type is not Problem:
@@ -76,16 +97,20 @@ def check(
 
 
 def assert_conforms(
-    subject: Checkable, *, parts: Part | None = None, registry: Registry | None = None
+    subject: Checkable,
+    *,
+    parts: Part | None = None,
+    problems: Iterable[Problem] | None = None,
+    registry: Registry | None = None,
 ) -> None:
-    """Assert, in a test, that a dispatcher, curve or agent keeps its contract.
+    """Assert, in a test, that a plugin keeps its contract.
 
-    `subject`, `parts` and `registry` are as in `check`.
+    `subject`, `parts`, `problems` and `registry` are as in `check`.
 
     Raises:
         AssertionError: If `check` finds anything. Its message lists all the findings.
     """
-    if findings := check(subject, parts=parts, registry=registry):
+    if findings := check(subject, parts=parts, problems=problems, registry=registry):
         raise AssertionError("\n".join(map(str, findings)))
 
 
@@ -161,3 +186,18 @@ def _check_curve(curve: LearningCurve, name: str) -> Iterator[Finding]:
             shorter = factors
         except SchedkitError as error:
             yield _finding(name, case, error)
+    if has_formula(curve) and len(shorter):
+        yield from _check_formula(curve, name, shorter)
+
+
+def _check_formula(curve: LearningCurve, name: str, factors: FloatArray) -> Iterator[Finding]:
+    try:
+        with_halves = checked_formula(curve, np.arange(1, len(factors) + 0.5, 0.5))
+    except SchedkitError as error:
+        yield _finding(name, "formula", error)
+        return
+    whole = with_halves[::2]
+    if (differs := ~np.isclose(whole, factors, rtol=1e-9, atol=0)).any():
+        at = differs.argmax()
+        message = f"it gives f({at + 1}) = {whole[at]:.10g}, but factors gives {factors[at]:.10g}"
+        yield Finding(name, "formula", message)

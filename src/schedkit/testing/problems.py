@@ -2,13 +2,47 @@
 
 from typing import Any
 
+import attrs
+
+from schedkit.core.effect import Effect, Step
 from schedkit.core.learning import Learning
 from schedkit.core.machine import Machine
+from schedkit.core.objective import Completion, Objective
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.curves.measured import MeasuredCurve
 from schedkit.curves.power import PowerCurve
 from schedkit.engine.goal import OBJECTIVES
+
+
+@attrs.frozen
+class Erratic(Effect):
+    """Times that depend on the task before and on a state, and that fall with a later start."""
+
+    def time(self, step: Step) -> float:
+        return step.time * (2.0 if step.start < 6 else 0.25) + step.previous % 3 + step.state
+
+    def next_state(self, step: Step) -> float:
+        return step.normal / 4
+
+
+@attrs.frozen
+class NearTen(Objective):
+    """A cost that may be negative, and that falls as a task ends later, until time 10."""
+
+    def cost(self, done: Completion) -> float:
+        return abs(done.end - 10) - 5
+
+
+@attrs.frozen
+class LongestWait(Objective):
+    """The greatest weighted time from a task's release to its end."""
+
+    combines = "max"
+    regular = True
+
+    def cost(self, done: Completion) -> float:
+        return done.weight * (done.end - done.release)
 
 
 def edge_cases(parts: Part = Part.CLASSIC) -> list[Problem]:
@@ -89,6 +123,7 @@ def _of_each_part() -> list[Problem]:
             machines=[Machine(families=["b"]), Machine(families=[]), Machine(families=["a"])],
         ),
         Problem.from_durations([[None, 9], [None, 1], [4, None]], name="a cost table with blanks"),
+        _five("an effect", effect=Erratic()),
     ]
 
 
@@ -121,4 +156,9 @@ def _of_each_objective() -> list[Problem]:
     empty = Problem.from_durations(
         [], machines=2, objective="tardiness", name="no tasks to be late"
     )
-    return [empty, *plain, *easy, *mixed]
+    own = [
+        _five("an objective that rewards a later end", objective=NearTen()),
+        _five("a plugin's objective that is a maximum", objective=LongestWait(), weights=weights),
+        _five("every part, with plugins", effect=Erratic(), objective=NearTen(), **everything),
+    ]
+    return [empty, *plain, *easy, *mixed, *own]

@@ -12,7 +12,7 @@ import schedkit as sk
 class EarlinessTardiness(sk.Objective):
     """The weighted time by which tasks miss their due dates, Σ w (early × E + T)."""
 
-    early: float = attrs.field(default=1.0, validator=attrs.validators.ge(0))
+    early: float = attrs.field(default=1.0, validator=attrs.validators.ge(0.0))
 
     def cost(self, done: sk.Completion) -> float:
         if done.due == math.inf:

@@ -6,7 +6,7 @@ import attrs
 
 import schedkit as sk
 
-_NOT_NEGATIVE = attrs.validators.ge(0)
+_NOT_NEGATIVE = attrs.validators.ge(0.0)
 
 
 @attrs.frozen
