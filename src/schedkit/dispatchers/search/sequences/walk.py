@@ -201,7 +201,7 @@ def _save_if_best(goal: Goal, rows: Rows, best: Incumbent, saved: Saved) -> int:
     for machine in range(len(rows.length)):
         if rows.length[machine]:
             last = last_place(rows, machine)
-            value += rows.value[last] if is_sum(goal) else max(value, rows.value[last])
+            value = value + rows.value[last] if is_sum(goal) else max(value, rows.value[last])
             makespan = max(makespan, rows.after.end[last])
     work = 3 * len(rows.length)
     if improves(best, value, makespan):
