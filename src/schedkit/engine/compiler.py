@@ -159,15 +159,19 @@ def _compile(function: Any, args: tuple[Any, ...], kind: type, **options: bool) 
     return compiler.compile_extra(typing, target, function, args, None, flags, {}, library)
 
 
-@functools.cache
 def _compile_helper(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
-    helper = HELPERS[function]
     whole = tuple(
         _WholeTuple(arg.types, arg.instance_class) if isinstance(arg, types.NamedTuple) else arg
         for arg in args
     )
+    return _compile_once(function, whole)
+
+
+@functools.cache
+def _compile_once(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+    helper = HELPERS[function]
     options = {"no_cpython_wrapper": True, "forceinline": helper.inlined}
-    return _compile(helper.body, whole, _HelperLibrary, **options)
+    return _compile(helper.body, args, _HelperLibrary, **options)
 
 
 @functools.cache
@@ -254,5 +258,6 @@ def as_compiled(value: Any) -> object:
 def _fields_in(values: tuple[Any, ...]) -> Iterator[tuple[str, ...]]:
     for value in values:
         if isinstance(value, tuple):
-            yield getattr(value, "_fields", ())
+            # The cached code names the tuple's class by its module.
+            yield type(value).__module__, *getattr(value, "_fields", ())
             yield from _fields_in(value)
