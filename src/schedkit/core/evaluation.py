@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from schedkit.core.problem import Problem
-from schedkit.engine.clock import earliest_end, earliest_start, put, rewind
+from schedkit.engine.checkpoints import Checkpoints, new_checkpoints, resume, unlearn
+from schedkit.engine.clock import earliest_end, earliest_start, occupy
 from schedkit.engine.goal import Goal, empty_value, with_task
 from schedkit.engine.kernels import SLICE, Kernel, inline
 from schedkit.engine.model import Model
@@ -46,11 +47,13 @@ def evaluate(problem: Problem, orders: ArrayLike, machines: ArrayLike | None = N
             raise InputError(f"there are {len(rows)} rows of orders and {len(chosen)} of machines")
     values = np.empty(len(rows))
     partial = new_partial(problem.model)
+    partial.older_copy[:] = -1
+    empty = new_checkpoints(partial, np.arange(problem.machines), problem.machines)
     kernel = _evaluate.sized(work * len(rows))
     step = 1 + 10 * SLICE // work
     for first in range(0, len(rows), step):
         some = slice(first, first + step)
-        kernel(problem.model, partial, problem.goal, rows[some], chosen[some], values[some])
+        kernel(problem.model, partial, empty, problem.goal, rows[some], chosen[some], values[some])
     if (repeating := np.isnan(values)).any():
         raise InputError(f"row {np.argmax(repeating)} of orders repeats a task")
     return values
@@ -75,6 +78,7 @@ def _indices(given: Any, what: str, tasks: int, count: int) -> IntArray:
 def _evaluate(
     model: Model,
     partial: Partial,
+    empty: Checkpoints,
     goal: Goal,
     orders: IntArray,
     machines: IntArray,
@@ -94,9 +98,24 @@ def _evaluate(
             if start == np.inf:
                 value = np.inf
                 break
-            value = with_task(goal, value, task, put(model, partial, task, machine, start))
+            end = occupy(model, partial, task, machine, start)
+            # Nothing is taken back singly, so a slot needs only what successors ask for.
+            partial.newest_copy[task] = task
+            partial.machine[task] = machine
+            partial.end[task] = end
+            value = with_task(goal, value, task, end)
         values[row] = 0.0 if value == -np.inf else value
-        rewind(partial, 0)
+        _clear(model, partial, empty)
+
+
+@inline
+def _clear(model: Model, partial: Partial, empty: Checkpoints) -> None:
+    for task in range(len(partial.newest_copy)):
+        if model.extensions is not None and partial.newest_copy[task] >= 0:
+            unlearn(model.extensions, partial, task, partial.machine[task])
+        partial.newest_copy[task] = -1
+    for machine in range(model.machines):
+        resume(model, partial, empty, machine, 0, machine)
 
 
 @inline
