@@ -34,7 +34,8 @@ def test_the_list_by_order_has_each_end_its_slack_and_what_a_late_one_waited_for
     problem = attrs.evolve(
         sk.Problem.from_tasks(tasks, edges=edges, machines=crew), orders="AABBCDE"
     )
-    schedule = sk.simulate(problem, [[0, 2, 4], [1, 3], [5, 6]])
+    sk.save(problem, tmp_path / "orders.json")
+    schedule = sk.simulate(sk.read(tmp_path / "orders.json"), [[0, 2, 4], [1, 3], [5, 6]])
     found = [list(row.values()) for row in sheets(schedule, tmp_path)["By order"]]
     assert found == [
         ["A", 5, 20, 15, None, None],

@@ -1,7 +1,7 @@
 """A schedule by order, as a planner asks for it: when each ends, and what a late one waited for."""
 
-from collections import Counter
-from typing import Any
+from collections import defaultdict
+from heapq import nlargest
 
 import attrs
 import numpy as np
@@ -48,7 +48,7 @@ class Orders:
 
     def waited_for(self, task: int, unit: str) -> str:
         """The main causes for which the order of this task ended no sooner, with their times."""
-        waits: Counter[str] = Counter()
+        waits: dict[str, float] = defaultdict(float)
         ahead: dict[str, list[str]] = {}
         order = self.name_of[task]
         while task >= 0 and self.name_of[task] == order:
@@ -60,7 +60,7 @@ class Orders:
         least = self.schedule.problem.rounding(self.schedule.makespan)
         causes = [
             f"{cause}{_busy_with(ahead.get(cause))} ({amount(time, 3)}{unit})"
-            for cause, time in waits.most_common(_CAUSES_NAMED)
+            for cause, time in nlargest(_CAUSES_NAMED, waits.items(), key=lambda wait: wait[1])
             if time > least
         ]
         return "; ".join(causes) or "nothing: its own work takes too long"
@@ -78,7 +78,9 @@ class Orders:
                 awaited, ready = int(earlier[edge]), float(schedule.ends[slot] + travel)
         return awaited, ready
 
-    def _count_wait(self, task: int, ready: float, waits: Any, ahead: dict[str, list[str]]) -> None:
+    def _count_wait(
+        self, task: int, ready: float, waits: dict[str, float], ahead: dict[str, list[str]]
+    ) -> None:
         """From when the task was ready, its machine was either off or busy with other tasks."""
         schedule, problem, slot = self.schedule, self.schedule.problem, self.slot_of[task]
         machine = schedule.machine_indices[slot]

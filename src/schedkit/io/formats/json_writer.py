@@ -67,6 +67,7 @@ def beyond_version_1(problem: Problem) -> dict[str, int]:
         (2, "speeds beside a table of times", has_table and problem.speeds is not None),
         (3, "an effect", problem.effect is not None),
         (3, "a plugin's objective", problem.objective not in _VERSION_2_OBJECTIVES),
+        (3, "the orders of steps", problem.orders is not None),
         (3, "breaks", any(machine.breaks for machine in problem.crew or ())),
     ]
     return {words: version for version, words, used in additions if used}
@@ -126,6 +127,8 @@ def _tasks(problem: Problem, spec_of: SpecOf, step: int = 1) -> list[dict[str, A
     optional: dict[str, list[Any]] = {}
     if problem.features is not None:
         optional["features"] = problem.features[::step].tolist()
+    if problem.orders is not None:
+        optional["order"] = list(problem.orders[::step])
     if details.families is not None:
         optional["family"] = labels(details.families, str)
     for name, amount in AMOUNTS.items():

@@ -53,6 +53,7 @@ class _Task(TypedDict, total=False):
     due: float | None
     weight: float | None
     curve: str | None
+    order: str | None
 
 
 @final
@@ -163,6 +164,7 @@ def problem_from(document: dict[str, Any], source: Source) -> Problem:
     )
     make_curve = cache(source.make_curve)
     keywords |= _columns(keywords.pop("tasks"), make_curve)
+    orders = keywords.pop("orders", None)
     keywords["edges"] = [
         (edge["from"], edge["to"], edge.get("data", 0)) for edge in keywords.get("edges", [])
     ]
@@ -179,7 +181,11 @@ def problem_from(document: dict[str, Any], source: Source) -> Problem:
         keywords["machines"] = [_machine(own, at, make_curve) for at, own in enumerate(machines)]
     elif not keywords.get("speeds") and list not in map(type, keywords["durations"]):
         keywords["machines"] = source.machine_count(machines)
-    return Problem.from_durations(**keywords)
+    problem = Problem.from_durations(**keywords)
+    if orders is None:
+        return problem
+    orders = [order or name for order, name in zip(orders, problem.ids, strict=True)]
+    return attrs.evolve(problem, orders=orders)
 
 
 def _self_contained(spec: str, key: str) -> str:
@@ -191,7 +197,12 @@ def _self_contained(spec: str, key: str) -> str:
 
 def _columns(tasks: list[Any], make_curve: Callable[[str], LearningCurve]) -> dict[str, Any]:
     """The keywords of `Problem.from_durations` that have an entry for each task."""
-    names = {"duration": "durations", "family": "families", "features": "features"}
+    names = {
+        "duration": "durations",
+        "family": "families",
+        "features": "features",
+        "order": "orders",
+    }
     names |= {amount.field: name for name, amount in AMOUNTS.items()}
     used = {"duration"}.union(*tasks)
     columns = {names[key]: [task.get(key) for task in tasks] for key in names if key in used}
