@@ -25,19 +25,19 @@ class Windows(NamedTuple):
     tails: FloatArray
 
 
-class Pool(NamedTuple):
+class PooledMachines(NamedTuple):
     """Work for each task and speeds for the machines, such that no time is below work / speed."""
 
     work: FloatArray
     speeds: FloatArray
 
 
-def pools_of(problem: Problem) -> list[Pool]:
+def pools_of(problem: Problem) -> list[PooledMachines]:
     """Ways to pool the machines: by least times and, for a table, by the assignment LP as well."""
     pairs = [least_work(problem)]
     if Part.COST_TABLE in problem.parts:
         pairs.append(weighted_work(problem))
-    return [Pool(work * problem.factors.min(), speeds) for work, speeds in pairs]
+    return [PooledMachines(work * problem.factors.min(), speeds) for work, speeds in pairs]
 
 
 def least_times(problem: Problem) -> FloatArray:
@@ -76,7 +76,7 @@ def window_bound(problem: Problem, windows: Windows) -> float:
         used = min(problem.machines, len(times))
         idle = _remote_waits(problem, graph.predecessors, heads, times)[:used]
         idle += _remote_waits(problem, graph.successors, tails, times)[:used]
-        for work, speeds in [*pools, Pool(times, np.ones(used))]:
+        for work, speeds in [*pools, PooledMachines(times, np.ones(used))]:
             # At best, the machines in use are the fastest, and only the slowest speed is idled.
             fastest = np.cumsum(np.sort(speeds)[::-1][:used])
             bounds.append(np.min((work.sum() + np.cumsum(idle) * speeds.min()) / fastest))

@@ -7,7 +7,13 @@ from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.state import State
-from schedkit.engine.bounds.paths import Pool, Windows, pools_of, task_windows, window_bound
+from schedkit.engine.bounds.paths import (
+    PooledMachines,
+    Windows,
+    pools_of,
+    task_windows,
+    window_bound,
+)
 from schedkit.engine.bounds.relaxation import relax
 from schedkit.engine.graph import Graph
 from schedkit.support.arrays import FloatArray
@@ -61,7 +67,7 @@ def _classic_bound(problem: Problem, heads: FloatArray) -> float:
     return max(window_bound(problem, windows), *(_busiest_interval(windows, p) for p in pools))
 
 
-def _busiest_interval(windows: Windows, pool: Pool) -> float:
+def _busiest_interval(windows: Windows, pool: PooledMachines) -> float:
     (heads, _, tails) = windows
     (work, speeds) = pool
     points = int((_INTERVAL_WORK / len(work)) ** 0.5)
