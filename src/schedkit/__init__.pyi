@@ -56,7 +56,8 @@ from .running.execution import Execution
 from .running.faults import Failure, TaskError
 from .running.learners import measure_curve
 from .running.mapping import map
-from .running.performing import run
+from .running.performing import RunInterrupted, run
+from .running.pool import Pool
 from .support.arrays import FloatArray, IntArray, Plan
 from .support.errors import InputError, PlanError, RunError, SchedkitError, UnsupportedError
 from .support.questions import Answer, Question, QuestionError
@@ -106,6 +107,7 @@ __all__ = [
     "PartialSchedule",
     "Plan",
     "PlanError",
+    "Pool",
     "PowerCurve",
     "Problem",
     "Question",
@@ -116,6 +118,7 @@ __all__ = [
     "Route",
     "Run",
     "RunError",
+    "RunInterrupted",
     "SavedTaskReader",
     "SchedkitError",
     "SchedkitWarning",

@@ -19,13 +19,14 @@ def simulate(monkeypatch):
     monkeypatch.setattr(sharing, "time", SimpleNamespace(perf_counter=lambda: clock.now))
 
     def simulate(times, workers, needs=None, load=0.0, family=None, duration=None, features=None):
-        line, clock.now = line_up(times, family, duration, features), 0.0
-        queue = sharing.SharedQueue(len(times), workers, line.boundaries, line.work_before)
+        clock.now = 0.0
+        hints = [None if hint is None else list(hint) for hint in (family, duration, features)]
+        queue = sharing.SharedQueue(workers, line_up(range(len(times)), *hints))
         done, running, idle = [[] for _ in range(workers)], [], [*range(workers)]
         while True:
             for worker in idle.copy():
                 if batch := queue.take(worker, 1):
-                    item, before = line.order[batch[0]], done[worker][-1:]
+                    item, before = batch[0], done[worker][-1:]
                     is_cold = needs is not None and [needs[b] for b in before] != [needs[item]]
                     seconds = float(times[item] + load * is_cold)
                     heapq.heappush(running, (clock.now + seconds, worker, batch[0], seconds))
@@ -37,7 +38,7 @@ def simulate(monkeypatch):
             clock.now = min(running[0][0], clock.now + 0.5 if idle else math.inf)
             if clock.now == running[0][0]:
                 _, worker, at, seconds = heapq.heappop(running)
-                queue.finish(Finished(worker, range(at, at + 1), [None], {}, seconds, 0.0))
+                queue.finish(Finished(worker, [at], [None], {}, seconds, 0.0))
                 idle.append(worker)
 
     return simulate
@@ -92,7 +93,7 @@ def test_neighbours_in_features_follow_each_other(simulate):
 @pytest.mark.parametrize("count", [300, 3000])
 def test_a_tour_of_several_features_takes_short_steps(count):
     points = np.random.default_rng(0).random((count, 2)) * [1, 1000]
-    order = line_up(points, None, None, points).order
+    ((_, order),) = line_up(range(count), None, None, list(points)).families
     steps = np.linalg.norm(np.diff(points[order] / [1, 1000], axis=0), axis=1)
     assert sorted(order) == [*range(count)]
     assert steps.sum() < 1.2 * math.sqrt(count)  # The best tour has about 0.71 √n.

@@ -2,7 +2,7 @@
 
 import warnings
 from pathlib import Path
-from typing import Annotated, Unpack
+from typing import Annotated, Any, Unpack
 
 import attrs
 from cyclopts import Parameter
@@ -18,7 +18,7 @@ from schedkit.report.formats import to_csv
 from schedkit.report.gantt import plot_gantt
 from schedkit.running import performing
 from schedkit.running.agent_calls import check_agent_performs
-from schedkit.running.pools import PoolOptions
+from schedkit.running.job import Options
 from schedkit.support.files import format_for
 
 
@@ -32,7 +32,7 @@ class Running:
     cluster: Annotated[str | None, Parameter(help="The address of a Dask scheduler.")] = None
 
     def __attrs_post_init__(self) -> None:
-        PoolOptions(**attrs.asdict(self))  # Bad values are refused before any planning.
+        Options(**attrs.asdict(self))  # Bad values are refused before any planning.
 
 
 def run(
@@ -72,6 +72,7 @@ def run(
     check_targets(inputs, [out.output, log], [gantt])
     format_for(log, None, ["csv"])
     registry = load_plugins(plugin)
+    interruption = None
     with terminal.working() as progress:
         performer, planner = registry.agent(agent), registry.dispatcher(dispatcher)
         problem = read(source, machines, curve, seed=seed, registry=registry, **reading)
@@ -80,17 +81,17 @@ def run(
         plan = solving.solve(problem, planner, seed=seed, time_limit=time_limit, registry=registry)
         # The failures are told below.
         with warnings.catch_warnings(action="ignore", category=SchedkitWarning):
-            execution = performing.run(
-                plan,
-                performer,
-                seed=seed,
-                progress=progress,
-                registry=registry,
-                **attrs.asdict(running),
-            )
+            settings: dict[str, Any] = {"seed": seed, "registry": registry, **attrs.asdict(running)}
+            try:
+                execution = performing.run(plan, performer, progress=progress, **settings)
+            except performing.RunInterrupted as error:
+                execution = error.execution
+                interruption = error
     out.write(ExecutionReport(execution))
     if log is not None:
         write_text(to_csv(execution.log), log)
+    if interruption is not None:
+        raise interruption
     if not execution.complete:
         first = next(iter(execution.failures.values()), None)
         terminal.say(*(first.trace.splitlines() if first else ()), f"error: {execution.faults()}")

@@ -12,8 +12,9 @@ from schedkit.engine.kernels import work_clock
 from schedkit.experiments.dependencies import Inputs, Watched
 from schedkit.experiments.runner import Runner, RunSpec
 from schedkit.experiments.runs import Run
-from schedkit.running.driver import drive, open_pool
-from schedkit.running.pools import MAX_WORKERS, Job, PoolOptions
+from schedkit.running.driver import Driver
+from schedkit.running.hints import line_up
+from schedkit.running.job import MAX_WORKERS, Job, Options
 from schedkit.running.serving import free_cores
 from schedkit.running.sharing import SharedQueue
 from schedkit.support.limits import number, whole
@@ -50,13 +51,15 @@ def execute(
     if not waiting:
         return
     keys = list(waiting)
-    job = Job(lambda machine: partial(_start_runner, options.watch), [specs[key] for key in keys])
+    job = Job(partial(_start_runner, options.watch), [specs[key] for key in keys])
     workers = options.workers if options.cluster is None else None
     retries = 0 if options.cluster is None else _CLUSTER_RETRIES
-    pooled = PoolOptions(workers=workers, cluster=options.cluster, timeout=options.timeout)
-    with open_pool(job, pooled) as pool:
-        for done in drive(pool, SharedQueue(len(keys), pool.machines), retries):
-            for position, result in zip(done.positions, done.results, strict=True):
+    pooled = Options(
+        workers=workers, cluster=options.cluster, timeout=options.timeout, retries=retries
+    )
+    with Driver(job, pooled) as driver:
+        for done in driver.drive(SharedQueue(driver.machines, line_up(range(len(keys))))):
+            for position, result in zip(done.tasks, done.results, strict=True):
                 spec = specs[keys[position]]
                 failure = done.failures.get(position)
                 if failure is None:
@@ -85,7 +88,7 @@ def _in_this_process(
             return
 
 
-def _start_runner(watch: bool) -> Watched:
+def _start_runner(watch: bool, own: None) -> Watched:
     """In a worker. Standard output holds the results, so plugins and their children leave it."""
     os.dup2(2, 1)
     sys.stdout = sys.stderr

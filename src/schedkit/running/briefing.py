@@ -1,6 +1,7 @@
 """How a new worker comes to behave like its caller, and to draw random numbers of its own."""
 
 import gc
+import itertools
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +14,10 @@ from schedkit.running import generators
 from schedkit.running.logs import Outbox
 from schedkit.running.pickling import Payload
 from schedkit.running.streams import Place, Share, split_copies, split_imported
+
+# In a worker: what sets its streams apart, and a count of the functions that it has been sent.
+_place: Place | None = None
+_arrivals = itertools.count(1)
 
 
 class Briefing(NamedTuple):
@@ -27,7 +32,9 @@ class Briefing(NamedTuple):
         return self._replace(place=self.place and self.place._replace(start=number))
 
     def follow(self, outbox: Outbox) -> Any:
-        """In the worker: adopt the settings, and give the Start."""
+        """In the worker: adopt the settings, and give the Start and its argument."""
+        global _place
+        _place = self.place
         start, copies, kept = self.start.open_with_generators()
         waiting = dict(self.settings)
         logs = waiting.pop("logging").open()
@@ -46,12 +53,22 @@ class Briefing(NamedTuple):
 
 def settle_fork(share: Share | None) -> list[bytes]:
     """Give a forked worker its streams, and return their fingerprints."""
+    global _place
+    _place = share.place if share else None
     if share is None:
         if "numpy.random" in sys.modules:  # Python does this for its own `random`.
             sys.modules["numpy.random"].seed()
         return []
     _LateImports({}, share.place).install()
     return share.begin()
+
+
+def open_function(payload: Payload) -> Any:
+    """In a worker: a function that comes after the start, with streams of its own."""
+    function, copies, _ = payload.open_with_generators()
+    if _place is not None:
+        split_copies(copies, _place, next(_arrivals))
+    return function
 
 
 def _adopt(waiting: dict[str, Payload]) -> None:

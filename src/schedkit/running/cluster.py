@@ -1,4 +1,4 @@
-"""The pool of processes on a Dask cluster.
+"""The workers on a Dask cluster.
 
 Each machine is a Worker that a Dask worker holds as the value of a future, so a crash or a hang
 does not take the Dask worker down. When the client goes, Dask drops the value, and with it the
@@ -7,80 +7,173 @@ process.
 
 import asyncio
 import logging
+import platform
+import threading
 import time
 import warnings
 from collections import Counter
-from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import ExitStack, suppress
 from typing import Any
-
-import attrs
 
 from schedkit.running.briefing import Briefing
 from schedkit.running.faults import ClusterLostError
+from schedkit.running.job import Job, Options
 from schedkit.running.journal import FailureRecord
-from schedkit.running.pickling import Payload
-from schedkit.running.pools import Job, PoolOptions
-from schedkit.running.serving import Limits
-from schedkit.running.worker import Report, Worker
+from schedkit.running.serving import Batch, Limits
+from schedkit.running.worker import EXIT_SECONDS, Report, Worker
 from schedkit.support.errors import InputError, import_extra
 
 _BATCH_SECONDS = 0.25
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 30
+_LOOK_SECONDS = 0.05
+_LOOKS_IN_A_CALL = 10
 
 
 class _Relay:
     """On a Dask worker: a machine's process, and the number of calls that it has answered."""
 
-    def __init__(self, function: Briefing, limits: Limits) -> None:
-        self._worker, self._calls = Worker(function, limits), 0
+    def __init__(self, briefing: Briefing, limits: Limits) -> None:
+        self._worker = Worker(briefing, limits)
+        self._calls = 0
+        self._lock = threading.Lock()
 
-    def call(self, number: int, batch: Payload | None) -> Report | None:
-        """Start the batch, if there is one, and wait a moment for the report."""
-        if number != self._calls:  # Dask repeats what it has lost, and no task may run twice.
-            return _lost("its Dask worker restarted")
-        self._calls += 1
-        if batch is not None:
-            self._worker.submit(batch)
-        for _ in range(10):
-            if (report := self._worker.poll(self._worker.connection.poll(0.05))) is not None:
-                return report
+    def call(self, number: int, batch: Batch | None) -> Report | None:
+        """Start the batch, if there is one, and wait a moment for its last report."""
+        with self._lock:
+            if number != self._calls:  # Dask repeats what it has lost, and no task may run twice.
+                return _lost("its Dask worker restarted")
+            self._calls += 1
+            if batch is not None:
+                self._worker.submit(batch)
+            for _ in range(_LOOKS_IN_A_CALL):
+                report = self._worker.poll(self._worker.connection.poll(_LOOK_SECONDS))
+                if report is not None and report.fate != "running":
+                    return report
         return None
+
+    def close(self) -> None:
+        with self._lock:
+            self._calls = -1
+            self._worker.close()
+
+
+class _Anchor:
+    """A Dask actor that does nothing. Dask would move a relay to retire its worker, and hang; it
+    declines to retire a worker that holds an actor.
+    """
 
 
 def _lost(why: str) -> Report:
-    return Report([], fate="lost", fault=FailureRecord(f"was lost, because {why}"))
+    return Report("lost", [], fault=FailureRecord(f"was lost, because {why}"))
 
 
-@attrs.define
 class _Seat:
-    """Where a machine is held: a Dask worker's address, and the future of the relay there."""
+    """One machine, which stays on a Dask worker for as long as that lives."""
 
-    address: str
-    relay: Any
-    calls: int = 0
+    def __init__(self, backend: "DaskBackend", machine: int) -> None:
+        self._backend = backend
+        self._machine = machine
+        self._answer: Future[Report] | None = None
+        self.connection = backend.bell
+        self.address: str | None = None
+
+    def submit(self, batch: Batch) -> None:
+        backend = self._backend
+        if self.address not in backend.threads():
+            self.address = backend.least_busy()
+            briefing = backend.job.briefing(self._machine, "remote")
+            self._anchor = self._call(_Anchor, actor=True)
+            self._relay = self._call(_Relay, briefing, backend.limits)
+            self._calls = 0
+        loop = backend.client.loop.asyncio_loop
+        self._answer = asyncio.run_coroutine_threadsafe(self._exchange(batch), loop)
+        self._answer.add_done_callback(lambda _: backend.wake())
+
+    def _call(self, *call: Any, **keywords: Any) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            client = self._backend.client
+            return client.submit(*call, workers=[self.address], pure=False, **keywords)
+
+    async def _exchange(self, batch: Batch | None) -> Report:
+        """On the client's event loop. Each call is short, so that none outlives the client."""
+        report: Report | None = None
+        while report is None:
+            report = await self._call(_Relay.call, self._relay, self._calls, batch)
+            self._calls += 1
+            batch = None
+        return report
+
+    def poll(self, readable: bool) -> Report | None:
+        answer = self._answer
+        assert answer is not None
+        is_done = answer.done()
+        if is_done and not answer.cancelled() and not answer.exception():
+            report = answer.result()
+        # A call that is pinned to a dead Dask worker would wait for ever.
+        elif self.address not in self._backend.threads(afresh=is_done):
+            if not is_done and not answer.cancel():
+                return None
+            report = _lost("its Dask worker died")
+        elif is_done:
+            error = "cancelled" if answer.cancelled() else repr(answer.exception())
+            report = _lost(f"Dask could not run it: {error}")
+        else:
+            return None
+        self._answer = None
+        if report.fate == "lost":
+            self.release()
+        return report
+
+    def dismiss(self) -> Any:
+        """The future of the process's clean end."""
+        if self._answer is not None:
+            self._answer.cancel()
+        return self._call(_Relay.close, self._relay)
+
+    def release(self) -> None:
+        if self._answer is not None:
+            self._answer.cancel()
+        if self.address is not None:
+            self.address = None
+            self._relay.release()
+            self._anchor.release()
 
 
 class DaskBackend:
-    """Processes on the workers of a Dask cluster: by default, one for each of their threads."""
+    """Processes on the workers of a Dask cluster: by default, one for each of their threads.
+
+    Args:
+        bell: What becomes readable on `wake`, which is called when a batch has ended.
+    """
 
     loses_batches = True
+    forks = False
 
-    def __init__(self, job: Job, options: PoolOptions) -> None:
-        self._job, self._undo = job, ExitStack()
-        self._seats: dict[int, _Seat] = {}
-        self._busy: dict[Future[Report], int] = {}
-        self._next_round = 0.0
+    def __init__(self, job: Job, options: Options, bell: Any, wake: Callable[[], None]) -> None:
+        self.job = job
+        self.bell = bell
+        self.wake = wake
         self.limits = options.limits(1, _BATCH_SECONDS)
-        with self._undo:
-            self._client = self._connect(options.cluster)
-            self._name = f"the Dask cluster at {self._client.scheduler.address}"
-            if not (threads := self._threads(patience=_WORKER_SECONDS)):
-                raise InputError(f"{self._name} has no workers; start `dask worker`")
-            self._undo = self._undo.pop_all()
-        self.machines = min(options.workers or sum(threads.values()), len(job.items))
+        self.workers: list[_Seat] = []
+        self._options = options
+        self._undo = ExitStack()
+        self._threads: dict[str, int] = {}
+        self._next_look = 0.0
+        self._checked: set[str] = set()
+
+    def start(self) -> None:
+        self.client = self._connect(self._options.cluster)
+        self._name = f"the Dask cluster at {self.client.scheduler.address}"
+        if not (threads := self._await_a_worker()):
+            raise InputError(f"{self._name} has no workers; start `dask worker`")
+        machines = self._options.machines(sum(threads.values()), self.job)
+        for machine in range(machines):  # What does not pickle is refused before anything starts.
+            self.job.briefing(machine, "remote")
+        self.workers = [_Seat(self, machine) for machine in range(machines)]
 
     def _connect(self, cluster: Any) -> Any:
         distributed = import_extra("distributed", "dask")
@@ -98,81 +191,58 @@ class DaskBackend:
         self._undo.callback(client.close)
         return client
 
-    def _threads(self, patience: float = 0) -> dict[str, int]:
-        """The threads of each Dask worker, by its address. It waits a while for the first."""
-        until = time.monotonic() + patience
-        while True:
+    def threads(self, afresh: bool = False) -> dict[str, int]:
+        """The threads of each Dask worker, by its address, as they were a moment ago."""
+        if afresh or time.monotonic() > self._next_look:
             try:
-                if self._client.status != "running":
+                if self.client.status != "running":
                     raise ConnectionError
-                threads: dict[str, int] = self._client.nthreads()
+                self._threads = self.client.nthreads()
             except (OSError, RuntimeError):
                 raise ClusterLostError(f"{self._name} lost its scheduler") from None
-            if threads or time.monotonic() >= until:
-                return threads
-            time.sleep(0.1)
+            self._next_look = time.monotonic() + _BATCH_SECONDS
+        return self._threads
 
-    def start(self) -> None:
-        for machine in range(self.machines):
-            self._place(machine)
+    def _await_a_worker(self) -> dict[str, int]:
+        if not self.threads(afresh=True):
+            # An adaptive cluster grows only for work, and shrinks again unless that is held.
+            self._undo.callback(self.client.submit(platform.python_version, pure=False).release)
+            until = time.monotonic() + _WORKER_SECONDS
+            while not self.threads() and time.monotonic() < until:
+                time.sleep(_LOOK_SECONDS)
+        return self._threads
 
-    def _place(self, machine: int) -> None:
-        if not (threads := self._threads(patience=_WORKER_SECONDS)):
+    def least_busy(self) -> str:
+        """The address of the Dask worker for another machine."""
+        if not (threads := self._await_a_worker()):
             raise ClusterLostError(f"{self._name} lost all its workers")
-        held = Counter(seat.address for seat in self._seats.values())
+        held = Counter(seat.address for seat in self.workers)
         address = min(threads, key=lambda address: held[address] / threads[address])
-        relay = self._call(address, _Relay, self._job.briefing(machine, "remote"), self.limits)
-        self._seats[machine] = _Seat(address, relay)
+        if address not in self._checked:
+            self._check_python(address)
+            self._checked.add(address)
+        return address
 
-    def _call(self, address: str, *call: Any) -> Any:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(*call, workers=[address], pure=False)
-
-    def submit(self, machine: int, batch: range) -> None:
-        if machine not in self._seats:
-            self._place(machine)
-        exchange = self._exchange(self._seats[machine], self._job.packed_items(machine, batch))
-        future = asyncio.run_coroutine_threadsafe(exchange, self._client.loop.asyncio_loop)
-        self._busy[future] = machine
-
-    async def _exchange(self, seat: _Seat, batch: Payload | Report) -> Report:
-        """On the client's event loop. Each call is short, so that none outlives the client."""
-        report, payload = (batch, None) if isinstance(batch, Report) else (None, batch)
-        while report is None:
-            report = await self._call(seat.address, _Relay.call, seat.relay, seat.calls, payload)
-            seat.calls, payload = seat.calls + 1, None
-        return report
-
-    def wait(self) -> Iterator[tuple[int, Report | int]]:
-        done = wait(self._busy, _BATCH_SECONDS, FIRST_COMPLETED).done
-        broken = {future for future in done if future.cancelled() or future.exception()}
-        for future in done - broken:
-            yield self._finish(future, future.result())
-        if not broken and time.monotonic() < self._next_round:
-            return
-        # A call that is pinned to a dead Dask worker would wait for ever.
-        alive, self._next_round = self._threads(), time.monotonic() + _BATCH_SECONDS
-        for future, machine in list(self._busy.items()):
-            if self._seats[machine].address not in alive:
-                if future.cancel() or future in broken:
-                    yield self._finish(future, _lost("its Dask worker died"))
-            elif future in broken:
-                error = "cancelled" if future.cancelled() else repr(future.exception())
-                yield self._finish(future, _lost(f"Dask could not run it: {error}"))
-        for machine in self._seats.keys() - self._busy.values():
-            if self._seats[machine].address not in alive:
-                del self._seats[machine]
-
-    def _finish(self, future: Future[Report], report: Report) -> tuple[int, Report]:
-        machine = self._busy.pop(future)
-        if report.fate == "lost":
-            del self._seats[machine]
-        return machine, report
+    def _check_python(self, address: str) -> None:
+        """Functions travel as bytecode, which crashes another version of Python."""
+        ours = platform.python_version()
+        answers = self.client.run(platform.python_version, workers=[address], on_error="ignore")
+        theirs = answers.get(address, ours)  # A worker that has just died is found out later.
+        if theirs.split(".")[:2] != ours.split(".")[:2]:
+            raise InputError(
+                f"the Dask worker at {address} has Python {theirs}, and this program has {ours}; "
+                "install the same version on both"
+            )
 
     def close(self) -> None:
         with self._undo:
-            for future in self._busy:
-                future.cancel()
-            for seat in self._seats.values():
-                seat.relay.release()
+            for seat in self.workers:
+                self._undo.callback(seat.release)
+            with suppress(Exception):  # Releasing them ends the processes in any case.
+                seats = [seat for seat in self.workers if seat.address in self.threads()]
+                ends = {seat.dismiss(): seat.address for seat in seats}
+                until = time.monotonic() + EXIT_SECONDS
+                while time.monotonic() < until and any(
+                    not end.done() and address in self.threads() for end, address in ends.items()
+                ):
+                    time.sleep(_LOOK_SECONDS)

@@ -21,6 +21,19 @@ class Failure:
     trace: str = attrs.field(default="", repr=False)
     exception: BaseException | None = attrs.field(default=None, repr=False, eq=False)
 
+    def as_exception(self) -> BaseException:
+        """What the task raised, with its traceback as a note, or else a RunError."""
+        error = self.exception
+        if error is None:
+            error = RunError(f"the task {self.reason}", self.trace)
+        self.add_trace(error)
+        return error
+
+    def add_trace(self, error: BaseException) -> None:
+        """Let the error show the task's traceback."""
+        if self.trace:
+            error.add_note(f"\nIn the worker:\n{self.trace.rstrip()}")
+
 
 class TaskError(RunError):
     """The error that `map` raises, once all items have been tried, if any of them failed.
@@ -40,7 +53,7 @@ class TaskError(RunError):
 class ClusterLostError(RunError):
     """The Dask scheduler, or the last of its workers, went away while tasks were running."""
 
-    # The positions among the job's items of the tasks that may or may not have run.
+    # The numbers of the tasks that may or may not have run.
     running: tuple[int, ...] = ()
 
     @property

@@ -1,5 +1,7 @@
 """The queue that follows a schedule: each machine's tasks in order, after their predecessors."""
 
+from itertools import takewhile
+
 import numpy as np
 
 from schedkit.core.schedule import Schedule
@@ -7,7 +9,7 @@ from schedkit.running.driver import Finished
 
 
 class PlanQueue:
-    """A position is the index of a slot in the schedule. Machines without a task are left out.
+    """A task's number is the index of a slot in the schedule. Machines without a task are left out.
 
     A task may start once some copy of each predecessor has succeeded. If every copy of a task
     fails, all that depends on it is passed over.
@@ -19,28 +21,31 @@ class PlanQueue:
         self.slots = list(map(range, bounds, bounds[1:]))
         self._left = self.slots.copy()
         self._tasks: list[int] = schedule.task_indices.tolist()
-        self._starts, self._successors = schedule.starts, problem.graph.successors
+        self._starts = schedule.starts
+        self._successors = problem.graph.successors
         self._has_edges = problem.has_edges
         self._waiting: list[int] = problem.graph.predecessors.degrees().tolist()
         self._copies: list[int] = np.bincount(schedule.task_indices).tolist()
         self._succeeded: set[int] = set()
         self._hopeless: set[int] = set()
 
-    def take(self, machine: int, most: int) -> range:
+    def take(self, machine: int, most: int) -> list[int]:
         left = self._left[machine]
         while left and self._tasks[left[0]] in self._hopeless:
             left = self._left[machine] = left[1:]
-        for count, slot in enumerate(left[:most] if self._has_edges else ()):
-            if self._waiting[self._tasks[slot]]:
-                return left[:count]
-        return left[:most]
+        return list(takewhile(lambda slot: not self._waiting[self._tasks[slot]], left[:most]))
 
     def shorten(self, machine: int, count: int) -> None:
         """No other machine may take the rest, so nothing follows from this."""
 
+    def forget(self, machine: int) -> None:
+        """The plan stands, whatever the machine knows."""
+
     def finish(self, finished: Finished) -> None:
-        self._left[finished.machine] = self._left[finished.machine][len(finished.positions) :]
-        for slot in finished.positions if self._has_edges else ():
+        self._left[finished.machine] = self._left[finished.machine][len(finished.tasks) :]
+        if not self._has_edges:
+            return
+        for slot in finished.tasks:
             task = self._tasks[slot]
             if slot in finished.failures:
                 self._lose_copy(task)

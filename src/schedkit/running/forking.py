@@ -3,6 +3,7 @@
 A library that has started threads still counts on them in the fork, and waits for ever.
 """
 
+import math
 import os
 import platform
 import sys
@@ -19,6 +20,13 @@ _EXIT_SECONDS = 0.005
 _OMP_PAUSE_SOFT = 1
 _FUTEX_CALLS = {"x86_64": "202", "aarch64": "98"}
 _FUTEX_PRIVATE = 128
+_LOOK_SECONDS = 0.5
+# One look can catch threads in the act of waking each other.
+_LOOKS_AT_A_DEADLOCK = 4
+DEADLOCKED = (
+    "waited for a thread of the caller's, which a forked process does not have; pass fresh=True, "
+    "or start that thread within the task"
+)
 
 
 def rest_openmp(libraries: ThreadpoolController) -> None:
@@ -26,11 +34,6 @@ def rest_openmp(libraries: ThreadpoolController) -> None:
     for library in libraries.select(user_api="openmp").lib_controllers:
         with suppress(AttributeError):  # It is older than OpenMP 5.
             library.dynlib.omp_pause_resource_all(_OMP_PAUSE_SOFT)
-
-
-def has_threads() -> bool:
-    """Whether this process has more than one thread, of any kind."""
-    return len(_threads("self")) > 1
 
 
 def has_library_threads() -> bool:
@@ -47,10 +50,22 @@ def _count_library_threads() -> int:
     return max(count - len(sys._current_frames()), 0)
 
 
-def is_deadlocked(pid: int) -> bool:
-    """Whether all of a worker's threads wait for each other, but for its parent's watcher."""
-    waits = [_waits_for_a_thread(thread) for thread in _threads(str(pid))]
-    return any(waits) and waits.count(False) <= 1
+class DeadlockWatch:
+    """Looks now and then at a worker that has just started, if its parent had other threads."""
+
+    def __init__(self, pid: int, forked: bool) -> None:
+        self._pid = pid
+        self._next_look = 0.0 if forked and len(_threads("self")) > 1 else math.inf
+        self._looks = 0
+
+    def is_found(self) -> bool:
+        """Whether all its threads keep waiting for each other, but for its parent's watcher."""
+        if time.perf_counter() > self._next_look:
+            self._next_look = time.perf_counter() + _LOOK_SECONDS
+            waits = [_waits_for_a_thread(thread) for thread in _threads(str(self._pid))]
+            is_stuck = any(waits) and waits.count(False) <= 1
+            self._looks = self._looks + 1 if is_stuck else 0
+        return self._looks >= _LOOKS_AT_A_DEADLOCK
 
 
 def _waits_for_a_thread(thread: Path) -> bool:

@@ -1,6 +1,6 @@
 """From the hints that `map` is given to the order in which its items stand in line."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -15,58 +15,69 @@ _TOUR_POINTS = 500
 _LEAST_WORK = 1e-3
 
 Hint = Callable[[Any], Any] | Iterable[Any] | None
+# The family of tasks that have none, and so may go anywhere.
+NO_FAMILY = object()
 
 
 class Line(NamedTuple):
-    """The items' indices in order, with `boundaries` and `work_before` as SharedQueue has them."""
+    """Tasks family by family, and the expected work of each if that is not 1."""
 
-    order: list[int]
-    boundaries: list[int] | None
-    work_before: list[float] | None
+    families: list[tuple[Hashable, Sequence[int]]]
+    work: dict[int, float]
 
 
-def line_up(items: Sequence[Any], family: Hint, duration: Hint, features: Hint) -> Line:
+def line_up(
+    tasks: range,
+    families: list[Any] | None = None,
+    durations: list[Any] | None = None,
+    features: list[Any] | None = None,
+) -> Line:
     """The heaviest family comes first. Within one, similar items are neighbours.
 
     Without features, its longest items come first, so that the short ones even out the end.
     """
-    count = len(items)
-    work = np.ones(count) if duration is None else _work(_values(duration, items, "duration"))
-    labels = np.zeros(count, int) if family is None else _labels(_values(family, items, "family"))
-    ranks = np.empty(labels.max() + 1, int)
-    ranks[stable_order(-np.bincount(labels, work))] = np.arange(len(ranks))
-    order = np.lexsort((-work, ranks[labels]))
-    starts = np.flatnonzero(np.diff(labels[order], prepend=-1, append=-1)).tolist()
+    work = {} if durations is None else dict(zip(tasks, _work(durations).tolist(), strict=True))
+    ordered = sorted(tasks, key=work.__getitem__, reverse=True) if work else tasks
+    groups: dict[Hashable, Any] = {}
+    if families is None:  # Neighbours stay together as a family does.
+        groups[NO_FAMILY if features is None else object()] = ordered
+    else:
+        try:
+            for task in ordered:
+                groups.setdefault(families[task - tasks.start], []).append(task)
+        except TypeError as error:
+            message = f"a family must be hashable, as a name or a tuple is: {error}"
+            raise InputError(message) from None
     if features is not None:
-        points = _points(_values(features, items, "features"))
-        for members in np.split(order, starts[1:-1]):
-            members[:] = _tour(points, np.sort(members))
-    return Line(
-        order.tolist(),
-        None if family is None and features is None else starts,
-        None if duration is None else [0.0, *np.cumsum(work[order]).tolist()],
-    )
+        points = _points(features)
+        for family, members in groups.items():
+            groups[family] = (_tour(points, np.sort(members) - tasks.start) + tasks.start).tolist()
+    return Line(sorted(groups.items(), key=lambda group: -total_work(group[1], work)), work)
 
 
-def _values(hint: Hint, items: Sequence[Any], name: str) -> list[Any]:
-    if callable(hint):
-        return [hint(item) for item in items]
+def total_work(tasks: Sequence[int], work: dict[int, float]) -> float:
+    return sum(work.get(task, 1.0) for task in tasks) if work else len(tasks)
+
+
+def hint_values(hint: Hint, name: str, items: Sequence[Any]) -> list[Any] | None:
+    """The hint's value for each item, if it is given."""
+    if hint is None:
+        return None
+    return list(map(hint, items) if callable(hint) else given_values(hint, name, len(items)))
+
+
+def given_values(hint: object, name: str, count: int | None) -> Iterable[Any]:
+    """A hint that is not a function. It must have `count` values, if that is known."""
     if not isinstance(hint, Iterable) or isinstance(hint, str | bytes | Mapping | set):
         raise InputError(f"{name} must be a function of an item or a sequence, not {excerpt(hint)}")
     # A data frame would give its columns if it were iterated over.
     is_array = isinstance(hint, np.ndarray) or len(getattr(hint, "shape", ())) > 1
-    values = np.asarray(hint).tolist() if is_array else list(hint)
-    if len(values) != len(items):
-        raise InputError(f"{name} has {len(values):,} values, for {len(items):,} items")
+    values: Iterable[Any] = np.asarray(hint).tolist() if is_array else hint
+    if count is not None:
+        values = list(values)
+        if len(values) != count:
+            raise InputError(f"{name} has {len(values):,} values, for {count:,} items")
     return values
-
-
-def _labels(families: list[Any]) -> IntArray:
-    numbers: dict[Any, int] = {}
-    try:
-        return np.array([numbers.setdefault(family, len(numbers)) for family in families])
-    except TypeError as error:
-        raise InputError(f"a family must be hashable, as a name or a tuple is: {error}") from None
 
 
 def _work(durations: list[Any]) -> FloatArray:

@@ -9,12 +9,12 @@ other result is pickled into bytes, and a failure is a list of a FailureRecord's
 
 import io
 import marshal
+import mmap
 import pickle
 import time
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from multiprocessing.heap import Arena
 from typing import Any, NamedTuple
 
 from schedkit.engine.kernels import work_clock
@@ -22,7 +22,7 @@ from schedkit.running.faults import Failure
 from schedkit.running.pickling import pickle_result
 
 _HEADER_BYTES = 40
-_BYTES = 2**20
+JOURNAL_BYTES = 2**20
 _PLAIN = frozenset({int, float, bool, str, type(None)})
 _FINISHED, _OVER = range(2)
 _BEGAN, _PAUSED_BEFORE, _PAUSED = range(3)
@@ -39,14 +39,10 @@ class FailureRecord(NamedTuple):
 class Journal:
     """One worker's progress in its current batch. The worker writes it and its parent reads it."""
 
-    def __init__(self, arena: Arena | None = None) -> None:
-        self._arena = arena or Arena(_BYTES)
-        memory = memoryview(self._arena.buffer)
-        self._counts = memory[:16].cast("q")
-        self._times = memory[16:_HEADER_BYTES].cast("d")
-
-    def __reduce__(self) -> tuple[type, tuple[Arena]]:
-        return Journal, (self._arena,)
+    def __init__(self, memory: mmap.mmap) -> None:
+        self._memory = memory
+        self._counts = memoryview(memory)[:16].cast("q")
+        self._times = memoryview(memory)[16:_HEADER_BYTES].cast("d")
 
     @property
     def began(self) -> float:
@@ -89,7 +85,7 @@ class Journal:
         self.note_pauses()
         self._times[_PAUSED_BEFORE] = self._times[_PAUSED]
         self._times[_BEGAN] = time.perf_counter()
-        memory = self._arena.buffer
+        memory = self._memory
         memory.seek(_HEADER_BYTES)
         until = self.began + seconds
         records = []
@@ -98,6 +94,8 @@ class Journal:
                 record = function(item)
             except BaseException as error:
                 record = failure_record("raised", error)
+                if isinstance(error, KeyboardInterrupt):
+                    until = 0.0
             if type(record) not in _PLAIN:
                 record = _as_record(record)
             records.append(record)
@@ -111,9 +109,10 @@ class Journal:
         return records
 
     def records(self) -> list[Any]:
-        """The records that a worker had noted when it died."""
-        stream = io.BytesIO(self._arena.buffer[_HEADER_BYTES:])
-        return [marshal.load(stream) for _ in range(self.count)]
+        """The records so far, for a worker that has died or is held up by a task."""
+        count = self.count
+        stream = io.BytesIO(self._memory[_HEADER_BYTES:] if count else b"")
+        return [marshal.load(stream) for _ in range(count)]
 
 
 def _as_record(value: Any) -> Any:

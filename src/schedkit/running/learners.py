@@ -21,8 +21,9 @@ from schedkit.core.registry import Registry, default_registry
 from schedkit.core.task import Task
 from schedkit.engine.kernels import work_clock
 from schedkit.running.agent_calls import is_third_party, learner_context, perform
-from schedkit.running.driver import drive, open_pool
-from schedkit.running.pools import Backend, Job, PoolOptions
+from schedkit.running.driver import Driver
+from schedkit.running.hints import line_up
+from schedkit.running.job import Job, Options, starting
 from schedkit.running.sharing import SharedQueue
 from schedkit.support.arrays import FloatArray
 from schedkit.support.collector import without_collecting
@@ -56,9 +57,11 @@ class Learners:
     """
 
     def __init__(self, agent: Agent[Any, Any], name: str, threads: int | None = None) -> None:
-        self._agent, self._name, self._threads = agent, name, threads
+        self._agent = agent
+        self._name = name
+        self._threads = threads
         self._requests: list[_Request | None] = [None]
-        self._pool: Backend | None = None
+        self._driver: Driver | None = None
         self._opened = ExitStack()
 
     def __enter__(self) -> Self:
@@ -68,7 +71,7 @@ class Learners:
         self.close()
 
     def close(self) -> None:
-        self._pool = None
+        self._driver = None
         self._opened.close()
 
     def perform(
@@ -89,7 +92,8 @@ class Learners:
         """With `cpu_time`, each learner runs alone, and its cost is in milliseconds of CPU time."""
         if cpu_time:
             timed = self._timed(_Request(sequences, seed, self._threads, True, False))
-            outcomes, costs = [row for row, _ in timed], [cost for _, cost in timed]
+            outcomes = [row for row, _ in timed]
+            costs = [cost for _, cost in timed]
         else:
             outcomes = self.perform(sequences, seed, all_results=False)
             costs = [math.fsum(outcome.cost for outcome in row) for row in outcomes]
@@ -114,11 +118,11 @@ class Learners:
     def _apart(self, request: _Request) -> list[_Timed]:
         self._requests[0] = request
         try:
-            if self._pool is None:
-                job = Job.applying(partial(_each_apart, self._agent, self._name), self._requests)
+            if self._driver is None:
+                job = Job(starting(partial(_each_apart, self._agent, self._name)), self._requests)
                 with work_clock.paused():  # Starting it counts towards no run's time or timeout.
-                    self._pool = self._opened.enter_context(open_pool(job, PoolOptions(fresh=True)))
-            timed: list[_Timed] = _only_result(self._pool, self._name)
+                    self._driver = self._opened.enter_context(Driver(job, Options(fresh=True)))
+            timed: list[_Timed] = _only_result(self._driver, self._name)
         except KeyboardInterrupt:
             self.close()
             raise
@@ -130,9 +134,9 @@ def _each_apart(agent: Agent[Any, Any], name: str, request: _Request) -> list[_T
     timed = []
     for learner, sequence in enumerate(request.sequences):
         context = learner_context(request.seed, learner, request.threads)
-        job = Job.applying(partial(_learn, agent, name, request, context), [sequence])
-        with open_pool(job, PoolOptions()) as pool:
-            timed.append(_only_result(pool, name))
+        job = Job(starting(partial(_learn, agent, name, request, context)), [sequence])
+        with Driver(job, Options()) as driver:
+            timed.append(_only_result(driver, name))
     return timed
 
 
@@ -146,14 +150,15 @@ def _learn(
         began = time.process_time()
         (outcomes,) = perform(agent, name, [sequence], context)
         milliseconds = 1e3 * (time.process_time() - began)
-    for at, task in enumerate(() if request.all_results else sequence):
-        if getattr(type(task), "accepts", Task.accepts) is Task.accepts:
+    for at, task in enumerate(sequence):
+        is_unchecked = getattr(type(task), "accepts", Task.accepts) is Task.accepts
+        if is_unchecked and not request.all_results:
             outcomes[at] = Outcome(None, outcomes[at].cost)  # It need not pickle, then.
     return outcomes, milliseconds
 
 
-def _only_result(pool: Backend, name: str) -> Any:
-    (done,) = drive(pool, SharedQueue(1, 1))
+def _only_result(driver: Driver, name: str) -> Any:
+    (done,) = driver.drive(SharedQueue(1, line_up(range(1))))
     for failure in done.failures.values():
         if isinstance(failure.exception, SchedkitError):
             raise failure.exception

@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
@@ -20,6 +21,19 @@ class Outbox:
     def send(self, message: object) -> None:
         with self._lock:
             self._connection.send(message)
+
+
+def flush_handlers() -> None:
+    """Write what handlers hold back. A fork would inherit that, and lose its own at its end."""
+    for logger in _loggers().values():
+        for handler in logger.handlers:
+            with suppress(OSError, ValueError):  # Its stream is closed.
+                handler.flush()
+
+
+def _loggers() -> dict[str, logging.Logger]:
+    named = {"": logging.root, **logging.root.manager.loggerDict}
+    return {name: each for name, each in named.items() if isinstance(each, logging.Logger)}
 
 
 class LogLine(NamedTuple):
@@ -76,15 +90,11 @@ class LogSetup(NamedTuple):
 
     @classmethod
     def here(cls) -> "LogSetup":
-        manager = logging.root.manager
         loggers = {}
-        for name, logger in {"": logging.root, **manager.loggerDict}.items():
-            if isinstance(logger, logging.Logger):
-                lowest = min((handler.level for handler in logger.handlers), default=None)
-                loggers[name] = _LoggerSetup(
-                    logger.level, logger.propagate, logger.disabled, lowest
-                )
-        return cls(manager.disable, loggers)
+        for name, logger in _loggers().items():
+            lowest = min((handler.level for handler in logger.handlers), default=None)
+            loggers[name] = _LoggerSetup(logger.level, logger.propagate, logger.disabled, lowest)
+        return cls(logging.root.manager.disable, loggers)
 
     def adopt(self, outbox: Outbox) -> None:
         logging.disable(self.disabled_up_to)

@@ -6,10 +6,10 @@ from contextlib import closing
 from datetime import timedelta
 from typing import Any, SupportsFloat, TypeVar
 
-from schedkit.running.driver import drive, open_pool
+from schedkit.running.driver import Driver
 from schedkit.running.faults import ClusterLostError, Failure, TaskError
-from schedkit.running.hints import Line, line_up
-from schedkit.running.pools import Job, PoolOptions
+from schedkit.running.hints import Line, hint_values, line_up
+from schedkit.running.job import Job, Options, starting
 from schedkit.running.progress import Progress, counting
 from schedkit.running.sharing import SharedQueue
 from schedkit.running.streams import Streams
@@ -29,6 +29,7 @@ def map(
     family: Callable[[T], Hashable] | Iterable[Hashable] | None = None,
     duration: Callable[[T], Duration] | Iterable[Duration] | None = None,
     features: Callable[[T], Features] | Iterable[Features] | None = None,
+    initializer: Callable[[], object] | None = None,
     progress: Progress = False,
     timeout: float | None = None,
     retries: int = 0,
@@ -48,6 +49,7 @@ def map(
         family: A label that is equal for items that need the same thing loaded or learned.
         duration: A rough time, in any unit. Long items start first.
         features: One number or several. Items with close features follow each other.
+        initializer: A function that each process calls first, outside every timeout.
         progress: True to show a count on standard error, or a function that is called with the
             number of items done and their total.
         timeout: The seconds after which an item fails, and its process is replaced.
@@ -63,7 +65,7 @@ def map(
     Raises:
         TaskError: If any item failed. The others were still performed, and it has their results.
     """
-    options = PoolOptions(
+    options = Options(
         workers=workers, cluster=cluster, timeout=timeout, retries=retries, fresh=fresh
     )
     if not callable(function):
@@ -71,37 +73,36 @@ def map(
     listed: Sequence[Any] = items if isinstance(items, list | range) else list(items)
     if not listed:
         return []
-    hinted = any(hint is not None for hint in (family, duration, features))
-    line = line_up(listed, family, duration, features) if hinted else None
-    lined_up = listed if line is None else [listed[index] for index in line.order]
+    line = line_up(
+        range(len(listed)),
+        hint_values(family, "family", listed),
+        hint_values(duration, "duration", listed),
+        hint_values(features, "features", listed),
+    )
     with closing(Streams(listed)) as streams:
-        job = Job.applying(function, lined_up, streams)
+        job = Job(starting(function, initializer), listed, streams)
         results, failures = _perform(job, line, options, progress)
-    if line is not None:
-        for index, result in zip(line.order, results.copy(), strict=True):
-            results[index] = result
-        failures = {line.order[position]: failure for position, failure in failures.items()}
     if failures:
         raise _error(listed, results, dict(sorted(failures.items())))
     return results
 
 
 def _perform(
-    job: Job, line: Line | None, options: PoolOptions, progress: Progress
+    job: Job, line: Line, options: Options, progress: Progress
 ) -> tuple[list[Any], dict[int, Failure]]:
-    """The results and the failures, by their positions in the line."""
+    """The results and the failures, by the indices of their items."""
     count = len(job.items)
     results: list[Any] = [None] * count
     failures: dict[int, Failure] = {}
-    settled: list[range] = []
-    hints = () if line is None else (line.boundaries, line.work_before)
-    with open_pool(job, options) as pool, counting(progress, count) as advance:
+    settled: list[list[int]] = []
+    with Driver(job, options) as driver, counting(progress, count) as advance:
         try:
-            for done in drive(pool, SharedQueue(count, pool.machines, *hints), options.retries):
-                results[done.positions.start : done.positions.stop] = done.results
+            for done in driver.drive(SharedQueue(driver.machines, line)):
+                for task, result in zip(done.tasks, done.results, strict=True):
+                    results[task] = result
                 failures |= done.failures
-                settled.append(done.positions)
-                advance(len(done.results))
+                settled.append(done.tasks)
+                advance(len(done.tasks))
         except ClusterLostError as error:
             not_run = Failure(f"was not run, because {error}")
             failures |= dict.fromkeys(set(range(count)).difference(*settled), not_run)
@@ -113,13 +114,13 @@ def _error(items: Sequence[Any], results: list[Any], failures: dict[int, Failure
     index, first = next(iter(failures.items()))
     names = reprlib.Repr()
     names.maxstring = names.maxother = 80
-    rest = ", and this error's `results` holds the rest" * (len(failures) < len(items))
-    error = TaskError(
-        f"item {index} ({names.repr(items[index])}) {first.reason}; {len(failures):,} of "
-        f"{len(items):,} failed{rest}",
-        first.trace,
-    )
-    error.results, error.failures, error.__cause__ = results, failures, first.exception
-    if first.trace:
-        error.add_note(f"\nIn the worker:\n{first.trace.rstrip()}")
+    message = f"item {index} ({names.repr(items[index])}) {first.reason}; "
+    message += f"{len(failures):,} of {len(items):,} failed"
+    if len(failures) < len(items):
+        message += ", and this error's `results` holds the rest"
+    error = TaskError(message, first.trace)
+    error.results = results
+    error.failures = failures
+    error.__cause__ = first.exception
+    first.add_trace(error)
     return error

@@ -15,13 +15,13 @@ from schedkit.core.registry import Registry, SchedkitWarning, default_registry
 from schedkit.core.schedule import Schedule
 from schedkit.core.task import Task
 from schedkit.running.agent_calls import check_agent_performs, checked, learner_context
-from schedkit.running.driver import drive, open_pool
+from schedkit.running.driver import Driver
 from schedkit.running.execution import Execution, MeasuredSchedule
 from schedkit.running.faults import ClusterLostError, Failure
 from schedkit.running.following import PlanQueue
-from schedkit.running.pools import MAX_WORKERS, Job, PoolOptions
+from schedkit.running.job import MAX_WORKERS, Job, Options, check_initializer
 from schedkit.running.progress import Progress, counting
-from schedkit.running.serving import Start, free_cores
+from schedkit.running.serving import free_cores
 from schedkit.running.streams import Streams
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import check_limit, check_whole
@@ -31,8 +31,16 @@ if TYPE_CHECKING:
 
     # A spec does not tell the type of the results. Defaults came to `typing` in Python 3.13.
     R = typing_extensions.TypeVar("R", default=Any)
+    T = typing_extensions.TypeVar("T", bound=Task, default=Task)
 else:
+    T = TypeVar("T")
     R = TypeVar("R")
+
+
+class RunInterrupted(KeyboardInterrupt):
+    """Ctrl-C during `run`. Its `execution` has the tasks that were finished."""
+
+    execution: Execution[Any]
 
 
 class _Performed(NamedTuple):
@@ -44,9 +52,10 @@ class _Performed(NamedTuple):
 
 def run(
     schedule: Schedule,
-    agent: Agent[Any, R] | Callable[[Any], R] | str,
+    agent: Agent[Any, R] | Callable[[T], R] | str,
     *,
     seed: int = 0,
+    initializer: Callable[[], object] | None = None,
     progress: Progress = False,
     timeout: float | None = None,
     retries: int = 0,
@@ -64,6 +73,7 @@ def run(
         schedule: A schedule, as `solve` returns it.
         agent: A function of a Task, or an Agent or its spec, of which each machine gets a learner.
         seed: The seed of the learners' random numbers.
+        initializer: A function that each process calls first, outside every timeout.
         progress: True to show a count on standard error, or a function that is called with the
             number of slots done and their total.
         timeout: The seconds after which a task fails, and its process is replaced.
@@ -79,7 +89,8 @@ def run(
     if not isinstance(schedule, Schedule):
         raise InputError(f"run takes a Schedule, not {excerpt(schedule)}; see schedkit.solve")
     check_whole(seed, "the seed")
-    options = PoolOptions(cluster=cluster, timeout=timeout, retries=retries, fresh=fresh)
+    check_initializer(initializer)
+    options = Options(cluster=cluster, timeout=timeout, retries=retries, fresh=fresh)
     performer: Any = agent
     name = ""
     if isinstance(agent, str | Agent):
@@ -89,31 +100,45 @@ def run(
         check_agent_performs(performer, name, schedule.problem)
     elif not callable(agent) or (isinstance(agent, type) and issubclass(agent, Agent)):
         raise InputError(f"run takes a function, a spec or an Agent's instance: {excerpt(agent)}")
-    queue, indices = PlanQueue(schedule), schedule.task_indices.tolist()
+    queue = PlanQueue(schedule)
     check_limit(len(queue.slots), MAX_WORKERS, "machines to run on")
-
-    def start_for(machine: int) -> Start:
-        # A machine's tasks travel together, so that what they share is still shared there.
-        tasks = {slot: schedule.problem.task(indices[slot]) for slot in queue.slots[machine]}
-        return partial(_start, performer, name, tasks, seed, machine)
-
+    indices = schedule.task_indices.tolist()
+    # A machine's tasks travel together, so that what they share is still shared there.
+    own = [
+        (machine, {slot: schedule.problem.task(indices[slot]) for slot in slots})
+        for machine, slots in enumerate(queue.slots)
+    ]
+    cost_unit = performer.cost_unit if name else None
     performed: dict[int, _Performed] = {}
     failures: dict[int, Failure] = {}
-    if indices:
-        options = attrs.evolve(options, workers=len(queue.slots))
+    try:
         with closing(Streams(schedule.problem.tasks or ())) as streams:
-            job = Job(start_for, range(len(indices)), streams)
-            performed, failures = _perform(job, queue, options, progress)
-    execution = _execution(schedule, performed, failures, performer.cost_unit if name else None)
+            start = partial(_start, performer, name, seed, initializer)
+            job = Job(start, range(len(indices)), streams, own)
+            if own:
+                options = attrs.evolve(options, workers=len(own))
+                _perform(job, queue, options, progress, performed, failures)
+    except KeyboardInterrupt:
+        interruption = RunInterrupted()
+        interruption.execution = _execution(schedule, performed, failures, cost_unit)
+        raise interruption from None
+    execution = _execution(schedule, performed, failures, cost_unit)
     if not execution.complete:
         warnings.warn(execution.faults(), SchedkitWarning, stacklevel=2)
     return execution
 
 
 def _start(
-    performer: Any, name: str, tasks: dict[int, Task], seed: int, machine: int
+    performer: Any,
+    name: str,
+    seed: int,
+    initializer: Callable[[], object] | None,
+    own: tuple[int, dict[int, Task]],
 ) -> Callable[[int], tuple[Any, float, float, float]]:
     """In a machine's process: the function that performs and times a slot."""
+    machine, tasks = own
+    if initializer is not None:
+        initializer()
     is_agent = isinstance(performer, Agent)
     if is_agent:
         performer = performer.start(learner_context(seed, machine, free_cores())).perform
@@ -130,27 +155,30 @@ def _start(
 
 
 def _perform(
-    job: Job, queue: PlanQueue, options: PoolOptions, progress: Progress
-) -> tuple[dict[int, _Performed], dict[int, Failure]]:
-    """What each slot gave, with its times counted from when all the workers were ready."""
-    performed: dict[int, _Performed] = {}
-    failures: dict[int, Failure] = {}
-    with open_pool(job, options) as pool, counting(progress, len(job.items)) as advance:
-        began, going = time.perf_counter(), True
+    job: Job,
+    queue: PlanQueue,
+    options: Options,
+    progress: Progress,
+    performed: dict[int, _Performed],
+    failures: dict[int, Failure],
+) -> None:
+    """Note what each slot gives, with its times counted from when all the workers were ready."""
+    with Driver(job, options) as driver, counting(progress, len(job.items)) as advance:
+        began = time.perf_counter()
+        going = True
         try:
             while going:
-                for done in drive(pool, queue, options.retries):
+                for done in driver.drive(queue):
                     shift = done.clock_offset - began
-                    for slot, answer in zip(done.positions, done.results, strict=True):
+                    for slot, answer in zip(done.tasks, done.results, strict=True):
                         if answer is not None:
                             result, cost, start, end = answer
                             performed[slot] = _Performed(result, cost, start + shift, end + shift)
-                    failures |= done.failures
-                    advance(len(done.results))
+                    failures.update(done.failures)
+                    advance(len(done.tasks))
                 going = queue.unblock()
         except ClusterLostError as error:
-            failures |= dict.fromkeys(error.running, error.failure)
-    return performed, failures
+            failures.update(dict.fromkeys(error.running, error.failure))
 
 
 def _execution(
@@ -159,7 +187,8 @@ def _execution(
     failed: dict[int, Failure],
     cost_unit: str | None,
 ) -> Execution[Any]:
-    slots, indices = sorted(performed), planned.task_indices.tolist()
+    slots = sorted(performed)
+    indices = planned.task_indices.tolist()
     costs, starts, ends = np.array([performed[slot][1:] for slot in slots]).reshape(-1, 3).T
     measured = MeasuredSchedule(
         planned.problem,

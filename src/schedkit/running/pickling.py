@@ -13,26 +13,45 @@ import os
 import pickle
 import sys
 import tempfile
+import uuid
+import weakref
 from collections.abc import Callable, Collection
 from pathlib import Path
-from types import CodeType
-from typing import Any, NamedTuple
+from types import CodeType, FunctionType
+from typing import Any
 
+import attrs
 import cloudpickle
 
 from schedkit.core.loose_files import MODULE_PREFIX, LooseFile
 from schedkit.running import generators
+from schedkit.running.script import Script, keeping_variables, namespace, update_class
 from schedkit.running.streams import Streams
 
 PICKLING_ERRORS = pickle.PicklingError, TypeError, AttributeError, RuntimeError, ValueError
 _CACHED_FUNCTION = type(functools.cache(len))
+# A cached function that arrives again is the one that came before, with all that it holds.
+_cache_names: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
+_caches: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 
 
-class Payload(NamedTuple):
-    """A pickled value, with the loose files that define its classes and where each came from."""
+@attrs.frozen
+class Payload:
+    """A pickled value.
+
+    Attributes:
+        files: The loose files that define its classes, and where each came from.
+        versions: The version of each of the script's variables in it.
+        classes: The script's classes in it. Only the sender has this list.
+    """
 
     data: bytes
-    files: list[tuple[LooseFile, str]]
+    files: list[tuple[LooseFile, str]] = attrs.field(eq=False)
+    versions: dict[str, int] = attrs.field(hash=False)
+    classes: Collection[type] = attrs.field(default=(), eq=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Payload, (self.data, self.files, self.versions)
 
     def open(self) -> Any:
         return self.open_with_generators()[0]
@@ -43,11 +62,11 @@ class Payload(NamedTuple):
             if file.module_name not in sys.modules:
                 _load(file, Path(origin))
         unpickler = pickle.Unpickler(io.BytesIO(self.data))
-        value, _ = unpickler.load()
+        with keeping_variables(self.versions):
+            value, _ = unpickler.load()
+            classes, split, kept = unpickler.load()
         # Under its own name a script's class can travel by reference from now on, both ways.
-        for kind in unpickler.load():
-            setattr(sys.modules["__main__"], kind.__name__, kind)
-        split, kept = unpickler.load()
+        namespace().update({kind.__name__: kind for kind in classes})
         return value, split, kept
 
 
@@ -56,35 +75,51 @@ def pack(
     known: Collection[type] = (),
     beside: Collection[type] = (),
     streams: Streams | None = None,
-) -> tuple[Payload, list[type]]:
-    """The value as a payload, and the classes of the script that it holds or has `beside` it.
+    script: Script | None = None,
+) -> Payload:
+    """The value as a payload, with those of the script's classes that are `beside` it.
 
     The receiver already has the `known` classes, and sending them again would reset their state.
     """
     stream = io.BytesIO()
-    pickler = _PayloadPickler(stream, known, streams)
+    pickler = _PayloadPickler(stream, known, streams, script)
     pickler.dump((value, [kind for kind in beside if kind.__module__ == "__main__"]))
-    classes = list(pickler.script_classes)
-    pickler.dump(classes)
-    pickler.dump((pickler.split, pickler.kept))
+    pickler.dump((pickler.classes, pickler.split, pickler.kept))
     data = stream.getvalue()
-    names = [name for name in list(sys.modules) if name.startswith(MODULE_PREFIX)]
-    modules = [vars(sys.modules[name]) for name in names if name.encode() in data]
-    files = [(module["__loose_file__"], module["__file__"]) for module in modules]
-    return Payload(data, files), classes
+    files = []
+    if MODULE_PREFIX.encode() in data:
+        for name, module in sys.modules.copy().items():
+            if name.startswith(MODULE_PREFIX) and name.encode() in data:
+                files.append((module.__loose_file__, vars(module)["__file__"]))
+    return Payload(data, files, pickler.versions, pickler.classes)
+
+
+class _Namespace:
+    """What stands for the script's globals, so that all its functions in a worker share them."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return namespace, ()
 
 
 class _PayloadPickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(
-        self, stream: io.BytesIO, known: Collection[type], streams: Streams | None
+        self,
+        stream: io.BytesIO,
+        known: Collection[type],
+        streams: Streams | None,
+        script: Script | None,
     ) -> None:
         super().__init__(stream)
         self._known = known
         self._streams = streams
+        self._script = script
         self._generator_kinds = generators.kinds() if streams else set()
-        self.script_classes: list[type] = []
+        self.classes: list[type] = []
         self.split: list[Any] = []
         self.kept: list[Any] = []
+        self.versions: dict[str, int] = {}
+        if script:
+            self.globals_ref[id(namespace())] = _Namespace()
 
     def reducer_override(self, value: Any) -> Any:
         if self._streams and type(value) in self._generator_kinds:
@@ -97,17 +132,47 @@ class _PayloadPickler(cloudpickle.Pickler):  # type: ignore[misc]
             if value in self._known:
                 return NotImplemented
             if "." not in value.__qualname__:
-                self.script_classes.append(value)
+                self.classes.append(value)
         elif isinstance(value, CodeType):  # cloudpickle drops the file, which tracebacks need.
             file = value.co_filename
             cell = None if os.path.isfile(file) else linecache.cache.get(file)
             return _code, (marshal.dumps(value), cell)
         elif type(value) is _CACHED_FUNCTION:
             if value.__module__ == "__main__" or not _has_name(value):
-                return _cached, (value.__wrapped__, value.cache_parameters())
+                name = _cache_names.setdefault(value, uuid.uuid4().hex)
+                _caches[name] = value
+                return _cached, (name, value.__wrapped__, value.cache_parameters())
         elif type(value) is functools.cached_property:  # It holds a lock before Python 3.12.
             return functools.cached_property, (value.func,), {"attrname": value.attrname}
-        return super().reducer_override(value)
+        reduced = super().reducer_override(value)
+        if self._script is None or reduced is NotImplemented or len(reduced) == 2:
+            return reduced
+        return self._with_versions(value, reduced, self._script)
+
+    def _with_versions(self, value: Any, reduced: tuple[Any, ...], script: Script) -> Any:
+        """The reduction of a class or a function that travels by value."""
+        make, arguments, (attributes, slots), _, _, set_state = reduced
+        if isinstance(value, type):
+            name = f"class {id(value)}"
+            data = {key: each for key, each in attributes.items() if _is_data(key, each)}
+            version = script.version(name, value, pickle_result(data))
+            set_state = functools.partial(update_class, name, version, set_state)
+        elif isinstance(value, FunctionType) and value.__globals__ is namespace():
+            variables = slots["__globals__"]
+            for name in sorted(variables.keys() - self.versions):
+                variable = variables[name]
+                try:
+                    self.versions[name] = script.version(name, variable, pickle_result(variable))
+                except PICKLING_ERRORS:
+                    if script.inherited.get(name) != id(variable):
+                        raise
+                    del variables[name]
+        return make, arguments, (attributes, slots), None, None, set_state
+
+
+def _is_data(name: str, attribute: object) -> bool:
+    """Whether an attribute of a class is a value that the script may change."""
+    return not name.startswith(("__", "_abc_")) and not hasattr(type(attribute), "__get__")
 
 
 def _has_name(value: Any) -> bool:
@@ -126,8 +191,8 @@ def _code(marshalled: bytes, cell: Any) -> CodeType:
     return code
 
 
-def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
-    return functools.lru_cache(**parameters)(function)
+def _cached(name: str, function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return _caches.setdefault(name, functools.lru_cache(**parameters)(function))
 
 
 def _load(file: LooseFile, origin: Path) -> None:
@@ -145,7 +210,7 @@ def pickle_result(value: object) -> bytes:
     """A result as bytes. Plain pickle is several times quicker, and serves nearly always."""
     try:
         return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-    except (pickle.PicklingError, AttributeError):
+    except (pickle.PicklingError, AttributeError, TypeError):
         stream = io.BytesIO()
         _ResultPickler(stream).dump(value)
         return stream.getvalue()

@@ -1,31 +1,48 @@
 """What runs inside a worker process."""
 
+import atexit
+import functools
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
+from types import ModuleType
 from typing import Any, NamedTuple
 
+import loky
 from threadpoolctl import ThreadpoolController
 
 from schedkit.core.context import usable_cores
 from schedkit.engine.kernels import work_clock
-from schedkit.running.briefing import settle_fork
+from schedkit.running import signals
+from schedkit.running.briefing import open_function, settle_fork
 from schedkit.running.journal import FailureRecord, Journal, failure_record
-from schedkit.running.logs import Outbox
+from schedkit.running.logs import Outbox, flush_handlers
+from schedkit.running.pickling import Payload
 from schedkit.running.streams import Share, Streams
 
+# A function that comes again keeps what it holds, as in its closure, if it is among the latest.
+_FUNCTIONS_KEPT = 8
 _WATCH_SECONDS = 0.05
 _THREAD_VARIABLES = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 _own_cores: int | None = None
 
 # Called once in each new process, to give the function that it then applies to items.
-Start = Callable[[], Callable[[Any], Any]]
+Start = Callable[[Any], Callable[[Any], Any]]
+
+
+class Batch(NamedTuple):
+    """Pickled items or the numbers of inherited ones, and any function that replaces the last."""
+
+    items: Payload | list[int]
+    function: Payload | None = None
 
 
 class Limits(NamedTuple):
@@ -39,8 +56,8 @@ class Limits(NamedTuple):
 class Inheritance(NamedTuple):
     """What a forked worker has from its parent without pickling."""
 
-    start: Start
-    items: Sequence[Any]
+    start: tuple[Start, Any]
+    items: Any
     # Finding the loaded numerical libraries takes a fork several times as long as its parent.
     libraries: ThreadpoolController
     streams: Streams | None
@@ -48,46 +65,79 @@ class Inheritance(NamedTuple):
 
 def free_cores() -> int:
     """The cores that this process may fill: all of them, or inside a worker its share."""
-    return _own_cores or usable_cores()
+    return _own_cores or min(usable_cores(), int(loky.cpu_count()))  # loky counts CPU quotas.
 
 
-def serve(
+def serve_forked(
     connection: Connection,
     journal: Journal,
     limits: Limits,
-    inherited: Inheritance | None,
+    inherited: Inheritance,
     share: Share | None,
 ) -> None:
-    """Perform each batch, and answer with its records, until None arrives.
-
-    A forked worker is sent ranges of its items. Any other is sent a Briefing, and then payloads
-    of items. If it cannot get that far, it answers with a FailureRecord.
-    """
-    _leave_parent(journal)
-    _keep_to(limits.threads, inherited.libraries if inherited else ThreadpoolController())
-    outbox = Outbox(connection)
+    """The life of a forked worker. It runs the exit handlers that its own tasks register."""
+    atexit._clear()
+    _leave_parent(journal, limits.threads, inherited.libraries)
     fingerprints = settle_fork(share)
-    function = None
-    with suppress(EOFError, ConnectionError):
-        start: Any = inherited.start if inherited else connection.recv()
+    _serve(
+        connection, Outbox(connection), journal, limits, lambda: inherited.start, inherited.items
+    )
+    if share is not None:
+        share.end(fingerprints)
+    atexit._run_exitfuncs()
+    flush_handlers()
+
+
+def serve_fresh(connection: Connection, arena: bytes, limits: Limits) -> None:
+    """The life of a new interpreter, which is sent a Briefing first."""
+    journal = Journal(pickle.loads(arena).buffer)
+    sys.modules["__launcher__"] = sys.modules["__main__"]
+    sys.modules["__main__"] = ModuleType("__main__")  # The script's names go here.
+    multiprocessing.set_start_method("spawn", force=True)
+    _leave_parent(journal, limits.threads, ThreadpoolController())
+    outbox = Outbox(connection)
+    with suppress(EOFError, ConnectionError, KeyboardInterrupt):
+        if (briefing := connection.recv()) is not None:
+            _serve(connection, outbox, journal, limits, lambda: briefing.follow(outbox), None)
+
+
+def _serve(
+    connection: Connection,
+    outbox: Outbox,
+    journal: Journal,
+    limits: Limits,
+    prepare: Callable[[], tuple[Start, Any]],
+    inherited_items: Any,
+) -> None:
+    """Answer each batch with its records, or with why it cannot begin, until None arrives."""
+    load = functools.lru_cache(_FUNCTIONS_KEPT)(open_function)
+    started = None
+    sent = None
+    with suppress(EOFError, ConnectionError, KeyboardInterrupt):
         while (batch := connection.recv()) is not None:
+            sent = batch.function or sent
             try:
-                if function is None:
-                    function = (start if inherited else start.follow(outbox))()
-                    if limits.timeout is not None:
-                        function = _failing_after(limits.timeout, function)
-                items = inherited.items[batch.start : batch.stop] if inherited else batch.open()
+                if started is None:
+                    start, own = prepare()
+                    started = start(own)
+                function = load(sent) if sent else started
+                if isinstance(batch.items, Payload):
+                    items = batch.items.open()
+                else:
+                    items = [inherited_items[task] for task in batch.items]
             except Exception as error:
                 outbox.send(failure_record("could not be loaded, which raised", error))
                 continue
+            if limits.timeout is not None:
+                function = _failing_after(limits.timeout, function)
             records = journal.perform(function, items, limits.batch_seconds)
             for stream in sys.stdout, sys.stderr:
                 with suppress(AttributeError, OSError, ValueError):  # It is absent or closed.
                     stream.flush()
             journal.end()
             outbox.send(records)
-        if share is not None:
-            share.end(fingerprints)
+            del batch, items, records  # An idle worker holds no data.
+    signal.signal(signal.SIGINT, lambda *_: None)  # A late one would cut the tidying short.
 
 
 def _failing_after(timeout: float, function: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -105,28 +155,22 @@ def timed_out(timeout: float) -> str:
     return f"timed out after {timeout:g} s"
 
 
-def _leave_parent(journal: Journal) -> None:
-    """Lead a process group, leave Ctrl-C to the parent, and do not outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if sys.platform != "win32":
-        os.setpgid(0, 0)
-        for stop in signal.SIGTTIN, signal.SIGTTOU:  # A terminal would stop the group with these.
-            signal.signal(stop, signal.SIG_IGN)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+def _leave_parent(journal: Journal, threads: int, libraries: ThreadpoolController) -> None:
+    signals.lead_a_group()
     multiprocessing.current_process().daemon = False  # So that tasks may start processes.
     gc.freeze()  # A collection would copy every page that is shared with the parent.
     threading.Thread(target=_watch, args=(journal,), daemon=True).start()
+    _keep_to(threads, libraries)
 
 
 def _watch(journal: Journal) -> None:
+    """See that this process, and what it has started, does not outlive its parent."""
     parent: Any = multiprocessing.parent_process()
-    # Later forks of the parent hold its sentinel open, so its process id is watched too.
-    while parent.is_alive() and (sys.platform == "win32" or os.getppid() == parent.pid):
+    while parent.is_alive() if sys.platform == "win32" else os.getppid() == parent.pid:
         journal.note_pauses()
-        parent.join(_WATCH_SECONDS)
-    kill_descendants(os.getpid())
-    kill_group(os.getpid())
-    os._exit(1)
+        time.sleep(_WATCH_SECONDS)
+    signals.kill_all(signals.descendants(os.getpid()))
+    signals.kill(os.getpid())
 
 
 def _keep_to(threads: int, libraries: ThreadpoolController) -> None:
@@ -146,26 +190,3 @@ def limit_libraries(threads: int, libraries: ThreadpoolController) -> ExitStack:
             library.set_num_threads(threads)
             undo.callback(library.set_num_threads, before)
     return undo
-
-
-def kill_descendants(pid: int) -> None:
-    """Kill what a living process has started, even if that has left its process group.
-
-    Any process but this one is left stopped, for the caller to kill.
-    """
-    import psutil
-
-    with suppress(psutil.Error):
-        process = psutil.Process(pid)
-        if pid != os.getpid():
-            process.suspend()  # A task that waits for a child would go on once that is killed.
-        for child in process.children(recursive=True):
-            with suppress(psutil.Error):
-                child.kill()
-
-
-def kill_group(pid: int) -> None:
-    """Kill the process group of a worker, which holds its children even after it has died."""
-    if sys.platform != "win32":
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGKILL)

@@ -63,7 +63,7 @@ def constants(name: str, module: ModuleType) -> list[Assignment]:
     declarations = " ".join(re.findall(r"^\s+global (.*)", source, re.MULTILINE))
     assigned = re.findall(r"\w+", declarations)
     return [
-        Assignment(name, "", variable, pack(value)[0])
+        Assignment(name, "", variable, pack(value))
         for variable, value in _data(module)
         if isinstance(value, _PLAIN) and variable not in assigned
     ]
@@ -96,7 +96,7 @@ def _data(holder: Any) -> Iterator[tuple[str, Any]]:
 
 def _packed(value: object) -> Payload | None:
     with suppress(Exception):
-        return pack(value)[0]
+        return pack(value)
     return None
 
 
@@ -211,7 +211,7 @@ _READERS: dict[str, Callable[[Any], Calls]] = {
 # These make sense only on the caller's computer, as the paths in a module's variables do.
 _LOCAL_READERS: dict[str, Callable[[Any], Calls]] = {
     "locale": _locale,
-    "tempfile": lambda module: [Assignment("tempfile", "", "tempdir", pack(module.tempdir)[0])],
+    "tempfile": lambda module: [Assignment("tempfile", "", "tempdir", pack(module.tempdir))],
 }
 
 
@@ -225,4 +225,4 @@ def pack_settings(receiver: Receiver) -> dict[str, Payload]:
     if receiver != "remote":
         read = all_variables if receiver == "in place of a fork" else constants
         settings |= {name: read(name, module) for name, module in own_modules()}
-    return {name: pack(settings[name])[0] for name in sorted(settings) if settings[name]}
+    return {name: pack(settings[name]) for name in sorted(settings) if settings[name]}

@@ -1,24 +1,38 @@
-"""Sharing items among workers that get faster within a family, without a plan made beforehand.
+"""Sharing tasks among workers that get faster within a family, without a plan made beforehand.
 
-The items stand in one line, family by family. A worker claims whole families from its front, and
-works through its claim in order. Once the line is empty, an idle worker takes the far end of the
-claim that has the most work left, if it can warm up and do some of that before the owner would.
+The waiting tasks of a family form a lot. It goes to a worker that has learned the family, or else
+into a line from which any worker claims it. A worker takes its lots oldest first. With nothing
+left, it takes the far end of another's lot, if it can warm up and do that before the owner would.
 All times are estimated from the batches finished so far.
 """
 
+import itertools
 import math
 import time
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
 
 import attrs
 
 from schedkit.running.driver import Finished
+from schedkit.running.hints import NO_FAMILY, Line, total_work
 
 # Workers get faster, so each batch halves the say that earlier ones have in a worker's pace.
 _MEMORY = 0.5
+_UNKNOWN_PACE = 1e-6
 # A batch below this part of a full one would cost more in messages than it could even out.
 _SMALLEST_PART = 32
+# New tasks join a lot for this long after its first result, so that no family holds up the rest.
+_TURN_SECONDS = 1.0
+_FAMILIES_REMEMBERED = 10_000
+_LOTS_CONSIDERED = 8
+# In a lasting pool a new family may evict one that the next call needs, and so costs two warm-ups.
+# That is offset by a share of the time for which the worker has watched others' tasks wait.
+_LASTING_WARM_UPS = 2
+_LEAST_LASTING_WARM_UP = 0.01
+_IDLE_SHARE = 0.1
 
 
 @attrs.define
@@ -29,149 +43,290 @@ class _Pace:
     work: float = 0.0
 
     def add(self, seconds: float, work: float, memory: float = 1.0) -> None:
-        self.seconds, self.work = self.seconds * memory + seconds, self.work * memory + work
+        self.seconds = self.seconds * memory + seconds
+        self.work = self.work * memory + work
 
     def value(self, default: float) -> float:
         return self.seconds / self.work if self.work else default
 
 
-@attrs.define
-class _Claim:
-    """One worker's positions: those from `start` are running, and those from `waiting` wait."""
+@attrs.define(eq=False)
+class _Holder:
+    """A worker, or the line: its lots, and the work in them. The rest describes a worker."""
 
-    start: int = 0
-    waiting: int = 0
-    stop: int = 0
-    sent: float = 0.0
-    # Whether the task at `start` follows one of its own family on this worker.
-    warm: bool = False
-    from_back: bool = False
+    lots: deque["_Lot"] = attrs.Factory(deque)
+    work: float = 0.0
+    running: list[tuple["_Lot", list[int]]] = attrs.Factory(list)
+    # The families that it has met, with the latest last.
+    learned: dict[Hashable, None] = attrs.Factory(dict)
     pace: _Pace = attrs.Factory(_Pace)
+    # When it last asked for a batch, and how long it has been left idle beside waiting tasks.
+    asked: float = 0.0
+    idle: float = 0.0
+    from_back: bool = False
+
+    def has_just_done(self, family: Hashable) -> bool:
+        return bool(self.learned) and next(reversed(self.learned)) == family
+
+
+@attrs.define(eq=False)
+class _Lot:
+    """A lot stands among its holder's lots whenever it has tasks."""
+
+    family: Hashable
+    holder: _Holder
+    age: float
+    tasks: deque[int] = attrs.Factory(deque)
+    closes: float = math.inf
+    # With durations alone, the seconds for a task at the front and at the back.
+    ends: list[float] | None = None
+
+
+class _Offer(NamedTuple):
+    is_free: bool
+    gain: float
+    lot: _Lot
+    size: int
 
 
 class SharedQueue:
-    """The queue of items that any machine may perform.
+    """The queue of tasks that any machine may perform.
 
-    `boundaries` holds the position at which each family starts, and then the number of items.
-    `work_before` holds the expected work before each position, and then all of it. By default each
-    item is a family of its own, and all take equally long.
+    Args:
+        line: The tasks. Without them the queue is a lasting one, to which `add` brings them.
+        is_wanted: Asked of a batch's first task just before it starts. If not, it is dropped.
     """
 
     def __init__(
         self,
-        count: int,
         machines: int,
-        boundaries: Sequence[int] | None = None,
-        work_before: Sequence[float] | None = None,
+        line: Line | None = None,
+        is_wanted: Callable[[int], bool] = lambda task: True,
     ) -> None:
-        self._line = range(count)
-        # The seconds for an item at the front and at the back, where the two ends compete.
-        self._ends = [math.inf, 0.0] if work_before and not boundaries else None
-        self._boundaries = boundaries or range(count + 1)
-        self._work_before = work_before or range(count + 1)
-        self._claims = [_Claim() for _ in range(machines)]
-        self._warm, self._cold, self._cold_starts = _Pace(), _Pace(), 0
+        self._workers = [_Holder() for _ in range(machines)]
+        self._line = _Holder()
+        self._is_lasting = line is None
+        self._is_wanted = is_wanted
+        self._open: dict[Hashable, _Lot] = {}
+        self._ages = itertools.count()
+        self._work: dict[int, float] = {}
+        self._waiting = 0
+        self._warm = _Pace()
+        self._cold = _Pace()
+        self._cold_starts = 0
+        if line is not None:
+            self.add(line)
 
-    def take(self, machine: int, most: int) -> range:
-        claim = self._claims[machine]
-        if claim.start == claim.stop:
-            claim.from_back = self._back_is_longer(machine, claim)
-            claimed = self._from_line(most, claim.from_back) if self._line else self._take_over()
-            claim.start, claim.stop = claimed.start, claimed.stop
-            claim.warm, claim.pace = False, _Pace()
-        left = claim.stop - claim.start
-        claim.waiting = claim.start + min(left, self._batch_size(most, left + len(self._line)))
-        if claim.warm and not self._warm.work:  # A batch within one family shows the warm pace.
-            claim.waiting = min(claim.waiting, self._next_boundary(claim.start))
-        claim.sent = time.perf_counter()
-        return range(claim.start, claim.waiting)
+    def add(self, line: Line) -> None:
+        self._work |= line.work
+        for family, tasks in line.families:
+            lot = self._open.get(family)
+            if lot is None or time.perf_counter() > lot.closes:
+                knowing = [worker for worker in self._workers if family in worker.learned]
+                holder = min(knowing, key=lambda worker: worker.work, default=self._line)
+                lot = self._open[family] = _Lot(family, holder, next(self._ages))
+                if family is NO_FAMILY and line.work:
+                    lot.ends = [math.inf, 0.0]
+            # What an idle worker did last is the surest to be still loaded.
+            first = bool(lot.holder.has_just_done(family) and not lot.holder.running)
+            self._insert(lot, tasks, first or lot.age < 0, at_back=True)
+
+    def take(self, machine: int, most: int) -> list[int]:
+        worker = self._workers[machine]
+        # Batches shrink towards the end, so that the workers finish together.
+        share = self._waiting // (2 * len(self._workers))
+        size = min(most, max(share, most // _SMALLEST_PART, 1))
+        batch: list[int] = []
+        while len(batch) < size:
+            heads = [holder.lots[0] for holder in (worker, self._line) if holder.lots]
+            lot = min(heads, key=lambda lot: lot.age, default=None)
+            if batch:  # Only whole lots fill a batch up.
+                if (
+                    lot is None
+                    or lot.ends
+                    or worker.from_back
+                    or len(lot.tasks) > size - len(batch)
+                ):
+                    break
+            else:
+                if (lot := lot or self._take_over(worker)) is None:
+                    break
+                worker.from_back = self._back_is_longer(lot, worker)
+                if not self._is_wanted(lot.tasks[-1 if worker.from_back else 0]):
+                    self._retire(lot, self._remove(lot, 1, worker.from_back))
+                    continue
+            if lot.holder is not worker and lot.family is not NO_FAMILY:
+                self._move(lot, worker)
+            tasks = self._remove(lot, size - len(batch), worker.from_back)
+            worker.running.append((lot, tasks))
+            batch += tasks
+        worker.asked = time.perf_counter()
+        return batch
 
     def shorten(self, machine: int, count: int) -> None:
-        claim = self._claims[machine]
-        claim.waiting = min(claim.waiting, claim.start + count)
+        worker = self._workers[machine]
+        excess = sum(len(tasks) for _, tasks in worker.running) - count
+        while excess > 0:
+            lot, tasks = worker.running[-1]
+            returned = tasks[-excess:]
+            del tasks[-excess:]
+            if not tasks:
+                worker.running.pop()
+            excess -= len(returned)
+            self._insert(
+                lot, returned[::-1] if worker.from_back else returned, True, worker.from_back
+            )
 
     def finish(self, finished: Finished) -> None:
-        claim, done = self._claims[finished.machine], finished.positions
-        work = self._work(done.start, done.stop)
-        if done:
-            first, last = (bisect_right(self._boundaries, at) for at in (done[0], done[-1]))
-            if cold_starts := last - first + (not claim.warm):
-                self._cold.add(finished.seconds, work)
-                self._cold_starts += cold_starts
-            else:
-                claim.pace.add(finished.seconds, work, _MEMORY)
-                self._warm.add(finished.seconds, work)
-            if self._ends is not None:
-                self._ends[claim.from_back] = finished.seconds / len(done)
-        claim.start = claim.waiting = claim.start + len(done)
-        claim.sent = time.perf_counter()
-        claim.warm = bool(done) and self._next_boundary(claim.start) != claim.start
+        worker = self._workers[finished.machine]
+        self.shorten(finished.machine, len(finished.tasks))
+        if worker.running:
+            self._time(worker, finished)
+        for lot, tasks in worker.running:
+            lot.closes = min(lot.closes, time.perf_counter() + _TURN_SECONDS)
+            self._retire(lot, tasks)
+            if lot.ends is not None:
+                lot.ends[worker.from_back] = finished.seconds / len(tasks)
+            if lot.family is not NO_FAMILY:
+                lot.age = -1  # A lot that is begun comes before any other.
+                worker.learned.pop(lot.family, None)
+                worker.learned[lot.family] = None
+                if len(worker.learned) > _FAMILIES_REMEMBERED:
+                    del worker.learned[next(iter(worker.learned))]
+        worker.running = []
+        worker.asked = time.perf_counter()
 
-    def _back_is_longer(self, machine: int, claim: _Claim) -> bool:
-        """Whether items sorted by their expected durations prove to be in the wrong order.
+    def forget(self, machine: int) -> None:
+        self._workers[machine].learned.clear()
 
-        The last worker begins with the item that should be the quickest, to find that out.
+    def _insert(self, lot: _Lot, tasks: Sequence[int], first: bool, at_back: bool) -> None:
+        """Put tasks into a lot. An empty one becomes its holder's `first` lot, or else its last."""
+        if not lot.tasks:
+            lot.holder.lots.insert(0 if first else len(lot.holder.lots), lot)
+        if at_back:
+            lot.tasks.extend(tasks)
+        else:
+            lot.tasks.extendleft(reversed(tasks))
+        lot.holder.work += total_work(tasks, self._work)
+        self._waiting += len(tasks)
+
+    def _remove(self, lot: _Lot, most: int, from_back: bool) -> list[int]:
+        pop = lot.tasks.pop if from_back else lot.tasks.popleft
+        tasks = [pop() for _ in range(min(most, len(lot.tasks)))]
+        if not lot.tasks:
+            lot.holder.lots.remove(lot)
+        lot.holder.work -= total_work(tasks, self._work)
+        self._waiting -= len(tasks)
+        return tasks
+
+    def _move(self, lot: _Lot, worker: _Holder) -> None:
+        tasks = self._remove(lot, len(lot.tasks), from_back=False)
+        lot.holder = worker
+        self._insert(lot, tasks, first=True, at_back=True)
+
+    def _retire(self, lot: _Lot, tasks: list[int]) -> None:
+        """Keep nothing of tasks that are over."""
+        if self._work:
+            for task in tasks:
+                self._work.pop(task, None)
+        if not lot.tasks and self._open.get(lot.family) is lot:
+            del self._open[lot.family]
+
+    def _back_is_longer(self, lot: _Lot, worker: _Holder) -> bool:
+        """Whether tasks sorted by their expected durations prove to be in the wrong order.
+
+        The second worker to come begins with the task that should be the quickest, to find out.
         """
-        if self._ends is None:
+        if lot.ends is None:
             return False
-        is_probe = machine == len(self._claims) - 1 and machine > 0 and claim.stop == 0
-        return is_probe or self._ends[1] > self._ends[0]
+        ends = [other.from_back for other in self._workers if self._is_running(other, lot)]
+        is_probe = ends == [False] and not lot.ends[1]
+        return is_probe or lot.ends[1] > lot.ends[0]
 
-    def _batch_size(self, most: int, left: int) -> int:
-        """Batches shrink towards the end, so that the workers finish together."""
-        return min(most, max(left // (2 * len(self._claims)), most // _SMALLEST_PART, 1))
+    @staticmethod
+    def _is_running(worker: _Holder, lot: _Lot) -> bool:
+        return any(lot is running for running, _ in worker.running)
 
-    def _from_line(self, most: int, from_back: bool) -> range:
-        line = self._line
-        count = min(self._batch_size(most, len(line)), len(line))
-        if from_back:
-            self._line = line[:-count]
-            return line[-count:]
-        self._line = range(self._next_boundary(line.start + count), line.stop)
-        return range(line.start, self._line.start)
+    def _time(self, worker: _Holder, finished: Finished) -> None:
+        """Learn the warm pace or the cold one from a batch."""
+        families = [lot.family for lot, _ in worker.running if lot.family is not NO_FAMILY]
+        work = total_work(finished.tasks, self._work)
+        cold_starts = sum(family not in worker.learned for family in families)
+        goes_on = len(families) == 1 and worker.has_just_done(families[0])
+        if not goes_on:
+            worker.pace = _Pace()
+        if cold_starts:
+            self._cold.add(finished.seconds, work)
+            self._cold_starts += cold_starts
+        # A family from longer ago may have been loaded again, unless the batch was too quick.
+        elif families and (
+            goes_on or finished.seconds < self._cold.seconds / self._cold_starts / 2
+        ):
+            worker.pace.add(finished.seconds, work, _MEMORY)
+            self._warm.add(finished.seconds, work)
 
-    def _take_over(self) -> range:
-        """The positions that an idle worker takes from another's claim, if any."""
-        claims = [claim for claim in self._claims if claim.waiting < claim.stop]
-        if not claims:
-            return range(0)
+    def _take_over(self, idle: _Holder) -> _Lot | None:
+        """The lot that an idle worker takes from a busy one, if any."""
+        owners = [worker for worker in self._workers if worker.running and worker.lots]
+        if owners and self._is_lasting:
+            since = max(idle.asked, min(owner.asked for owner in owners))
+            idle.idle += time.perf_counter() - since
+        offers = [
+            self._offer(idle, owner, lot)
+            for owner in owners
+            for lot in itertools.islice(reversed(owner.lots), _LOTS_CONSIDERED)
+        ]
+        offers = [offer for offer in offers if offer.gain > 0]
+        if not offers:
+            return None
+        is_free, _, lot, size = max(offers, key=lambda offer: (offer.is_free, offer.gain))
+        if not is_free:
+            idle.idle = 0.0
+        if size == len(lot.tasks) and not self._is_running(lot.holder, lot):
+            self._move(lot, idle)
+            return lot
+        part = _Lot(lot.family, idle, lot.age)
+        self._insert(part, self._remove(lot, size, from_back=True)[::-1], True, True)
+        return part
+
+    def _offer(self, idle: _Holder, owner: _Holder, lot: _Lot) -> _Offer:
         warm_up = self._warm_up()
-        estimates = {id(claim): self._estimate(claim, warm_up) for claim in claims}
-        claim = max(claims, key=lambda claim: estimates[id(claim)][0])
-        left, pace = estimates[id(claim)]
+        left, pace = self._estimate(owner, warm_up)
+        if lot.family not in owner.learned and owner.running[0][0] is not lot:
+            return _Offer(True, left, lot, len(lot.tasks))  # It costs one warm-up, whoever has it.
+        is_free = lot.family in idle.learned
+        if not is_free:
+            left -= max(warm_up - _IDLE_SHARE * idle.idle, 0.0)
+        if left <= 0:
+            return _Offer(is_free, 0.0, lot, 0)
         # Both finish together if the newcomer gets half of what is left after its warm-up.
-        work_kept = self._work_before[claim.stop] - (left - warm_up) / 2 / pace
-        cut = bisect_left(self._work_before, work_kept, claim.waiting, claim.stop - 1)
-        # A family that its owner has not begun costs one warm-up, whoever takes it.
-        last_family = self._boundaries[bisect_right(self._boundaries, claim.stop - 1) - 1]
-        if last_family >= max(claim.waiting, claim.start + 1):
-            cut = min(self._next_boundary(max(cut, claim.start + 1)), last_family)
-        elif left <= warm_up + pace * self._work(cut, claim.stop):
-            return range(0)
-        taken, claim.stop = range(cut, claim.stop), cut
-        return taken
+        works = list(
+            itertools.accumulate(self._work.get(task, 1.0) for task in reversed(lot.tasks))
+        )
+        size = max(bisect_right(works, left / 2 / pace), 1)
+        seconds = pace * works[size - 1]
+        return _Offer(is_free, min(seconds, left - seconds), lot, size)
 
     def _warm_up(self) -> float:
-        """The seconds by which a family's first task is slower, or 0 until that has been seen."""
-        if not self._cold_starts or not self._warm.work:
-            return 0.0
-        excess = self._cold.seconds - self._cold.work * self._warm.value(0.0)
-        return max(excess / self._cold_starts, 0.0)
+        """The seconds that a new family costs a worker. They are 0 until they have been seen."""
+        seconds = 0.0
+        if self._cold_starts and self._warm.work:
+            excess = self._cold.seconds - self._cold.work * self._warm.value(0.0)
+            seconds = max(excess / self._cold_starts, 0.0)
+        if self._is_lasting:
+            return _LASTING_WARM_UPS * max(seconds, _LEAST_LASTING_WARM_UP)
+        return seconds
 
-    def _estimate(self, claim: _Claim, warm_up: float) -> tuple[float, float]:
-        """The seconds until the claim is finished, and its seconds for each unit of work."""
-        pace = claim.pace.value(self._warm.value(self._cold.value(1.0)))
-        running = self._work(claim.start, claim.waiting)
-        elapsed = time.perf_counter() - claim.sent - (0.0 if claim.warm else warm_up)
-        if running and elapsed > pace * running:
+    def _estimate(self, worker: _Holder, warm_up: float) -> tuple[float, float]:
+        """The seconds until the worker has done its lots, and its seconds for a unit of work."""
+        pace = worker.pace.value(self._warm.value(self._cold.value(_UNKNOWN_PACE)))
+        running = sum(total_work(tasks, self._work) for _, tasks in worker.running)
+        elapsed = time.perf_counter() - worker.asked
+        if not worker.has_just_done(worker.running[0][0].family):
+            elapsed = max(elapsed - warm_up, 0.0) if self._is_lasting else elapsed - warm_up
+        if elapsed > pace * running:
             # The batch is late, so the estimate was wrong. It may take as long again.
-            late, pace = elapsed - pace * running, elapsed / running
-            return late + pace * self._work(claim.waiting, claim.stop), pace
-        return pace * self._work(claim.start, claim.stop) - elapsed, pace
-
-    def _work(self, start: int, stop: int) -> float:
-        return self._work_before[stop] - self._work_before[start]
-
-    def _next_boundary(self, position: int) -> int:
-        """The first position from this one on at which a family starts, or the line ends."""
-        return self._boundaries[bisect_left(self._boundaries, position)]
+            late = elapsed - pace * running
+            pace = elapsed / running
+            return late + pace * worker.work, pace
+        return pace * (running + worker.work) - elapsed, pace

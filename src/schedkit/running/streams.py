@@ -54,10 +54,10 @@ class Share(NamedTuple):
             self.unused[at] = fingerprint(copy) == at_first[at]
 
 
-def split_copies(copies: Iterable[Any], place: Place) -> None:
-    """Seed the generators that a fresh worker was sent."""
+def split_copies(copies: Iterable[Any], place: Place, arrival: int = 0) -> None:
+    """Seed the generators that a worker was sent with its nth function."""
     for copy in copies:
-        reseed(copy, fingerprint(copy), place.overlap, place.process, place.start)
+        reseed(copy, fingerprint(copy), place.overlap, place.process, place.start, arrival)
 
 
 def split_imported(imported: Iterable[Any], place: Place) -> None:

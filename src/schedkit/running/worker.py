@@ -1,208 +1,255 @@
 """One machine's long-lived process, as its parent sees it. A process that dies is replaced."""
 
+import mmap
 import multiprocessing
 import os
 import signal
 import sys
-import threading
 import time
 import warnings
 import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing import resource_tracker
-from types import ModuleType
+from multiprocessing.heap import Arena
+from multiprocessing.reduction import ForkingPickler
 from typing import Any, Literal, NamedTuple
 
+from loky.backend import resource_tracker as loky_tracker
+from loky.backend.process import LokyProcess
+
+from schedkit.core.registry import SchedkitWarning
+from schedkit.running import signals
 from schedkit.running.briefing import Briefing
-from schedkit.running.forking import has_threads, is_deadlocked, rest_openmp
-from schedkit.running.journal import FailureRecord, Journal
-from schedkit.running.logs import LogLine
+from schedkit.running.forking import DEADLOCKED, DeadlockWatch, rest_openmp
+from schedkit.running.journal import JOURNAL_BYTES, FailureRecord, Journal
+from schedkit.running.logs import LogLine, flush_handlers
 from schedkit.running.pickling import Payload
 from schedkit.running.serving import (
+    Batch,
     Inheritance,
     Limits,
-    kill_descendants,
-    kill_group,
-    serve,
+    serve_forked,
+    serve_fresh,
     timed_out,
 )
 
-_EXIT_SECONDS = 1.0
-_LOOK_SECONDS = 0.5
-# One look can catch threads in the act of waking each other.
-_LOOKS_AT_A_DEADLOCK = 4
-_DEADLOCKED = (
-    "waited for a thread of the caller's, which a forked process does not have; pass fresh=True, "
-    "or start that thread within the task"
-)
-_starting = threading.Lock()
+# How long an idle process has for its exit handlers, and an interrupted task for `finally`.
+EXIT_SECONDS = 60.0
+_GRACE_SECONDS = 2.0
+_DYING_SECONDS = 1.0
+_LOOK_SECONDS = 0.05
+
+Fate = Literal["done", "running", "crashed", "timed out", "unreadable", "lost"]
 
 
 class Report(NamedTuple):
     """What came of a batch: the records of its first tasks, and why the next one has none.
 
-    `fate` is None if the rest of the batch was not started. Otherwise `fault` is the failure
-    of the task that was running, or of the batch as a whole if that was "unreadable" or "lost".
+    If it is "done", the rest was not started. If it is "running", at most one more task follows.
+    Otherwise `fault` is the failure of the next task, or of all in an "unreadable" or "lost" batch.
     """
 
+    fate: Fate
     records: list[Any]
     began: float = 0.0
-    fate: Literal["crashed", "timed out", "unreadable", "lost"] | None = None
     fault: FailureRecord = FailureRecord("")
 
 
 class Worker:
-    """A process that applies one function to batches of items, one batch at a time.
+    """A process that performs batches, one at a time.
 
     With an Inheritance the process is forked. With a Briefing it is a new interpreter.
     """
 
-    def __init__(self, function: Inheritance | Briefing, limits: Limits) -> None:
-        self._function, self._limits = function, limits
-        self._journal = Journal()
-        self._busy = False
+    def __init__(self, origin: Inheritance | Briefing, limits: Limits) -> None:
+        self._origin = origin
+        self._limits = limits
         self._starts = 0
-        self._next_look = 0.0
-        self._deadlocked_looks = 0
         self._start()
 
     def _start(self) -> None:
-        inherited = self._function if isinstance(self._function, Inheritance) else None
-        context: Any = multiprocessing.get_context("fork" if inherited else "spawn")
-        self.connection, far_end = context.Pipe()
-        share = None
-        if inherited:
-            rest_openmp(inherited.libraries)
-            share = inherited.streams.next_share() if inherited.streams else None
-        arguments = far_end, self._journal, self._limits, inherited, share
-        self._process = context.Process(target=serve, args=arguments, daemon=True)
-        with far_end, _launching(forked=inherited is not None):
+        origin = self._origin
+        self.connection, far_end = multiprocessing.Pipe()
+        self._process: Any
+        if isinstance(origin, Inheritance):
+            self._journal = Journal(mmap.mmap(-1, JOURNAL_BYTES))
+            rest_openmp(origin.libraries)
+            flush_handlers()
+            share = origin.streams.next_share() if origin.streams else None
+            self._process = multiprocessing.get_context("fork").Process(
+                target=serve_forked, args=(far_end, self._journal, self._limits, origin, share)
+            )
+        else:
+            arena = Arena(JOURNAL_BYTES)
+            self._journal = Journal(arena.buffer)
+            # Unlike the standard library's, loky's process does not run the user's script again.
+            self._process = LokyProcess(
+                target=serve_fresh,
+                args=(far_end, _Shared(arena), self._limits),
+                env={name: str(flag) for name, flag in _FLAGS.items() if flag},
+            )
+        self._process.daemon = True
+        with far_end, _launching(forked=isinstance(origin, Inheritance)):
             self._process.start()
             self._end = weakref.finalize(self, _end, os.getpid(), self._process, self.connection)
-        self._has_function = inherited is not None
-        self._lacks_threads = inherited is not None and has_threads()
+            signals.note_worker(self._process.pid)
         self._starts += 1
+        self._briefing = origin.for_start(self._starts) if isinstance(origin, Briefing) else None
+        self._deadlock = DeadlockWatch(self._process.pid, forked=self._briefing is None)
+        self._function: Payload | None = None
+        self._is_busy = False
+        self._is_overdue = False
+        # An interruption in the middle of a message leaves the connection unusable.
+        self._is_in_a_message = False
+        self._deadline: float | None = None
+        self._strays: list[Any] = []
 
-    def submit(self, batch: range | Payload) -> None:
+    def submit(self, batch: Batch) -> None:
         if not self._end.alive or not self._process.is_alive():
             self._end()
             self._start()
         self._journal.clear()
-        self._busy = True
-        self._deadlocked_looks = 0
+        self._is_busy = True
+        self._is_overdue = False
+        if self._briefing is not None:
+            self._send(self._briefing)
+            self._briefing = None
+        self._send(Batch(batch.items) if batch.function == self._function else batch)
+        self._function = batch.function
+
+    def _send(self, message: object) -> None:
+        self._is_in_a_message = True
         with suppress(ConnectionError):  # `poll` reports the death.
-            if isinstance(self._function, Briefing) and not self._has_function:
-                self.connection.send(self._function.for_start(self._starts))
-                self._has_function = True
-            self.connection.send(batch)
+            self.connection.send(message)
+        self._is_in_a_message = False
+
+    def _receive(self) -> Any:
+        """The next message, or None for a line of the log, which is written."""
+        self._is_in_a_message = True
+        message = self.connection.recv()
+        self._is_in_a_message = False
+        if isinstance(message, LogLine):
+            message.write()
+            return None
+        return message
 
     def poll(self, readable: bool) -> Report | None:
-        """The report on the batch, or None while it runs. `readable` is the connection's state."""
+        """Any news of the batch. `readable` is the state of the connection."""
         # The connection stays open after a death if a child of the worker has inherited it.
-        has_news = readable or not self._process.is_alive()
-        if has_news and (report := self._receive(readable or self.connection.poll())):
-            return report
-        finished = self._journal.count
-        if (reason := self._reason_to_give_up()) is None:
+        if not readable and not self._process.is_alive():
+            return self.poll(True) if self.connection.poll() else self._crashed()
+        if readable:
+            try:
+                answer = self._receive()
+            except (EOFError, OSError):
+                return self._crashed()
+            if answer is not None:
+                self._is_busy = False
+                if isinstance(answer, FailureRecord):
+                    return Report("unreadable", [], fault=answer)
+                return Report("done", answer, self._journal.began)
+        return self._look_at_the_clock()
+
+    def _look_at_the_clock(self) -> Report | None:
+        journal = self._journal
+        if journal.is_over:  # The batch has ended, perhaps while this process was busy.
             return None
-        self.close()
-        report = self._last_report("timed out", reason)
-        return report._replace(records=report.records[:finished])
+        _, batch_seconds, timeout = self._limits
+        if timeout is None and self._deadlock.is_found():
+            return self._give_up(DEADLOCKED)
+        # The running task began within the batch's first moments, or it would not have begun.
+        if timeout is not None and journal.worked() > timeout + batch_seconds:
+            return self._give_up(timed_out(timeout))
+        if not self._is_overdue and journal.worked() > batch_seconds:
+            self._is_overdue = True
+            return Report("running", journal.records(), journal.began)
+        return None
 
-    def _reason_to_give_up(self) -> str | None:
-        timeout = self._limits.timeout
-        if timeout is not None:
-            # The running task began within the batch's first moments, or it would not have begun.
-            is_late = self._journal.worked() > timeout + self._limits.batch_seconds
-            # The batch may have ended in time, while this process was busy.
-            return timed_out(timeout) if is_late and not self._journal.is_over else None
-        if self._lacks_threads and time.perf_counter() > self._next_look:
-            self._next_look = time.perf_counter() + _LOOK_SECONDS
-            is_stuck = is_deadlocked(self._process.pid)
-            self._deadlocked_looks = self._deadlocked_looks + 1 if is_stuck else 0
-        return _DEADLOCKED if self._deadlocked_looks >= _LOOKS_AT_A_DEADLOCK else None
-
-    def _receive(self, readable: bool) -> Report | None:
-        with suppress(EOFError, OSError):
-            if readable:
-                answer = self.connection.recv()
-                if isinstance(answer, LogLine):
-                    answer.write()
-                    return None
-                self._busy = False
-                if isinstance(answer, list):
-                    return Report(answer, self._journal.began)
-                return Report([], fate="unreadable", fault=answer)
-        self._process.join(_EXIT_SECONDS if readable else 0)
+    def _give_up(self, reason: str) -> Report:
+        records = self._journal.records()
+        # A task that waits for a child would go on once that is killed, so it is stopped first.
+        signals.kill_all(signals.descendants(self._process.pid, suspend=True))
         self._end()
-        return self._last_report("crashed", f"crashed its process ({_cause(self._process)})")
+        return Report("timed out", records, self._journal.began, FailureRecord(reason))
 
-    def _last_report(self, fate: Literal["crashed", "timed out"], reason: str) -> Report:
-        self._busy = False
-        return Report(self._journal.records(), self._journal.began, fate, FailureRecord(reason))
-
-    def may_start(self) -> int | None:
-        """Once the batch's time is up, the number of its tasks after which the worker stops."""
-        began = self._journal.began
-        overdue = began and time.perf_counter() > began + self._limits.batch_seconds
-        return self._journal.count + 1 if overdue else None
+    def _crashed(self) -> Report:
+        self._process.join(_DYING_SECONDS if self._process.is_alive() else 0)
+        self._end()
+        code = self._process.exitcode
+        cause = f"signal {-code}, {signal.strsignal(-code)}" if code < 0 else f"exit code {code}"
+        fault = FailureRecord(f"crashed its process ({cause})")
+        return Report("crashed", self._journal.records(), self._journal.began, fault)
 
     def dismiss(self) -> None:
-        """Ask an idle worker to exit, so that several can do so at once before `close`."""
-        if self._end.alive and not self._busy:
-            with suppress(ConnectionError):
-                self.connection.send(None)
-
-    def close(self) -> None:
-        """End the process and all that it started. An idle one has a moment to tidy up."""
-        if not self._end.alive:
+        """Interrupt any task and ask the process to exit, so that several can do so at once."""
+        if not self._end.alive or self._deadline is not None:
             return
+        self._deadline = time.monotonic() + (_GRACE_SECONDS if self._is_busy else EXIT_SECONDS)
+        if self._is_busy:
+            self._strays = signals.descendants(self._process.pid)
+            signals.to_group(self._process.pid, signal.SIGINT)
+        if not self._is_in_a_message:
+            self._send(None)
+
+    def close(self, patient: bool = True) -> None:
+        """End the process and all that it started, once it has had its time to tidy up."""
         try:
-            if self._busy:
-                kill_descendants(self._process.pid)
-            elif self._has_function:
-                self.dismiss()
-                self._process.join(_EXIT_SECONDS)
+            self.dismiss()
+            if patient and self._end.alive:
+                self._await_exit(self._deadline or 0.0)
         finally:
+            signals.kill_all(self._strays)
             self._end()
+
+    def _await_exit(self, deadline: float) -> None:
+        with suppress(EOFError, OSError):  # It may still log, and must not wait to be heard.
+            while not self._is_in_a_message and time.monotonic() < deadline:
+                if self.connection.poll(_LOOK_SECONDS):
+                    self._receive()
+                elif not self._process.is_alive():
+                    break
+        if self._process.is_alive():
+            self._process.join(max(deadline - time.monotonic(), 0))
+        if self._process.is_alive() and not self._is_busy:
+            message = f"a worker was killed, as it had not exited after {EXIT_SECONDS:g} s"
+            warnings.warn(message, SchedkitWarning, stacklevel=1)
+
+
+_FLAGS = {"PYTHONOPTIMIZE": sys.flags.optimize, "PYTHONUTF8": sys.flags.utf8_mode}
+
+
+class _Shared(NamedTuple):
+    """An Arena as `multiprocessing` pickles it, which it can only do while a process starts."""
+
+    arena: Arena
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return bytes, (bytes(ForkingPickler.dumps(self.arena)),)
 
 
 def _end(owner: int, process: Any, connection: Any) -> None:
     # A forked worker has copies of its parent's objects, whose processes are not its to end.
     if os.getpid() == owner:
-        process.kill()
-        kill_group(process.pid)
+        signals.kill(process.pid, process.is_alive())
         process.join()
     connection.close()
 
 
-def _cause(process: Any) -> str:
-    code = process.exitcode
-    return (
-        f"exit code {code}"
-        if not code or code > 0
-        else f"signal {-code}, {signal.strsignal(-code)}"
-    )
-
-
 @contextmanager
 def _launching(forked: bool) -> Iterator[None]:
-    """The state in which any process, in any script, can start a worker."""
+    """The state in which any process can start a worker."""
     with ExitStack() as undo:
-        if not forked:
-            undo.enter_context(_starting)
-            # The child would run the user's script again, which then needs a `__main__` guard.
-            undo.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
-            sys.modules["__main__"] = ModuleType("__main__")
         if sys.platform != "win32":
-            if not forked:
-                resource_tracker.ensure_running()  # Its start would unblock the signal.
-            # Ctrl-C waits until the child ignores it, and the parent knows the child.
+            if not forked:  # Their start would unblock the signal.
+                resource_tracker.ensure_running()
+                loky_tracker.ensure_running()
+            # Ctrl-C waits until the child has left the group, and the parent knows the child.
             mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
         # Workers of Dask and of multiprocessing are daemons, which may not have children.
         multiprocessing.current_process().daemon = False
-        undo.enter_context(warnings.catch_warnings())
-        warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
+        if forked and sys.version_info >= (3, 12):
+            undo.enter_context(warnings.catch_warnings())
+            warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
         yield

@@ -1,0 +1,112 @@
+"""What worker processes are asked to do, and where and how they may do it."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import attrs
+
+from schedkit.running.briefing import Briefing
+from schedkit.running.pickling import PICKLING_ERRORS, Payload, pack
+from schedkit.running.script import Script
+from schedkit.running.serving import Batch, Limits, Start
+from schedkit.running.settings import Receiver, pack_settings
+from schedkit.running.streams import Streams
+from schedkit.support.errors import InputError, excerpt
+from schedkit.support.limits import number, whole
+
+# Windows waits for at most 63 things at once. The standard library's pool has this limit too.
+MAX_WORKERS = 61 if sys.platform == "win32" else 1024
+# A task can overrun its timeout by as much as a batch may take.
+_BATCHES_IN_A_TIMEOUT = 10
+
+
+@attrs.frozen(kw_only=True)
+class Options:
+    """Where workers run and what they may do. `map` describes these options."""
+
+    workers: int | None = attrs.field(default=None, validator=whole(1, MAX_WORKERS))
+    cluster: Any = None
+    timeout: float | None = attrs.field(default=None, validator=number(1e-3, 1e9))
+    retries: int = attrs.field(default=0, validator=whole(0, 100))
+    fresh: bool | None = None
+
+    def machines(self, default: int, job: "Job") -> int:
+        """How many processes to start. A job whose items are yet to come may need them all."""
+        return min(self.workers or default, len(job.items) or MAX_WORKERS, MAX_WORKERS)
+
+    def limits(self, threads: int, batch_seconds: float) -> Limits:
+        if self.timeout is not None:
+            batch_seconds = min(batch_seconds, self.timeout / _BATCHES_IN_A_TIMEOUT)
+        return Limits(threads, batch_seconds, self.timeout)
+
+
+def check_initializer(initializer: object) -> None:
+    if initializer is not None and not callable(initializer):
+        raise InputError(f"the initializer must be a function, not {excerpt(initializer)}")
+
+
+def starting(
+    function: Callable[[Any], Any], initializer: Callable[[], object] | None = None
+) -> Start:
+    """The start of a process that calls the initializer, and then applies the function."""
+    check_initializer(initializer)
+
+    def start(own: Any) -> Callable[[Any], Any]:
+        if initializer is not None:
+            initializer()
+        return function
+
+    return start
+
+
+@attrs.define(eq=False)
+class Job:
+    """Items by the numbers of their tasks, and how each process starts the function for them.
+
+    Attributes:
+        own: What `start` is given on a machine. By default that is None on all of them.
+        streams: With these, each process draws random numbers of its own.
+        script: The script's variables, if more functions follow the first.
+    """
+
+    start: Start
+    items: Sequence[Any] | Mapping[int, Any]
+    streams: Streams | None = None
+    own: Sequence[Any] = ()
+    script: Script | None = None
+    _starts: dict[int, Payload] = attrs.field(factory=dict, init=False)
+    _settings: dict[str, Payload] | None = attrs.field(default=None, init=False)
+
+    def start_of(self, machine: int) -> tuple[Start, Any]:
+        return self.start, self.own[machine] if self.own else None
+
+    def briefing(self, machine: int, receiver: Receiver) -> Briefing:
+        start = self._packed_start(machine)
+        if self._settings is None:
+            self._settings = pack_settings(receiver)
+        place = self.streams.next_place() if self.streams else None
+        return Briefing(start, self._settings, place)
+
+    def _packed_start(self, machine: int) -> Payload:
+        key = machine if self.own else 0
+        if key not in self._starts:
+            # Packed together, the function and the items' classes share their globals.
+            kinds = set(map(type, self.items))
+            try:
+                self._starts[key] = pack(self.start_of(key), (), kinds, self.streams, self.script)
+            except PICKLING_ERRORS as error:
+                raise InputError(
+                    f"a fresh process needs a function or agent, and tasks, that pickle: {error}"
+                ) from None
+        return self._starts[key]
+
+    def leading(self, tasks: list[int]) -> list[int]:
+        """Those of the first tasks that can travel in one batch."""
+        return tasks
+
+    def batch(self, machine: int, tasks: list[int], forked: bool) -> Batch:
+        if forked:
+            return Batch(tasks)
+        items = [self.items[task] for task in tasks]
+        return Batch(pack(items, known=self._packed_start(machine).classes))

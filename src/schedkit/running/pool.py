@@ -1,0 +1,280 @@
+"""`Pool`: an Executor that remembers which process has learned what."""
+
+import atexit
+import contextvars
+import itertools
+import math
+import sys
+import threading
+import time
+import weakref
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sized
+from concurrent.futures import Executor, Future
+from contextlib import ExitStack, closing
+from functools import partial
+from typing import Any, ParamSpec, TypeVar
+
+from schedkit.running import signals
+from schedkit.running.calls import Call, Calls, MapCall, SubmitCall
+from schedkit.running.driver import Driver
+from schedkit.running.hints import Hint, Line, given_values, line_up
+from schedkit.running.job import Options
+from schedkit.running.local import LocalBackend
+from schedkit.running.pickling import Payload
+from schedkit.running.sharing import SharedQueue
+from schedkit.support.errors import InputError, RunError, excerpt
+from schedkit.support.limits import check_whole
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Pool(Executor):
+    """Worker processes that last from call to call, and keep each family where it was learned.
+
+    It is a `concurrent.futures.Executor`, which any thread may use. Its processes are ready when
+    it has been made, and end with `shutdown` or the `with` block.
+
+    Args:
+        workers: How many processes to use. By default one for each core, or each Dask thread.
+        family: A function of a call's arguments. It gives a label that is equal for calls that
+            need the same thing loaded or learned.
+        initializer: A function that each process calls first, outside every timeout.
+        timeout: The seconds after which a task fails, and its process is replaced.
+        retries: How often a task is started again if its process dies.
+        fresh: Whether to start new interpreters. By default the pool forks where that is safe.
+        cluster: The address of a Dask scheduler, or a Dask client or cluster, to run on.
+    """
+
+    def __init__(
+        self,
+        workers: int | None = None,
+        *,
+        family: Callable[..., Hashable] | None = None,
+        initializer: Callable[[], object] | None = None,
+        timeout: float | None = None,
+        retries: int = 0,
+        fresh: bool | None = None,
+        cluster: Any = None,
+    ) -> None:
+        options = Options(
+            workers=workers, cluster=cluster, timeout=timeout, retries=retries, fresh=fresh
+        )
+        if family is not None and not callable(family):
+            raise InputError(f"a pool's family must be a function, not {excerpt(family)}")
+        self._family = family
+        self._manager = _Manager(Calls(initializer), options)
+        self._latest: tuple[object, Payload, SubmitCall] | None = None
+        weakref.finalize(self, self._manager.close).atexit = False
+
+    def submit(self, fn: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> Future[R]:
+        """The future of one call. It has what the call raises, or a RunError for a crash."""
+        families = None if self._family is None else [self._family(*args, **kwargs)]
+        latest = self._latest
+        # Pickling can take longer than a task, and nobody may count on a change to a function
+        # or its globals while a call of it is under way.
+        if latest and latest[0] is fn and not latest[2].future.done():
+            function = latest[1]
+        else:
+            function = self._manager.calls.pack_function(fn, _with_keywords, args)
+        call = SubmitCall(function)
+        self._manager.add(call, [(args, kwargs)], [families])
+        self._latest = fn, function, call
+        call.future.add_done_callback(partial(_forget, weakref.ref(self)))
+        return call.future
+
+    def map(
+        self,
+        fn: Callable[..., R],
+        *iterables: Iterable[Any],
+        timeout: float | None = None,
+        chunksize: int = 1,
+        buffersize: int | None = None,
+        family: Callable[..., Hashable] | Iterable[Hashable] | None = None,
+        duration: Callable[..., Any] | Iterable[Any] | None = None,
+        features: Callable[..., Any] | Iterable[Any] | None = None,
+    ) -> Iterator[R]:
+        """The results in the order of the items, up to the first failure, which is raised.
+
+        Args:
+            fn: A function with an argument from each iterable.
+            timeout: The seconds from now after which waiting for a result raises TimeoutError.
+            chunksize: Ignored, since the pool sizes its batches itself.
+            buffersize: The most items and results to hold. By default all items are read at once.
+            family: The hint of `schedkit.map`, in place of the pool's own.
+            duration: The hint of `schedkit.map`.
+            features: The hint of `schedkit.map`.
+        """
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        if buffersize is not None:
+            check_whole(buffersize, "buffersize", least=1)
+        family = self._family if family is None else family
+        items = _Items(iterables, {"family": family, "duration": duration, "features": features})
+        # Items that come one by one start at once, unless the hints are to put them in order.
+        at_once = items.count is not None or duration is not None or features is not None
+        first, hints = items.read(buffersize if at_once else 1)
+        wrapper = None if len(iterables) == 1 else _with_arguments
+        call = MapCall(self._manager.calls.pack_function(fn, wrapper, first))
+        tasks: deque[int] = deque(self._manager.add(call, first, hints))
+
+        def fill() -> None:
+            while len(tasks) < (buffersize or math.inf) and not items.is_over:
+                tasks.extend(self._manager.add(call, *items.read(1)))
+
+        fill()
+        return call.results(tasks, fill, deadline)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Take no more calls, and end the processes once the others are finished or cancelled."""
+        self._manager.close(cancel_futures)
+        if wait:
+            self._manager.join()
+
+    def __exit__(self, kind: Any, error: BaseException | None, trace: Any) -> None:
+        self._manager.finish(error)
+
+
+def _forget(reference: "weakref.ref[Pool]", future: Future[Any]) -> None:
+    """An idle pool holds no function and no result."""
+    pool = reference()
+    if pool and (latest := pool._latest) and latest[2].future is future:
+        pool._latest = None
+
+
+def _with_keywords(function: Callable[..., Any], item: Any) -> Any:
+    arguments, keywords = item
+    return function(*arguments, **keywords)
+
+
+def _with_arguments(function: Callable[..., Any], arguments: Any) -> Any:
+    return function(*arguments)
+
+
+class _Items:
+    """The items of a `map` and their hints, read as they are needed."""
+
+    def __init__(self, iterables: tuple[Iterable[Any], ...], hints: dict[str, Hint]) -> None:
+        sizes = [len(each) for each in iterables if isinstance(each, Sized)]
+        self.count = min(sizes, default=0) if len(sizes) == len(iterables) else None
+        self.is_over = False
+        is_single = len(iterables) == 1
+        self._items = iter(iterables[0]) if is_single else zip(*iterables, strict=False)
+        self._apply: Any = map if is_single else itertools.starmap
+        self._hints: dict[str, Any] = dict(hints)
+        for name, hint in hints.items():
+            if hint is not None and not callable(hint):
+                self._hints[name] = iter(given_values(hint, name, self.count))
+
+    def read(self, most: int | None) -> tuple[list[Any], list[list[Any] | None]]:
+        items = list(itertools.islice(self._items, most))
+        self.is_over = most is None or len(items) < most
+        return items, [self._values(name, items) for name in self._hints]
+
+    def _values(self, name: str, items: list[Any]) -> list[Any] | None:
+        if (hint := self._hints[name]) is None:
+            return None
+        if callable(hint):
+            return list(self._apply(hint, items))
+        values = list(itertools.islice(hint, len(items)))
+        if len(values) < len(items):
+            raise InputError(f"{name} has fewer values than there are items")
+        return values
+
+
+class _Manager:
+    """The thread that drives a pool's workers. It alone touches the driver and the queue."""
+
+    def __init__(self, calls: Calls, options: Options) -> None:
+        self.calls = calls
+        self._lock = threading.RLock()
+        self._arrivals: list[Line] = []
+        self._task_count = 0
+        self._refusal: str | None = None
+        self._is_interrupted = False
+        self._ended = threading.Event()
+        with ExitStack() as undo:
+            undo.enter_context(closing(calls))
+            self._driver = undo.enter_context(Driver(calls, options))
+            calls.started(self._driver.backend.forks)
+            if isinstance(self._driver.backend, LocalBackend):
+                self._driver.backend.free_libraries()
+            self._undo = undo.pop_all()
+        # A process that it forks in another's place needs this thread's `decimal` context too.
+        run = partial(contextvars.copy_context().run, self._run)
+        self._thread = threading.Thread(target=run, name="schedkit pool", daemon=True)
+        atexit.register(self._at_exit)
+        self._thread.start()
+
+    def add(self, call: Call, items: list[Any], hints: list[list[Any] | None]) -> range:
+        """Let the items wait for a worker, and give their tasks' numbers."""
+        with self._lock:
+            tasks = range(self._task_count, self._task_count + len(items))
+            self._task_count = tasks.stop
+            if self._refusal is not None:
+                raise RuntimeError(f"cannot schedule new futures {self._refusal}")
+            if items:
+                line = line_up(tasks, *hints)
+                self.calls.add(call, tasks, items)
+                self._arrivals.append(line)
+                if len(self._arrivals) == 1:
+                    self._driver.wake()
+        return tasks
+
+    def _run(self) -> None:
+        try:
+            with self._undo:
+                try:
+                    self._drive()
+                except BaseException as error:
+                    with self._lock:
+                        self._refusal = f"after the pool has failed: {error}"
+                    self.calls.fail(error)
+        finally:
+            atexit.unregister(self._at_exit)
+            self._ended.set()
+
+    def _drive(self) -> None:
+        driver = self._driver
+        queue = SharedQueue(driver.machines, is_wanted=self.calls.is_wanted)
+        while not self._is_interrupted:
+            with self._lock:
+                is_closed = self._refusal is not None
+                arrivals = self._arrivals
+                self._arrivals = []
+            for line in arrivals:
+                queue.add(line)
+            is_busy = driver.feed(queue)
+            while driver.finished:
+                self.calls.settle(driver.finished.popleft())
+            if is_closed and not is_busy:
+                return
+            driver.collect(queue)
+        raise RunError("the pool was interrupted")
+
+    def close(self, cancel: bool = False) -> None:
+        with self._lock:
+            self._refusal = self._refusal or "after shutdown"
+        if cancel:
+            self.calls.cancel()
+        self._driver.wake()
+
+    def join(self) -> None:
+        if threading.current_thread() is self._thread:  # A future's callback has called it.
+            return
+        try:
+            self._ended.wait()
+        except KeyboardInterrupt as interruption:
+            if not self._is_interrupted:
+                self.finish(interruption)
+            raise
+        signals.relay_ctrl_z()
+
+    def finish(self, error: BaseException | None) -> None:
+        """Wait for the calls or, after Ctrl-C, interrupt them."""
+        self._is_interrupted |= isinstance(error, KeyboardInterrupt)
+        self.close(cancel=self._is_interrupted)
+        self.join()
+
+    def _at_exit(self) -> None:
+        self.finish(getattr(sys, "last_value", None))
