@@ -27,6 +27,7 @@ _COMMANDS = {
     "run": "run:run",
     "compare": "compare:compare",
     "fit": "fit:fit",
+    "template": "template:template",
     "generate": "problems:generate",
     "counterexample": "counterexample:counterexample",
     "list": "plugins:list_registered",

@@ -54,8 +54,14 @@ class Settings:
     @property
     def defaults(self) -> dict[str, Any]:
         """The other options, which the command line overrides."""
-        others = {name: value for name, value in self.options.items() if name not in _LISTS}
-        return {name.replace("_", "-"): values for name, values in typed_options(others).items()}
+        typed = typed_options(self.options)
+        return {
+            name.replace("_", "-"): typed[name]
+            if isinstance(value, list | dict)
+            else typed[name][0]
+            for name, value in self.options.items()
+            if name not in _LISTS
+        }
 
 
 def can_ask() -> bool:

@@ -17,7 +17,7 @@ from schedkit.cli.options import (
     load_plugins,
     save_charts,
 )
-from schedkit.cli.reading import Sources
+from schedkit.cli.reading import Sources, files_in_options
 from schedkit.core.problem import Problem
 from schedkit.curves.power import PowerCurve
 from schedkit.experiments import compare as experiments
@@ -185,7 +185,7 @@ def compare(
     settings = attrs.evolve(settings, machines=_expanded(settings.machines))
     specs = *sources, *chain(*attrs.astuple(settings)), *dispatcher, baseline, measuring.agent
     charts = showing.chart, showing.profile, showing.ranks
-    inputs = [*swept(specs), *plugin, measuring.optima, reading.get("holidays")]
+    inputs = [*swept(specs), *plugin, measuring.optima, *files_in_options(reading)]
     check_targets(inputs, [out.output], charts, appended=running.results)
     registry = load_plugins(plugin)
     name = f"Example: {len(_EXAMPLE)} jobs"

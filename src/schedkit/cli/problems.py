@@ -9,7 +9,7 @@ from cyclopts import Parameter
 import schedkit
 from schedkit.cli import options, terminal
 from schedkit.cli.options import check_targets, load_plugins, save_charts, write_text
-from schedkit.cli.reading import Reading
+from schedkit.cli.reading import Reading, files_in_options
 from schedkit.core import solving
 from schedkit.core.dispatcher import Interrupted
 from schedkit.io import saving
@@ -62,7 +62,7 @@ def solve(
       schedkit solve orders.xlsx -m crew.xlsx -o plan.xlsx \\
           --start 2027-01-04 --shift 08:00-16:00
     """
-    inputs = source, machines, curve, dispatcher, last_plan, reading.get("holidays"), *plugin
+    inputs = source, machines, curve, dispatcher, last_plan, *files_in_options(reading), *plugin
     check_targets(inputs, [output], [gantt, graph, convergence])
     chosen_format = format_for(output, format, SCHEDULE_FORMATS)
     if chosen_format == "xlsx":
@@ -124,7 +124,7 @@ def generate(
     Example:
       schedkit generate uniform:tasks=30,families=4,due=0.5 -m 3 -o orders.json
     """
-    check_targets([spec, machines, curve, reading.get("holidays"), *plugin], [output])
+    check_targets([spec, machines, curve, *files_in_options(reading), *plugin], [output])
     chosen = format_for(output, format, saving.PROBLEM_FORMATS)
     registry = load_plugins(plugin)
     with terminal.working():

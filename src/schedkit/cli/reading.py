@@ -9,7 +9,12 @@ from cyclopts import Parameter, Token
 from schedkit.io.options import FLAGS, LOG_OPTIONS, Flag, ReadOptions, SourceOptions
 from schedkit.support.errors import InputError, excerpt
 
-__all__ = ["Reading", "Sources", "Tables"]
+__all__ = ["Reading", "Sources", "Tables", "files_in_options"]
+
+
+def files_in_options(options: SourceOptions) -> list[object]:
+    """The options that may name a file, which no output may replace."""
+    return [options.get("holidays"), options.get("products")]
 
 
 def _titles(_: type, tokens: Sequence[Token]) -> list[str]:

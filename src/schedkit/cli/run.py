@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from schedkit.cli import options, terminal
 from schedkit.cli.options import Output, check_targets, load_plugins, save_charts, write_text
-from schedkit.cli.reading import Reading
+from schedkit.cli.reading import Reading, files_in_options
 from schedkit.core import solving
 from schedkit.core.registry import SchedkitWarning
 from schedkit.io.reading import read
@@ -68,7 +68,7 @@ def run(
       schedkit run jobs.csv -m 4 --plugin render.py --agent render \\
           -o results.csv --log timings.csv
     """
-    inputs = source, machines, curve, dispatcher, agent, *plugin, reading.get("holidays")
+    inputs = source, machines, curve, dispatcher, agent, *plugin, *files_in_options(reading)
     check_targets(inputs, [out.output, log], [gantt])
     format_for(log, None, ["csv"])
     registry = load_plugins(plugin)

@@ -154,7 +154,8 @@ class CaseMaker:
         ):
             curve, effect, objective, agent = (plugin for plugin, _ in chosen)
             options = self.options | ReadOptions(learning=learning)
-            setting = setting_from(axes.machines[at], curve, options, self.registry)
+            count = None if crews[at] else axes.machines[at]  # A crew depends on the tasks.
+            setting = setting_from(count, curve, options, self.registry)
             if effect is not None:
                 setting["effect"] = None if isinstance(effect, str) else effect
             if objective is not None:
@@ -173,8 +174,9 @@ class CaseMaker:
     def _case(self, name: str, content: str | None, origin: _Origin, choice: _Choice) -> Case:
         source = origin.sources[choice.machines_at]
         setting = choice.setting.copy()
-        if origin.was_read and "crew_name" in choice.labels:
-            del setting["machines"]
+        if not origin.was_read and "crew_name" in choice.labels:
+            crew = self.axes.machines[choice.machines_at]
+            setting["machines"] = setting_from(crew, None, self.options, self.registry)["machines"]
         problem = self._in_setting(name, source, setting)
         if choice.agent is not None:
             check_agent_fits(choice.agent, str(choice.labels["agent"]), problem)

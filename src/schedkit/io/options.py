@@ -11,6 +11,7 @@ from typing import Annotated, NamedTuple, TypeAlias, TypedDict, get_args
 from schedkit.core.effect import Effect
 from schedkit.core.learning import Learning
 from schedkit.core.objective import Objective
+from schedkit.core.problem import Frame
 from schedkit.core.specs import build, split_spec
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import PathLike
@@ -49,9 +50,17 @@ class SourceOptions(TypedDict, total=False):
         Mapping[str, str] | None,
         Flag("The unit of any column, such as SMV=min,crew.Speed=%.", typed=dict),
     ]
-    due_words: Annotated[
+    words: Annotated[
         Mapping[str, str] | None,
-        Flag("What words among due dates mean, such as ASAP=now,TBC=never.", typed=dict),
+        Flag(
+            "What words in cells mean: now or never for a due date, and plan or skip for a status, "
+            "as in ASAP=now,Fixed=skip.",
+            typed=dict,
+        ),
+    ]
+    products: Annotated[
+        PathLike | Frame | Mapping[str, object] | None,
+        Flag("A table of products, with the times of the orders that have none."),
     ]
     features: Annotated[
         Sequence[str], Flag("Columns that describe tasks, such as x,y.", typed=list)
@@ -118,7 +127,7 @@ FLAGS: dict[str, Flag] = {
 LOG_OPTIONS = [
     name
     for name, flag in FLAGS.items()
-    if flag.group != PROBLEM and name not in ("features", "start", "due_words")
+    if flag.group != PROBLEM and name not in ("features", "start", "words", "products")
 ]
 """Those that apply to a timing log."""
 

@@ -17,7 +17,7 @@ from schedkit.core.specs import split_spec
 from schedkit.engine.building import Keywords, fields_from
 from schedkit.io.options import ReadOptions, check_options, learning_from
 from schedkit.io.source import MachineCountError, Source
-from schedkit.io.tables.crew_table import Crew, read_crew
+from schedkit.io.tables.crew_table import Crew, has_crew_sheet, read_crew
 from schedkit.io.tables.job_table import problem_from_table
 from schedkit.io.tables.opening import TableLike, is_loaded, load
 from schedkit.io.tables.options import TableOptions
@@ -63,8 +63,9 @@ def read(
         registry: The plugins, by default those that are built in or installed.
         **options: `learning`, `effect`, `objective`, `bandwidth` and `duplicate` override the
             source's own. For tables: `columns` ({role: title}), `column` (the duration's),
-            `ignore`, `units`, `due_words`, `features`, `decimal`, `dates`, `century`, `sheet` and
-            `hidden`. For a plan with dates: `start`, `shift`, `week`, `holidays` and `zone`.
+            `ignore`, `units`, `words`, `products`, `features`, `decimal`, `dates`, `century`,
+            `sheet` and `hidden`. For a plan with dates: `start`,
+            `shift`, `week`, `holidays` and `zone`.
 
     Returns:
         The problem. Its `reading` says what was read.
@@ -82,9 +83,14 @@ def read(
         return problem if calendar is None else attrs.evolve(problem, calendar=calendar)
     assert not isinstance(source, Generator)
     setting = setting_from(None, curve, options, registry)
+    name, data = content = load(source)
+    table_options = TableOptions.of(options)
+    if crew is None and isinstance(data, bytes) and has_crew_sheet(data, table_options):
+        crew = read_crew(content, table_options, lambda spec: _stored_curve(spec, registry))
     curves = [setting.get("curve")]
-    curves += [machine.curve for machine in crew.machines] if isinstance(crew, Crew) else []
-    name, data = load(source)
+    if isinstance(crew, Crew):
+        curves += [machine.curve for machine in crew.machines]
+        table_options = crew.widened(table_options)
     file = Source(
         name=name,
         data=data if isinstance(data, bytes) else b"",
@@ -93,7 +99,7 @@ def read(
         machines=max(len(crew.machines), 1) if isinstance(crew, Crew) else crew,
         crew=crew if isinstance(crew, Crew) else None,
         learns=any(not isinstance(own, NoLearning | None) for own in curves),
-        options=TableOptions.of(options),
+        options=table_options,
         registry=registry,
     )
     # Parsing makes millions of objects and no garbage, so collecting would double its time.
@@ -163,7 +169,8 @@ def _completed(problem: Problem, format: str, file: Source, setting: Setting) ->
     if file.crew is not None:
         lines += file.crew.summary(problem)
     fields = fields_from(cast(Keywords, setting), problem.ids, problem.details, problem.crew)
-    return attrs.evolve(problem, reading="\n".join(lines), calendar=calendar, **fields)
+    problem = attrs.evolve(problem, reading="\n".join(lines), calendar=calendar, **fields)
+    return problem if file.crew is None else file.crew.at_work(problem)
 
 
 def _size(problem: Problem) -> str:
@@ -206,6 +213,10 @@ def setting_from(
     check_options(options)
     setting = Setting()
     if isinstance(crew := machines_from(machines, options, registry), Crew):
+        if crew.hours:
+            raise InputError(
+                f"{crew.name}: workers' own hours need tasks that are read from a file"
+            )
         setting["machines"] = crew.for_tasks((), TimeScale.of(TableOptions.of(options), None))
     elif crew is not None:
         setting["machines"] = crew

@@ -101,7 +101,7 @@ def test_an_ordinary_column_is_harmless(read, title, cells):
         ("id,duration,x / T-1,3, / T-2,4,T-1FS", "'x' lists"),
         ("id,duration,x / A,3, / B,4, / C,5,a+b", "'x' lists"),
         ("id,duration,x / 1,3, / 2,4,#1", "'x' lists"),
-        ("id,time,u / a,2,h / b,30,m", "'u' could be the unit"),
+        ("id,time,u / a,2,h / b,30,m", "'u' could have the role unit"),
         ("name,cost,value / a,1,10 / b,5,4", "could each be the duration"),
         ("id,duration,type / P,7,Summary / a,3,task / b,4,task", "'P' sums up"),
         ("name,duration / Phase,7 / - dig,3 / - pour,4", "'Phase' sums up"),
@@ -150,14 +150,14 @@ def test_an_ordinary_column_is_harmless(read, title, cells):
         ("id,time,pred,Lag / 1,3,, / 2,4,1,2", "'Lag'.*note=Lag"),
         ("id,time,pred,Link / 1,3,, / 2,4,1,SS", "'Link'.*note=Link"),
         ("id,time,Qty / a,3,10 / b,4,1", "one unit of 'Qty'.*unit_time=time"),
-        ("id,time per unit,Stück / a,3,10 / b,4,1", "'Stück' could be the quantity"),
-        ("id,time,Days until due / a,3,10 / b,4,1", "could be the due"),
-        ("id,time,Dedline / a,3,10 / b,4,1", "'Dedline' could be the due"),
+        ("id,time per unit,Stück / a,3,10 / b,4,1", "'Stück' could have the role quantity"),
+        ("id,time,Days until due / a,3,10 / b,4,1", "could have the role due"),
+        ("id,time,Dedline / a,3,10 / b,4,1", "'Dedline' could have the role due"),
         ("id,time,Due / a,3,soon / b,4,later", "'soon', 'later' in place of dates"),
         ("id,time,Due / a,3,2027-01-04 / b,4,", "--start.*--ignore"),
         ("id,time,Due (h) / a,3,5 / b,4,", "same unit"),
         ("id,time,setup / a,0:30:00,5 / b,1:00:00,", "in which unit of time is 'setup'"),
-        ("id,time,setup,type / a,3,1,x / b,4,1,x", "'type' could be the family"),
+        ("id,time,setup,type / a,3,1,x / b,4,1,x", "'type' could have the role family"),
         ("id,time,worker / a,3,ann / b,4,bob", "-m FILE.*--ignore"),
         ("id,north,south / a,3,4 / b,4,5", "no duration column"),
         ("id,p50,p51 / a,3,4 / b,4,5", "no duration column"),
@@ -209,7 +209,7 @@ def test_what_only_resembles_edges_or_sums_is_read(read, text):
 def test_a_column_that_may_be_the_family_is_in_doubt_only_under_learning(read):
     text = "id,time,Category / a,3,x / b,4,y / c,5,x"
     assert read(text).families == (None,)
-    with pytest.raises(sk.InputError, match="'Category' could be the family"):
+    with pytest.raises(sk.InputError, match="'Category' could have the role family"):
         read(text, curve="power:rate=0.8")
 
 

@@ -149,8 +149,12 @@ def test_the_crew_shows_which_column_is_the_family():
     ("orders", "crew", "message"),
     [
         ("id,time,worker / a,3,Anne", "name / Ann", "line 2.*'Anne' is not one of"),
-        ("id,time,Owner / a,3,Ann", "name / Ann", "'Owner' could be the worker"),
-        ("id,time,Art / a,3,chair", "name,experience / Ann,chair:9", "'Art' could be the family"),
+        ("id,time,Owner / a,3,Ann", "name / Ann", "'Owner' could have the role worker"),
+        (
+            "id,time,Art / a,3,chair",
+            "name,experience / Ann,chair:9",
+            "'Art' could have the role family",
+        ),
         ("id,Ann / a,3", "name / Ann / Bob", "'Bob' has no column"),
         ("id,time,Ann,Bob / a,3,x,", "name / Ann / Bob", "'Ann' bears a machine's name"),
         ("id,M1,M2 / a,3,4", "name / Ann / Bob", "do not name the crew"),

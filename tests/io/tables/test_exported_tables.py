@@ -86,7 +86,7 @@ def test_german_orders_read_as_english_ones_do():
         ("Task,Days,Vorg / Dig,3, / Pour,4,1 / Cure,1,2 / Frame,2,2;3", "'Vorg'.*earlier rows"),
         ("id,duration,vor / 1,3,2 / 2,4, / 3,5,2", "'vor' lists other rows"),
         ("Auftrag;Menge;Dauer / A;12;2,5 / B;8;3", "one unit of 'Menge'"),
-        ("Order,Hours,Available / a,2,120 / b,3,40", "'Available' could be the release"),
+        ("Order,Hours,Available / a,2,120 / b,3,40", "'Available' could have the role release"),
         ("task,hours,due / a,3,ASAP / b,4,next week", "'ASAP', 'next week' in place"),
         ("Task,Hours / Design,3 / Design,4", 'repeats the id.*--ignore "Task"'),
     ],
@@ -99,7 +99,7 @@ def test_an_export_that_would_be_misread_is_refused(text, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("Worker,chair,table / Ann,x,x / Bob,x,", "'chair' and 'table' are families"),
+        ("Worker,chair,table / Ann,2,1 / Bob,3,", "'chair' and 'table' are families"),
         ("Machine,Count,Speed / lathe,3,1 / mill,2,2", "'Count' may say how many machines"),
         ("Name,Sped / Ann,1.2 / Bob,1", "crew.speed=Sped"),
     ],

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import TypeAlias
 
 import attrs
 import numpy as np
@@ -13,9 +14,10 @@ from schedkit.io.tables.units import SECONDS, ratio
 from schedkit.support.arrays import FloatArray, IntArray, Numbers
 from schedkit.support.errors import InputError, excerpt
 
-_DAY = 86_400
+Periods: TypeAlias = tuple[tuple[int, int], ...]
+DAY = 86_400
 _ORIGIN = np.datetime64(f"{FIRST_YEAR - 1}-01-01")
-_WEEKDAYS = "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"
+WEEKDAYS = "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"
 _PERIOD = re.compile(r"(\d\d?)(?::([0-5]\d))?[-–](\d\d?)(?::([0-5]\d))?")
 _SECOND = np.timedelta64(1, "s")
 
@@ -28,15 +30,15 @@ class WorkingWeek:
     only whole days are counted. `weekdays` is NumPy's mask, with Monday first.
     """
 
-    periods: tuple[tuple[int, int], ...] = ()
+    periods: Periods = ()
     weekdays: str = "1111100"
     holidays: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, shift: str | None, week: str | None, holidays: Sequence[str]) -> "WorkingWeek":
         """From texts such as "08:00-12:00,13:00-17:00" and "mon-sat", and dates in ISO form."""
-        periods = () if shift is None else _periods(str(shift))
-        return cls(periods, _weekdays("mon-fri" if week is None else str(week)), tuple(holidays))
+        periods = () if shift is None else periods_in(str(shift))
+        return cls(periods, weekdays_in("mon-fri" if week is None else str(week)), tuple(holidays))
 
     @property
     def seconds(self) -> dict[str, float]:
@@ -52,7 +54,7 @@ class WorkingWeek:
     @property
     def spans(self) -> IntArray:
         """The shift's periods as an array, or the whole day if there is no shift."""
-        return np.array(self.periods or [(0, _DAY)], np.int64)
+        return np.array(self.periods or [(0, DAY)], np.int64)
 
     @property
     def business_days(self) -> np.busdaycalendar:
@@ -62,7 +64,7 @@ class WorkingWeek:
     @property
     def works_at_midnight(self) -> bool:
         """Whether the shift starts or ends at midnight, or spans it."""
-        return any(begin == 0 or begin <= _DAY <= end for begin, end in self.periods)
+        return any(begin == 0 or begin <= DAY <= end for begin, end in self.periods)
 
     def exact(self, dates: Moments, ending: bool = False) -> Dates:
         """To the second, with a whole day as the start of its shift, or as the end if `ending`."""
@@ -148,41 +150,44 @@ class Calendar:
 
 def _clock(seconds: int) -> str:
     hours, minutes = divmod(seconds // 60, 60)
-    return f"{hours if seconds <= _DAY else hours - 24:02}:{minutes:02}"
+    return f"{hours if seconds <= DAY else hours - 24:02}:{minutes:02}"
 
 
-def _periods(shift: str) -> tuple[tuple[int, int], ...]:
+def periods_in(shift: str) -> Periods:
+    """The parts of a shift such as "08:00-12:00,13:00-17:00", in seconds after midnight."""
     fault = InputError(
         f"the shift {excerpt(shift)} must be periods in order, on the 24-hour clock and within 24 "
         "hours, as in 08:00-16:00, 08:00-12:00,13:00-17:00 or 22:00-06:00"
     )
     edges: list[int] = []
-    for text in shift.replace(" ", "").split(","):
+    for text in re.split("[,;]", shift.replace(" ", "")):
         # "9-5" would be twenty hours, and is hardly meant so.
         if not (found := _PERIOD.fullmatch(text)) or (len(found[3]) == 1 and int(found[1]) < 13):
             raise fault
         for hours, minutes in found.group(1, 2), found.group(3, 4):
-            if (edge := 3600 * int(hours) + 60 * int(minutes or 0)) > _DAY:
+            if (edge := 3600 * int(hours) + 60 * int(minutes or 0)) > DAY:
                 raise fault
-            edges.append(edge + _DAY * (bool(edges) and edge < edges[-1]))
+            edges.append(edge + DAY * (bool(edges) and edge < edges[-1]))
     if len(edges) == 2 and edges[0] == edges[1]:  # 06:00-06:00 is all day.
-        edges[1] += _DAY
+        edges[1] += DAY
     periods = tuple(zip(edges[::2], edges[1::2], strict=True))
     in_order = all(early <= late for early, late in pairwise(edges))
-    if not in_order or edges[-1] - edges[0] > _DAY or any(begin == end for begin, end in periods):
+    if not in_order or edges[-1] - edges[0] > DAY or any(begin == end for begin, end in periods):
         raise fault
     return periods
 
 
-def _weekdays(week: str) -> str:
+def weekdays_in(week: str) -> str:
+    """NumPy's mask for days such as "mon-wed,fri"."""
+
     def number(name: str) -> int:
-        for day, full in enumerate(_WEEKDAYS):
+        for day, full in enumerate(WEEKDAYS):
             if len(name) > 1 and full.startswith(name):
                 return day
         raise InputError(f"the week {excerpt(week)} must be days, as in mon-sat or mon,tue,thu")
 
     working = set()
-    for part in re.split(r"[,;\s]+", re.sub(r" ?[-–] ?", "-", week.casefold().strip())):
+    for part in re.split(r"[,;/&\s]+", re.sub(r" ?[-–] ?", "-", week.casefold().strip())):
         begin, _, end = part.partition("-")
         first, last = number(begin), number(end or begin)
         working |= {(first + step) % 7 for step in range((last - first) % 7 + 1)}

@@ -9,6 +9,8 @@ import numpy as np
 UNREADABLE = "=?"
 """How an `Unreadable` cell shows as text."""
 
+YES = {"yes", "y", "x", "true", "1", "ja", "oui", "si", "sí", "✓", "✔", "☑"}
+NO = {"no", "n", "false", "0", "nein", "non", "✗", "✘", "☐"}
 _NOTHING = {"", "-", "--", "–", "—"} | {"none", "null", "nil"}
 _NOTHING |= {"n/a", "#n/a", "na", "<na>", "nan", "nat"}
 

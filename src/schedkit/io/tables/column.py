@@ -22,7 +22,7 @@ from schedkit.support.errors import InputError, excerpt
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 _SAMPLE = 100
-_SEEN_ROWS = 10_000
+SEEN_ROWS = 10_000
 _SHOWN_CELLS = 5
 _SHOWN_LETTERS = 30
 _NO_DATE = np.datetime64("NaT", "us")
@@ -91,7 +91,7 @@ class Column:
     @cached_property
     def values_seen(self) -> set[str]:
         """The distinct cells of the first rows that hold something, folded."""
-        texts = {*self.first(_SEEN_ROWS), *self.sample}
+        texts = {*self.first(SEEN_ROWS), *self.sample}
         return {fold(text) for text in texts if not is_nothing(text)}
 
     @cached_property

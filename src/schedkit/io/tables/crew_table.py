@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from typing import Any
 
 import attrs
@@ -11,24 +10,30 @@ import numpy as np
 from schedkit.core.learning_curve import LearningCurve
 from schedkit.core.machine import Machine
 from schedkit.core.problem import Problem
-from schedkit.io.tables.cells import parts_of
+from schedkit.io.tables.calendar import Calendar
+from schedkit.io.tables.cells import NO, parts_of
 from schedkit.io.tables.column import Column
-from schedkit.io.tables.harmless import REMARKS, has_harmless_title
-from schedkit.io.tables.headers import fold
+from schedkit.io.tables.crew_roles import (
+    MACHINES,
+    ask_about_leftovers,
+    could_be_a_skill,
+    place_columns,
+    place_skills,
+)
+from schedkit.io.tables.harmless import has_harmless_title
+from schedkit.io.tables.headers import fold, key
+from schedkit.io.tables.layout import CREW_SHEETS
 from schedkit.io.tables.leftovers import (
-    ask_about,
     ask_about_sheets,
-    ask_about_unmodelled,
-    roles_by_title,
 )
 from schedkit.io.tables.numbers import is_number, parse_numbers
 from schedkit.io.tables.opening import Content, table_in
 from schedkit.io.tables.options import CREW, TableOptions
-from schedkit.io.tables.roles import Role, place_by_title, place_stated
+from schedkit.io.tables.shifts import Hours, hours_in, shop_week, usual_week, with_breaks
 from schedkit.io.tables.sums import check_last_row
 from schedkit.io.tables.table import Table, listed
 from schedkit.io.tables.times import TimeScale
-from schedkit.io.tables.vocabulary import MACHINES, holds_dates, is_distinct
+from schedkit.io.tables.workbook import sheet_names
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import file_errors
@@ -38,7 +43,6 @@ from schedkit.support.questions import Answer, Question, Questions
 MAX_CURVES = 10_000
 _GAIN = re.compile(r"([^\0]{1,500}?) *[:=] *([-+]?[\d.,]*\d(?:e[-+]?\d+)?) *(?:[;,|\n]\s*|$)")
 _GREATEST_LIKELY_SPEED = 10
-_PERCENTAGE = re.compile(r"([4-9]|1\d)\d([.,]\d+)?")
 EVERYTHING = {"", "all", "any", "anyone", "*"}
 # Our own CSV keeps a spreadsheet from running such a name as a formula.
 _ESCAPED = re.compile(r"^'(?=[=+\-@])")
@@ -49,13 +53,44 @@ class Crew:
     """Named machines, and the table that they came from if there is one.
 
     Their `available` waits in that table until the unit of the tasks' durations is known. Its
-    `questions` wait too, to be asked with those about the tasks.
+    `questions` wait too, to be asked with those about the tasks, and so do its `hours`, until
+    it is known how long a plan can be. `data` is the content of the table's file.
     """
 
     machines: tuple[Machine, ...]
     table: Table | None = None
     name: str = "machines"
     questions: tuple[Question, ...] = ()
+    hours: tuple[Hours, ...] = ()
+    data: Any = attrs.field(default=None, repr=False)
+
+    @property
+    def fitted(self) -> bool:
+        """Whether it is in a workbook that `fit` wrote, which has a sheet Learning."""
+        return self.table is not None and "learning" in map(key, self.table.other_sheets)
+
+    def widened(self, options: TableOptions) -> TableOptions:
+        """The options with a working week that has every worker's hours."""
+        if not self.hours:
+            return options
+        if options.start is None:
+            raise InputError(
+                f"{self.name}: hours, days and leave need the day on which the plan begins, "
+                "as in --start 2027-01-04"
+            )
+        return options.in_week(shop_week(self.hours, usual_week(self.hours, options.week)))
+
+    def at_work(self, problem: Problem) -> Problem:
+        """The problem, whose machines these are, with a break wherever one does not work."""
+        calendar = problem.calendar
+        if not self.hours or self.table is None or not isinstance(calendar, Calendar):
+            return problem
+        usual = usual_week(self.hours, self.table.options.week)
+        with file_errors(self.name):
+            if calendar.unit in ("d", "w") and usual.day != calendar.week.day:
+                raise InputError("days of work differ in length here, so give the times in hours")
+            crew = with_breaks(problem, self.hours, usual, calendar)
+        return attrs.evolve(problem, crew=tuple(crew))
 
     @property
     def names(self) -> set[str]:
@@ -64,8 +99,10 @@ class Crew:
 
     @property
     def families(self) -> set[str]:
-        """The families that its machines name, folded."""
+        """The families and operations that it names, in cells or as titles, folded."""
         names = {name for machine in self.machines for name in _named_families(machine)}
+        free = [] if self.table is None else self.table.free + self.table.roles.get("skill", [])
+        names |= {column.title for column in free if could_be_a_skill(column)}
         return {fold(part) for name in names for part in (name, *parts_of(name))}
 
     def sharing(self, other: Column) -> Column | None:
@@ -75,15 +112,18 @@ class Crew:
         return next((column for column in columns if column.parts_seen & words), None)
 
     def matching(self, column: Column, family: Answer) -> Answer:
-        """The answer that matches its column with the tasks' one, which `family` makes theirs."""
+        """The answer that matches its column with the tasks' one, which `family` gives a role."""
         assert self.table is not None
-        meaning = f"Each task goes to a worker whose {excerpt(column.title)} has it, as its family"
+        meaning = f"Each task goes to a worker whose {excerpt(column.title)} has it"
         return Answer(meaning, family.added_to(self.table.naming("families", column)))
 
     def for_tasks(
-        self, families: Iterable[str | None], scale: TimeScale, tasks: Table | None = None
+        self, families: Iterable[str | None], scale: TimeScale, read: Sequence[Table] = ()
     ) -> tuple[Machine, ...]:
-        """The machines with their times on this scale, and the families spelled as the tasks'."""
+        """The machines with their times on this scale, and the families spelled as the tasks'.
+
+        `read` has the other tables that were read, whose sheets are then not asked about.
+        """
         questions = Questions(self.questions)
         if self.table is None:
             with file_errors(self.name):
@@ -91,19 +131,25 @@ class Crew:
             return self.machines
         spelled = {fold(name): name for name in families if name is not None}
         # A crew may serve many problems, each of which has its own questions.
-        table = attrs.evolve(self.table, questions=questions, aside=[*self.table.aside])
+        table = attrs.evolve(
+            self.table, questions=questions, aside=[*self.table.aside], roles=dict(self.table.roles)
+        )
         available = np.zeros(len(self.machines))
         with file_errors(self.name):
-            _ask_about_leftovers(table, set(spelled))
-            if tasks is None or tasks.workbook != table.workbook:
-                ask_about_sheets(table, None)
+            place_skills(table, set(spelled))
+            ask_about_leftovers(table, set(spelled))
+            # The tasks' table asks about the sheets of its own workbook.
+            if not self.fitted and not (read and read[0].workbook == table.workbook):
+                ask_about_sheets(
+                    table, [one.sheet for one in read if one.workbook == table.workbook]
+                )
             if (column := table.get("available")) is not None:
                 with questions.noting(column.shown):
                     available = scale.moments(table, column)
             questions.ask()
         return tuple(
             _respelled(machine, spelled, time)
-            for machine, time in zip(self.machines, available.tolist(), strict=True)
+            for machine, time in zip(_ticked(self.machines, table), available.tolist(), strict=True)
         )
 
     def summary(self, problem: Problem) -> list[str]:
@@ -114,7 +160,25 @@ class Crew:
         headline = "; ".join([f"The crew in {self.name}", *self.table.remarks])
         if unused := sorted(named.difference(problem.families)):
             headline += f"; no task is of {excerpt(unused)[1:-1]}"
-        return [headline, *self.table.summary()]
+        table = attrs.evolve(
+            self.table, roles=dict(self.table.roles), questions=Questions(), aside=[]
+        )
+        # Any other column of ticks would have been a question.
+        place_skills(
+            table,
+            {
+                fold(c.title)
+                for c in table.free
+                if c.sample and could_be_a_skill(c) and not has_harmless_title(c)
+            },
+        )
+        return [headline, *table.summary()]
+
+
+def has_crew_sheet(data: bytes, options: TableOptions) -> bool:
+    """Whether this is a workbook with a sheet called Crew or such, beside that of the tasks."""
+    names = sheet_names(data)
+    return len(names) > 1 and any(key(n) in CREW_SHEETS and n != options.sheet for n in names)
 
 
 def read_crew(
@@ -128,25 +192,32 @@ def read_crew(
         table.strict = True
         check_limit(len(table), MAX_MACHINES, "machines")
         check_last_row(table)
-        _place_columns(table)
-        return Crew(_machines(table, make_curve), table, content.name, tuple(questions))
+        place_columns(table)
+        _drop_absent(table)
+        machines = _machines(table, make_curve)
+        return Crew(machines, table, content.name, tuple(questions), hours_in(table), content.data)
     return Crew((), None, content.name, tuple(questions))
 
 
-def _place_columns(table: Table) -> None:
-    place_stated(table, MACHINES)
-    place_by_title(table, MACHINES)
-    surnames = [column for column in table.free if column.header.key in ("surname", "lastname")]
-    if surnames and "name" in table.roles and "name" not in table.options.stated:
-        table.roles["name"] += surnames[:1]
-    first = table.columns[0]
-    if table.is_open("name") and first in table.free and is_distinct(first):
-        table.roles = {"name": [first]} | table.roles
-    if not table.roles or any(column.header.key == "duration" for column in table.free):
-        raise InputError(
-            f"the columns {listed(table.columns)} are not those of a crew, such as name and speed"
-        )
-    table.check_hidden()
+def _is_ticked(column: Column) -> list[bool]:
+    return [bool(text) and fold(text) not in NO for text in column.labels()]
+
+
+def _drop_absent(table: Table) -> None:
+    if "present" in table.roles and not all(is_present := _is_ticked(table["present"])):
+        absent = {row for row, present in enumerate(is_present) if not present}
+        table.remarks.append(f"left out {len(absent):,} who cannot work")
+        table.drop_rows(absent)
+
+
+def _ticked(machines: Sequence[Machine], table: Table) -> Sequence[Machine]:
+    """The machines with the families that a matrix allows them, if the table has one."""
+    if not (ticks := {c.title: _is_ticked(c) for c in table.roles.get("skill", [])}):
+        return machines
+    return [
+        attrs.evolve(one, families=[*(one.families or ()), *(t for t in ticks if ticks[t][row])])
+        for row, one in enumerate(machines)
+    ]
 
 
 def _machines(table: Table, make_curve: Callable[[str], LearningCurve]) -> tuple[Machine, ...]:
@@ -187,52 +258,6 @@ def _speeds(table: Table, column: Column) -> FloatArray:
     if unit == "%":
         speeds = np.where(["%" in text for text in column.texts()], speeds, speeds / 100)
     return np.nan_to_num(speeds, nan=1)
-
-
-def _ask_about_leftovers(table: Table, families: set[str]) -> None:
-    """Only a known title is harmless here, and only if its cells name none of the families."""
-    if ticked := [column for column in table.free if fold(column.title) in families]:
-        table.ask(
-            ticked,
-            f"{listed(ticked)} are families of the tasks",
-            Answer("List what each worker may make in one column, Families, as in chair;table"),
-            table.ignoring(*ticked, meaning="Anyone may make anything"),
-        )
-
-    def likely(column: Column) -> list[Role]:
-        by_cells = [MACHINES["families"]] if column.parts_seen & families else []
-        if column.header.key == "rate" and column.mostly(_PERCENTAGE.fullmatch):
-            by_cells.append(MACHINES["rate"])
-        by_title = [] if has_harmless_title(column) else roles_by_title(table, MACHINES, column)
-        return list(dict.fromkeys(by_cells + by_title))
-
-    def offers(column: Column, role: Role) -> list[Answer]:
-        answer = role.answer(table, column)
-        if role.name == "speed" and column.mostly(_PERCENTAGE.fullmatch):
-            options = answer.added_to({"units": {column.name: "%"}})
-            return [Answer(f"{answer.meaning}, in percent", options)]
-        return [answer]
-
-    def is_harmless(column: Column) -> bool:
-        is_name = MACHINES["name"].knows(column.header)
-        is_remark = not set(REMARKS.split()).isdisjoint(column.header.words)  # "Away until May".
-        return not column.sample or is_name or (has_harmless_title(column) and not is_remark)
-
-    doubtful = [c for c in table.free if not is_harmless(c) and not c.parts_seen & families]
-    starts = [MACHINES["available"]]
-    ask_about_unmodelled(
-        table,
-        MACHINES,
-        doubtful,
-        lambda c: [r.answer(table, c) for r in starts if r in likely(c) and holds_dates(c)],
-    )
-    for column in table.free:
-        if column.parts_seen & families or not is_harmless(column):
-            roles = likely(column)
-            speed = MACHINES["speed"]
-            fits_speed = table.is_open("speed") and speed.fits(column) and speed not in roles
-            others = offers(column, speed) if fits_speed else []
-            ask_about(table, column, roles, partial(offers, column), others)
 
 
 def checked_names(

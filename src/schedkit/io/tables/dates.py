@@ -27,6 +27,7 @@ _MONTH_NUMBERS = {
     for letters in (3, 4, None)
 }
 _ISO = re.compile(r"\d{4}-\d\d-\d\d|(19|20)\d\d[01]\d[0-3]\d($|T)")
+_UNTIL = re.compile(r" ?(?:\.\.|–) ?| (?:-|to|until|bis|au) ")
 _END_OF_DAY = re.compile(r"[T ]24:")
 _SERIAL = re.compile(r"[4-6]\d{4}([.,]\d*)?")  # The years 2009 to 2091.
 _SERIAL_ORIGIN = datetime.datetime(1899, 12, 30)
@@ -74,6 +75,13 @@ class _Reading(NamedTuple):
 def is_date(text: str) -> bool:
     """Whether this text can be read as a date, in one way or in several."""
     return len(text) < 60 and bool(_readings(text, None))
+
+
+def date_ranges(text: str) -> list[tuple[str, str]]:
+    """The first and the last of each date or range in a text such as "A, B..C"."""
+    parts = [text] if is_date(text) else re.split(r"[,;\n]", text)
+    ranges = [_UNTIL.split(part.strip(), maxsplit=1) for part in parts if part.strip()]
+    return [(ends[0], ends[-1]) for ends in ranges]
 
 
 def is_serial(text: str) -> bool:

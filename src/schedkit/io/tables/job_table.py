@@ -11,14 +11,22 @@ from schedkit.core.problem import Problem
 from schedkit.core.reader import Reader
 from schedkit.engine.graph import Graph
 from schedkit.io.source import Source
-from schedkit.io.tables.cells import parts_of
 from schedkit.io.tables.column import Column
-from schedkit.io.tables.crew_table import EVERYTHING, Crew, curves_in
+from schedkit.io.tables.crew_table import curves_in
+from schedkit.io.tables.eligibility import (
+    by_skills,
+    check_skills_match,
+    fixed_to_workers,
+    opened_to_all,
+)
 from schedkit.io.tables.headers import fold
 from schedkit.io.tables.job_roles import ask_about_leftovers, place_columns
 from schedkit.io.tables.leftovers import ask_about_sheets
-from schedkit.io.tables.links import Targets, links_in
-from schedkit.io.tables.opening import table_in
+from schedkit.io.tables.links import links_in
+from schedkit.io.tables.opening import Content, table_in
+from schedkit.io.tables.products import Products, read_products
+from schedkit.io.tables.progress import drop_finished, what_is_left
+from schedkit.io.tables.routing import OWN_TIME, Routing, carried_over, routed
 from schedkit.io.tables.sums import check_last_row, check_sums
 from schedkit.io.tables.table import Table
 from schedkit.io.tables.task_ids import place_ids
@@ -26,9 +34,13 @@ from schedkit.io.tables.times import TimeScale, unit_question
 from schedkit.io.tables.vocabulary import JOBS
 from schedkit.io.tables.work import durations_in, is_per_unit, quantities_in, quantity_question
 from schedkit.support.arrays import FloatArray
-from schedkit.support.errors import InputError, excerpt
-from schedkit.support.limits import MAX_CELLS, MAX_VALUE, check_limit
-from schedkit.support.questions import Answer, Question, QuestionError, Questions
+from schedkit.support.errors import InputError
+from schedkit.support.limits import MAX_VALUE
+from schedkit.support.questions import QuestionError, Questions
+
+Edges = tuple[list[int], list[int], list[float]]
+"""The rows from which and to which edges lead, and their data."""
+FITTED_SHEETS = "Learning", "Fit", "Set aside"
 
 
 @attrs.frozen
@@ -44,89 +56,131 @@ class TableReader(Reader):
 
 def problem_from_table(data: Any, source: Source) -> Problem:
     """The problem in a table: a file's bytes, a data frame, a series or a dict of columns."""
-    crew = source.crew
-    try:
-        table = table_in(data, JOBS, source.options)
-    except QuestionError as error:
-        questions = Questions(error.questions)
-        questions.add(() if crew is None else crew.questions)
-        raise QuestionError(*questions) from None
-    table.strict = crew is not None or source.options.start is not None
-    table.has_notes = True
-    targets = _placed(table, source)
+    table = _opened(data, source)
+    products = None
+    routing = None
+    edges: Edges = [], [], []
     # Each step goes on after a question, so that all of them come at once.
+    with table.questions.noting():
+        products = _products(data, table, source)
+        edges = _placed(table, source, products)
+    with table.questions.noting():
+        drop_finished(table)
+    with table.questions.noting():
+        routing = routed(table, products) if "duration" in table.roles else None
     times = np.zeros(len(table))
     scale = TimeScale.of(table.options, None)
     if "duration" in table.roles:
         with table.questions.noting(table["duration"].shown):
-            times, scale = _durations(table)
-    details = _details(table, scale, source)
+            times, scale = _durations(table, products)
+    details = _details(table, scale, source, routing)
+    operations = [] if routing is None else routing.operations
     with table.questions.noting():
-        machines = _machines(table, source, scale, details.get("families", ()))
-    table.questions.ask()
-
-    _check_families_match(table, crew)
+        machines = _machines(
+            table, source, scale, [*details.get("families", ()), *operations], products
+        )
     if "quantities" in details and not is_per_unit(table):
         times = np.transpose(times.T / details["quantities"])
+    if products is not None and routing is not None:
+        with table.questions.noting():
+            times = _from_products(times, details, routing, products, scale)
+    table.questions.ask()
+
+    check_skills_match(table, source.crew, operations)
     shortest = np.nan_to_num(times if times.ndim == 1 else times.min(axis=1), posinf=0)
     check_sums(table, shortest * details.get("quantities", 1))
+    if "done" in table.roles or "remaining" in table.roles:
+        quantities = details.get("quantities", np.ones(len(table)))
+        times, details["quantities"] = what_is_left(table, scale, times, quantities)
     if "worker" in table.roles:
-        times, machines = _fixed_to_workers(table, times, machines)
+        times, machines = fixed_to_workers(table, times, machines)
+    if any(operations) and not isinstance(machines, int):
+        families = details.get("families", [""] * len(table))
+        times, machines = by_skills(times, machines, families, operations)
     features = [column.numbers(-MAX_VALUE) for column in table.roles.get("features", [])]
     problem = Problem.from_durations(
         times,
         ids=table.rows.ids,
-        edges=() if targets is None else _graph(table, targets),
+        edges=_graph(table, edges, routing),
         features=np.column_stack(features) if features else None,
         machines=machines,
         **details,
     )
+    has_steps = routing is not None and len(set(routing.orders)) < len(table)
+    return attrs.evolve(
+        problem,
+        reading="\n".join(_reading(table, scale, products)),
+        cells=table.cells(),
+        calendar=table.options.calendar(scale.unit),
+        orders=routing.orders if routing is not None and has_steps else None,
+    )
+
+
+def _opened(data: Any, source: Source) -> Table:
+    try:
+        table = table_in(data, JOBS, source.options)
+    except QuestionError as error:
+        questions = Questions(error.questions)
+        questions.add(() if source.crew is None else source.crew.questions)
+        raise QuestionError(*questions) from None
+    table.strict = source.crew is not None or source.options.start is not None
+    table.has_notes = True
+    check_last_row(table)
+    table.origins = None  # A total has no edges to carry over.
+    return table
+
+
+def _products(data: Any, table: Table, source: Source) -> Products | None:
+    beside = [(Content(source.name, data), table, False)]
+    if (crew := source.crew) is not None and crew.table is not None:
+        beside.insert(
+            0 if crew.fitted else 1, (Content(crew.name, crew.data), crew.table, crew.fitted)
+        )
+    return read_products(source.options, beside, table.questions)
+
+
+def _placed(table: Table, source: Source, products: Products | None) -> Edges:
+    """Gives each column its role or its question, and returns the links between the rows."""
+    place_columns(table, source.crew, products)
+    targets = place_ids(table)
+    table.check_hidden()
+    ask_about_leftovers(table, source.crew, source.learns)
+    crew = source.crew
+    if table.strict and not (crew is not None and crew.table is None and crew.questions):
+        others = [None if one is None else one.table for one in (crew, products)]
+        taken = [one.sheet for one in others if one is not None and one.workbook == table.workbook]
+        ask_about_sheets(table, taken + list(FITTED_SHEETS if crew and crew.fitted else ()))
+    edges: Edges = [], [], []
+    sources, ends, data = edges
+    for role, own, named in ("predecessors", ends, sources), ("successors", sources, ends):
+        for column in table.roles.get(role, []) if targets is not None else ():
+            assert targets is not None
+            rows, others_named, amounts = links_in(column, targets)
+            own += rows
+            named += others_named
+            data += amounts
+    return edges
+
+
+def _reading(table: Table, scale: TimeScale, products: Products | None) -> list[str]:
     remarks = [] if scale.unit is None else [f"times in {scale.unit}"]
     remarks += table.remarks
     if len(table.roles["duration"]) > 1:
         remarks.append("each task takes one of the machines, not all in turn")
-    return attrs.evolve(
-        problem,
-        reading="\n".join(["; ".join(remarks), *table.summary()]),
-        cells=table.cells(),
-        calendar=table.options.calendar(scale.unit),
-    )
+    lines = ["; ".join(remarks), *table.summary()]
+    if products is not None:
+        lines += [f"The products in {products.name}", *products.table.summary()]
+    return lines
 
 
-def _placed(table: Table, source: Source) -> Targets | None:
-    """Gives each column its role or its question, and returns the ids."""
-    targets = None
-    check_last_row(table)
-    with table.questions.noting():
-        place_columns(table, source.crew)
-        targets = place_ids(table)
-        table.check_hidden()
-        ask_about_leftovers(table, source.crew, source.learns)
-    crew = None if source.crew is None else source.crew.table
-    shares_workbook = crew is not None and crew.workbook == table.workbook
-    if table.strict and not (source.crew is not None and source.crew.questions and crew is None):
-        ask_about_sheets(table, crew.sheet if crew is not None and shares_workbook else None)
-    return targets
-
-
-def _check_families_match(table: Table, crew: Crew | None) -> None:
-    """Skills that no task's family can be matched with would be dropped in silence."""
-    if "family" in table.roles or crew is None or crew.table is None:
-        return
-    if (skills := crew.table.get("families")) and any(m.families for m in crew.machines):
-        answers = (
-            Answer("Add a column Family to the tasks, with these words"),
-            crew.table.ignoring(skills, meaning="Anyone may take any task"),
-        )
-        text = f"no column of the tasks has the words under {excerpt(skills.title)}"
-        raise QuestionError(Question(text, answers, skills.shown, crew.name))
-
-
-def _durations(table: Table) -> tuple[FloatArray, TimeScale]:
+def _durations(table: Table, products: Products | None) -> tuple[FloatArray, TimeScale]:
     """One duration for each task, or one for each machine, which is infinite for "cannot"."""
     columns = table.roles["duration"]
     first = next((column for column in columns if column.sample), columns[0])
-    values, unit, as_written = durations_in(table, first, None if len(columns) == 1 else np.inf)
+    if products is not None and not first.sample:
+        return np.zeros(len(table)), TimeScale.of(table.options, products.unit)
+    blank = np.inf if len(columns) > 1 or products is not None else None
+    values, unit, as_written = durations_in(table, first, blank)
     if unit is None and table.options.start is not None:
         titled = columns if first in table.columns else [table["start"], table["end"]]
         raise unit_question(titled, values)
@@ -138,7 +192,27 @@ def _durations(table: Table) -> tuple[FloatArray, TimeScale]:
     return np.column_stack([scale.lengths(column, np.inf) for column in columns]), scale
 
 
-def _details(table: Table, scale: TimeScale, source: Source) -> dict[str, Any]:
+def _from_products(
+    times: FloatArray,
+    details: dict[str, Any],
+    routing: Routing,
+    products: Products,
+    scale: TimeScale,
+) -> FloatArray:
+    """The times with those of the products. Their set-ups go into `details` likewise."""
+    rows = routing.product_rows
+    if not (is_taken := rows != OWN_TIME).any():
+        return times
+    theirs = products.lengths("setup", scale)[rows]
+    own = details.get("setups", np.zeros(len(rows)))
+    is_replaced = is_taken & ~np.isnan(theirs) & (products.fitted | (own == 0))
+    details["setups"] = np.where(is_replaced, theirs, own)
+    return np.transpose(np.where(is_taken, products.lengths("duration", scale)[rows], times.T))
+
+
+def _details(
+    table: Table, scale: TimeScale, source: Source, routing: Routing | None
+) -> dict[str, Any]:
     """The keywords of `Problem.from_durations` that the table's other columns give."""
     details: dict[str, Any] = {}
     if "family" in table.roles:
@@ -147,7 +221,8 @@ def _details(table: Table, scale: TimeScale, source: Source) -> dict[str, Any]:
         with table.questions.noting(quantity.shown):
             if ((counts := quantities_in(quantity)) != 1).any():
                 details["quantities"] = counts
-                if "duration" in table.roles and is_per_unit(table) is None:
+                has_own_times = routing is None or OWN_TIME in routing.product_rows
+                if "duration" in table.roles and has_own_times and is_per_unit(table) is None:
                     raise quantity_question(table)
     readers: dict[str, Callable[[Column], FloatArray]] = {
         "setup": lambda column: scale.lengths(column, blank=0),
@@ -158,16 +233,25 @@ def _details(table: Table, scale: TimeScale, source: Source) -> dict[str, Any]:
     for role in filter(table.roles.__contains__, readers):
         with table.questions.noting(table[role].shown):
             details[f"{role}s"] = readers[role](table[role])
+    if routing is not None and "dues" in details:
+        details["dues"] = routing.dues(details["dues"])
     if (curves := curves_in(table, source.make_curve)) is not None:
         details["curves"] = curves
     return details
 
 
 def _machines(
-    table: Table, source: Source, scale: TimeScale, families: list[str]
+    table: Table, source: Source, scale: TimeScale, words: list[str], products: Products | None
 ) -> int | tuple[Machine, ...]:
+    """`words` are the tasks' families and operations."""
     if source.crew is not None:
-        return source.crew.for_tasks(dict.fromkeys(families), scale, table)
+        distinct = [word for word in dict.fromkeys(words) if word]
+        if products is None:
+            return source.crew.for_tasks(distinct, scale, [table])
+        unordered = [name for name in products.rows if name not in set(map(fold, distinct))]
+        crew = source.crew.for_tasks(distinct + unordered, scale, [table, products.table])
+        new = [word for word in distinct if fold(word) not in products.rows]
+        return opened_to_all(crew, new) if products.fitted else crew
     columns = table.roles.get("duration", [])
     if len(columns) <= 1:
         return source.machine_count()
@@ -178,55 +262,17 @@ def _machines(
     return tuple(Machine(column.title) for column in columns)
 
 
-def _fixed_to_workers(
-    table: Table, times: FloatArray, machines: int | tuple[Machine, ...]
-) -> tuple[FloatArray, tuple[Machine, ...]]:
-    """A task that names its workers cannot go to any other."""
-    column = table["worker"]
-    names = column.categories()
-    if isinstance(machines, int):
-        machines = _named_after(table, names, machines)
-    index = {fold(machine.name or str(at)): at for at, machine in enumerate(machines)}
-    check_limit(len(times) * len(machines), MAX_CELLS, "task × machine pairs")
-    rows_of = {name: at for at, name in enumerate(dict.fromkeys(names))}
-    may_take = np.zeros((len(rows_of), len(machines)), bool)
-    for cell, at in rows_of.items():
-        for name in [cell] if fold(cell) in index else parts_of(cell):
-            if fold(name) not in index and fold(name) not in EVERYTHING:
-                raise InputError(
-                    f"{column.where(names.index(cell))}: {excerpt(name)} is not one of "
-                    f"{excerpt([machine.name for machine in machines])}; "
-                    f"correct it, or {table.leave_out(column)}"
-                )
-            may_take[at, index.get(fold(name), slice(None))] = True
-    may_take[~may_take.any(axis=1)] = True
-    allowed = may_take[[rows_of[name] for name in names]]
-    return np.where(allowed, times.reshape(len(times), -1), np.inf), machines
-
-
-def _named_after(table: Table, names: list[str], count: int) -> tuple[Machine, ...]:
-    """Machines of which only the count is known take the names that the tasks are fixed to."""
-    column = table["worker"]
-    distinct = [name for name in dict.fromkeys(names) if name]
-    numbers = [str(number) for number in range(count)]
-    if len(distinct) > count or (all(names) and "worker" not in table.options.stated):
-        raise InputError(
-            f"the column {excerpt(column.title)} would fix tasks to {len(distinct)} workers, and "
-            f"-m only counts {count}; list them with -m FILE, or {table.leave_out(column)}"
-        )
-    if not set(distinct) <= set(numbers):
-        numbers = distinct + [number for number in numbers if number not in set(distinct)]
-    return tuple(map(Machine, numbers[:count]))
-
-
-def _graph(table: Table, targets: Targets) -> Graph:
-    sources, ends, data = list[int](), list[int](), list[float]()
-    for role, own, named in ("predecessors", ends, sources), ("successors", sources, ends):
-        for column in table.roles.get(role, []):
-            rows, others, amounts = links_in(column, targets)
-            own += rows
-            named += others
-            data += amounts
-    return Graph.build(
-        targets.ids, np.array(sources, np.int64), np.array(ends, np.int64), np.array(data)
-    )
+def _graph(table: Table, edges: Edges, routing: Routing | None) -> Graph | tuple[()]:
+    """The edges that links state, and those between the steps of each order."""
+    sources, ends, data = edges
+    if table.origins is not None or routing is not None:
+        origins = table.origins or list(range(len(table)))
+        triples = carried_over(list(zip(*edges, strict=True)), origins, routing)
+        triples += [] if routing is None else [(*edge, 0.0) for edge in routing.edges()]
+        sources = [source for source, _, _ in triples]
+        ends = [end for _, end, _ in triples]
+        data = [amount for _, _, amount in triples]
+    if not sources or table.rows.ids is None:
+        return ()
+    arrays = np.array(sources, np.int64), np.array(ends, np.int64), np.array(data)
+    return Graph.build(table.rows.ids, *arrays)

@@ -10,7 +10,7 @@ from schedkit.io.tables.durations import is_duration
 from schedkit.io.tables.harmless import is_harmless_sheet
 from schedkit.io.tables.headers import key, parse_header
 from schedkit.io.tables.numbers import is_number
-from schedkit.io.tables.options import TableOptions
+from schedkit.io.tables.options import CREW, TableOptions
 from schedkit.io.tables.roles import Kind
 from schedkit.io.tables.rows import Row, Split, check_first_cells, text_splits
 from schedkit.io.tables.table import Table
@@ -20,8 +20,8 @@ from schedkit.support.questions import Answer, Question, QuestionError
 
 _MOST_TITLE_ROWS = 58
 _JUDGED_CELLS = 200
-_CREW_SHEETS = {"crew", "machines", "workers", "staff", "team", "people", "employees", "operators"}
-_PRODUCT_SHEETS = {"products", "items", "parts", "routing", "routings", "standards"}
+CREW_SHEETS = {"crew", "machines", "workers", "staff", "team", "people", "employees", "operators"}
+PRODUCT_SHEETS = {"products", "items", "parts", "routing", "routings", "standards"}
 
 
 @attrs.frozen
@@ -216,9 +216,11 @@ def _likely_sheets(sheets: dict[str, Split], kind: Kind, options: TableOptions) 
         return ["Plan"]
     rows = {name: list(_candidates(split, kind, options)) for name, split in sheets.items()}
     if options.prefix:
-        suited = [name for name in sheets if key(name) in _CREW_SHEETS]
+        own = CREW_SHEETS if options.prefix == CREW else PRODUCT_SHEETS
+        suited = [name for name in sheets if key(name) in own]
+        suited = suited or [name for name in sheets if not is_harmless_sheet(name)]
     else:
-        suited = [name for name in sheets if key(name) not in _CREW_SHEETS | _PRODUCT_SHEETS]
+        suited = [name for name in sheets if key(name) not in CREW_SHEETS | PRODUCT_SHEETS]
     names = [name for name in suited if rows[name] and not is_harmless_sheet(name)]
     names = names or list(sheets)
     return [name for name in names if any(row.names_first_role for row in rows[name])] or names

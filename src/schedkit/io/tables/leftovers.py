@@ -5,7 +5,7 @@ plainly harmless. A plain job list is asked only about a column that is likely t
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.harmless import is_harmless_sheet, is_ordinary
@@ -14,7 +14,7 @@ from schedkit.io.tables.table import Table, listed
 from schedkit.support.errors import excerpt
 from schedkit.support.questions import Answer, Question
 
-_NEGATIONS = {"not", "cannot", "never", "except", "excluded", "exclude", "avoid", "off"}
+_NEGATIONS = {"not", "cannot", "never", "except", "excluded", "exclude", "avoid", "keep"}
 # With one of these, as in "Amount due", a title that mentions a role is about something else.
 _MEASURES = {"amount", "value", "count", "has"}
 
@@ -45,8 +45,11 @@ def ask_about(
     if lists_names and _NEGATIONS.intersection(column.header.words):  # The role says the opposite.
         likely = []
         others = [Answer("It says who may not. List those who may, under Worker or Skills")]
-    guess = f"could be the {likely[0].name}" if likely else "is not understood, and may matter"
-    answers = [answer for role in likely for answer in offers(role)]
+    guess = (
+        f"could have the role {likely[0].name}" if likely else "is not understood, and may matter"
+    )
+    answers = [Answer(role.remedy) for role in likely if role.remedy and role.suspect(column)]
+    answers += [answer for role in likely for answer in offers(role)]
     text = f"the column {excerpt(column.title)} {guess}"
     table.ask([column], text, *answers, table.ignoring(column), *others)
 
@@ -79,12 +82,12 @@ def ask_about_unmodelled(
         )
 
 
-def ask_about_sheets(table: Table, taken: str | None) -> None:
-    """Asks before a workbook's other sheets are passed over, but for one that is `taken`."""
+def ask_about_sheets(table: Table, taken: Container[str | None]) -> None:
+    """Asks before a workbook's other sheets are passed over, but for those that are `taken`."""
     unread = {
         name: cells
         for name, cells in table.other_sheets.items()
-        if name != taken and not is_harmless_sheet(name)
+        if name not in taken and not is_harmless_sheet(name)
     }
     if unread and table.sheet is not None:
         text = f"only the sheet {excerpt(table.sheet)} is read, not {excerpt([*unread])[1:-1]}"

@@ -20,14 +20,15 @@ from schedkit.support.limits import check_limit
 
 MAX_HOLIDAYS = 100_000
 CREW = "crew."
-"""Put before a role or a title, it says that the table of machines is meant."""
+PRODUCTS = "products."
+"""Put before a role or a title, these say which other table than the tasks' is meant."""
 
 
 @attrs.frozen
 class TableOptions:
     """The options as they were `given`, with their dates and working hours parsed.
 
-    `prefix` is `CREW` for the table of machines, which sees only the roles and titles that have it.
+    A table with a `prefix`, such as `CREW`, sees only the roles and titles that have it.
     """
 
     given: SourceOptions = attrs.field(factory=lambda: SourceOptions())
@@ -35,12 +36,13 @@ class TableOptions:
     week: WorkingWeek | None = None
     start: np.datetime64 | None = None
     prefix: str = ""
+    chosen_sheet: str | None = None
 
     @classmethod
     def of(cls, given: SourceOptions) -> "TableOptions":
         """These options, parsed."""
         check_options(given)
-        for name in "columns", "units", "due_words":
+        for name in "columns", "units", "words":
             if not isinstance(pairs := given.get(name), Mapping | None):
                 raise InputError(f"{name} must map names to values, and cannot be {excerpt(pairs)}")
         style = DateStyle(given.get("dates"), given.get("century"), _zone(given))
@@ -74,11 +76,11 @@ class TableOptions:
         return {title: units[name] for name, title in self._own(units).items()}
 
     @property
-    def due_words(self) -> dict[str, str]:
-        """Whether each word, in lower case, means "now" or "never"."""
-        words = _last_values(self.given.get("due_words"))
-        if wrong := set(words.values()) - {"now", "never"}:
-            raise InputError(f"a due word means now or never, not {excerpt(min(wrong))}")
+    def words(self) -> dict[str, str]:
+        """What each word, in lower case, means in a cell."""
+        words = _last_values(self.given.get("words"))
+        if wrong := set(words.values()) - {"now", "never", "plan", "skip"}:
+            raise InputError(f"a word means now, never, plan or skip, not {excerpt(min(wrong))}")
         return {word.casefold(): meaning for word, meaning in words.items()}
 
     @property
@@ -88,14 +90,21 @@ class TableOptions:
 
     @property
     def sheet(self) -> str | None:
-        """The sheet that the user chose."""
+        """The sheet that the user chose, or that was chosen by its name."""
+        if self.chosen_sheet is not None:
+            return self.chosen_sheet
         if self.prefix:
             return next(iter(self._columns.get("sheet", ())), None)
         return self.given.get("sheet")
 
+    def in_week(self, week: WorkingWeek) -> "TableOptions":
+        """The same options under other working hours, with which a start on a whole day moves."""
+        moment = moments_in([self.given.get("start")], lambda _: "--start", self.date_style)
+        return attrs.evolve(self, week=week, start=week.exact(moment)[0])
+
     def choosing(self, sheet: str) -> dict[str, Any]:
         """The options that choose this sheet."""
-        return {"columns": {f"{CREW}sheet": sheet}} if self.prefix else {"sheet": sheet}
+        return {"columns": {f"{self.prefix}sheet": sheet}} if self.prefix else {"sheet": sheet}
 
     @property
     def seconds(self) -> dict[str, float]:
@@ -116,8 +125,9 @@ class TableOptions:
 
     def _own(self, names: Iterable[str]) -> dict[str, str]:
         """The names that are meant for this table, each with what follows its prefix."""
-        own = [name for name in names if name.startswith(CREW) == (self.prefix == CREW)]
-        return {name: name.removeprefix(CREW) for name in own}
+        if self.prefix:
+            return {n: n.removeprefix(self.prefix) for n in names if n.startswith(self.prefix)}
+        return {name: name for name in names if not name.startswith((CREW, PRODUCTS))}
 
 
 def _titles(titles: object) -> tuple[str, ...]:

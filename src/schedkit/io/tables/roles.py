@@ -25,7 +25,18 @@ from schedkit.support.questions import Answer
 
 MOST_ANSWERS = 6
 _REPEAT = re.compile(r" \(\d+\)$")  # What makes a repeated title unique.
-_OF_SEVERAL_COLUMNS = "duration", "id", "name", "predecessors", "successors", "note"
+_OF_SEVERAL_COLUMNS = (
+    "duration",
+    "id",
+    "name",
+    "predecessors",
+    "successors",
+    "note",
+    "order",
+    "roster",
+    "skill",
+    "away",
+)
 
 
 def _keys(words: str | tuple[str, ...]) -> tuple[str, ...]:
@@ -52,6 +63,7 @@ class Role:
         shop: More weak words, which count only in a strict table.
         cues: Single words of a title that make the role a likely answer in a strict table.
         suspect: Whether a strict table's cells may mean something else than their known title.
+        remedy: How to change such cells, if they do.
     """
 
     name: str
@@ -66,6 +78,7 @@ class Role:
     shop: tuple[str, ...] = attrs.field(default="", converter=_keys)
     cues: frozenset[str] = attrs.field(default="", converter=_words)
     suspect: Callable[[Column], bool] = lambda column: False
+    remedy: str = ""
 
     def names(self, header: Header) -> bool:
         """Whether a title is one of the role's words, or a numbered one such as "pred 2"."""

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from schedkit.io.tables.cells import UNREADABLE, text_of
+from schedkit.io.tables.cells import UNREADABLE, YES, text_of
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.harmless import is_ordinary
 from schedkit.io.tables.table import Table
@@ -25,7 +25,6 @@ _COULD_BE_TOTAL = re.compile(r"\b(sum|overall|all|phase)\b")
 _OUTLINE_TITLES = {"outlinenumber", "outline", "wbs", "wbscode", "outlineno"}
 _LEVEL_TITLES = {"outlinelevel", "indent", "indentlevel"}
 _SUMMARY_TITLES = {"summary", "issummary", "summarytask"}
-_YES = {"yes", "true", "y", "1", "x"}
 _INDENTS = " •-"
 _ROUNDING = 1e-3
 _OVERHEAD = 0.02  # The share by which a parent's time may differ from that of its parts.
@@ -97,7 +96,7 @@ def _declared_parents(column: Column) -> Iterator[int]:
     """The rows that a project tool's own column marks as parents."""
     key = column.header.key
     if key in _SUMMARY_TITLES:
-        yield from (row for row, text in enumerate(column.texts()) if text.lower() in _YES)
+        yield from (row for row, text in enumerate(column.texts()) if text.lower() in YES)
     elif "type" in column.header.words and "summary" in map(str.lower, column.sample):
         yield [*map(str.lower, column.texts())].index("summary")
     elif key in _LEVEL_TITLES and column.mostly(str.isdecimal):

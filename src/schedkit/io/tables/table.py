@@ -26,7 +26,8 @@ class Table:
     """Columns of equal length. `roles` holds those that have a role.
 
     `ignored` holds those that the user left out, and `aside` others that must get no role.
-    `remarks` go into what is said of the reading.
+    `remarks` go into what is said of the reading, and `origins` has each row's first index once
+    rows were dropped or repeated.
     `questions` are saved up while it is read, and `undecided` are the roles that wait for one.
     It is `strict` if a crew or a calendar is in use, and `has_notes` if outputs carry its columns.
     One from a workbook has the name of its `sheet`, the first row of the `other_sheets`, and a
@@ -43,6 +44,7 @@ class Table:
     aside: list[Column] = attrs.field(factory=list)
     questions: Questions = attrs.field(factory=Questions)
     undecided: set[str] = attrs.field(factory=set)
+    origins: list[int] | None = None
     remarks: list[str] = attrs.field(factory=list)
     sheet: str | None = None
     other_sheets: dict[str, list[str]] = attrs.field(factory=dict)
@@ -133,10 +135,22 @@ class Table:
 
     def drop_rows(self, rows: set[int]) -> None:
         """Takes these rows out of every column."""
-        kept = [row for row in range(len(self)) if row not in rows]
+        self.keep_rows([row for row in range(len(self)) if row not in rows])
+
+    def add_note(self, title: str, cells: Sequence[Any]) -> None:
+        """Adds a column for outputs to show, unless one has this title."""
+        if all(column.title != title for column in self.columns):
+            self.columns.append(Column(title, cells, self.rows, self.options))
+            self.roles.setdefault("note", []).append(self.columns[-1])
+
+    def keep_rows(self, kept: list[int]) -> None:
+        """Leaves these rows in every column. One may be repeated."""
         if not kept:
             raise InputError("no row is left")
+        self.origins = kept if self.origins is None else [self.origins[row] for row in kept]
         self.rows.numbers = [self.rows.numbers[row] for row in kept]
+        if self.rows.ids is not None:
+            self.rows.ids = [self.rows.ids[row] for row in kept]
         shorter = {}
         for column in {*self.columns}.union(*self.roles.values()):
             cells = column.cells()

@@ -5,16 +5,19 @@ import re
 import attrs
 
 from schedkit.engine.building import DistinctIds
-from schedkit.io.tables.column import Column
+from schedkit.io.tables.column import SEEN_ROWS, Column
 from schedkit.io.tables.crew_table import checked_names
 from schedkit.io.tables.harmless import is_ordinary
 from schedkit.io.tables.links import Targets, looks_like_links, looks_like_row_numbers
 from schedkit.io.tables.numbers import is_number
+from schedkit.io.tables.roles import place
 from schedkit.io.tables.table import Table, listed
 from schedkit.io.tables.vocabulary import (
     ID,
     JOBS,
     LINE,
+    OPERATION,
+    STEP,
     could_be_distinct,
     holds_counts,
     holds_dates,
@@ -35,14 +38,15 @@ def place_ids(table: Table) -> Targets | None:
     """The ids are in the column that the links refer to, else by title, else in the first."""
     links = [*table.roles.get("predecessors", []), *table.roles.get("successors", [])]
     cells = [text for column in links for text in column.sample]
-    if not cells:
+    _place_steps(table)
+    if not cells and "order" not in table.roles:
         _place_pair(table)
     first = table.columns[0]
     spare = first in table.free or first is table.get("family")
     if "id" not in table.roles and spare and is_distinct(first):
         table.roles["id"] = [first]
     others = [c for c in table.free if could_be_distinct(c) and (cells or _could_name_tasks(c))]
-    own = [_joined(table.roles["id"])] if "id" in table.roles else []
+    own = [joined_ids(table.roles["id"])] if "id" in table.roles else []
     candidates = [*map(Targets, own + others[:_MOST_ID_COLUMNS])]
     ids = candidates[0] if "id" in table.roles else None
     if cells and "id" not in table.options.stated:
@@ -59,6 +63,52 @@ def place_ids(table: Table) -> Targets | None:
     else:
         _check_no_row_numbers(table)
     return ids
+
+
+def _place_steps(table: Table) -> None:
+    """Steps need the column of their orders. Together the two name a task, unless it has an id."""
+    if table.strict and table.is_open("operation"):
+        place(
+            table,
+            OPERATION,
+            [c for c in table.free if OPERATION.knows(c.header) and OPERATION.fits(c)],
+        )
+    order = table.get("order") or repeated_order(table) or _first_if_repeated(table)
+    if table.strict and table.is_open("step"):
+        titled = [c for c in table.free if STEP.knows(c.header) and STEP.fits(c)]
+        if order is not None:
+            place(table, STEP, titled)
+        elif any(_names_orders(column) for column in table.columns):  # Each has one step left.
+            table.aside += [column for column in titled if "seq" not in column.header.key]
+    if (step := table.get("step")) is None:
+        return
+    if order is None:
+        if not any(map(_names_orders, table.columns)):
+            raise InputError("steps need the column of their orders: give --columns order=TITLE")
+        return
+    keys = table.roles.get("order", [order])
+    if not _tell_rows_apart(joined_ids(keys), step):  # The order has several lines.
+        lines = [c for c in table.free if LINE.knows(c.header) and holds_counts(c)]
+        keys = keys + (lines or table.roles.get("family", []))[:1]
+    table.roles["order"] = keys
+    if "id" not in table.options.stated and not ("id" in table.roles and is_distinct(table["id"])):
+        table.aside += table.roles.pop("id", [])
+        tails = (
+            [step]
+            if _tell_rows_apart(joined_ids(keys), step)
+            else [step, *table.roles.get("operation", [])]
+        )
+        table.roles["id"] = keys + tails
+
+
+def _first_if_repeated(table: Table) -> Column | None:
+    first = table.columns[0]
+    return first if first in table.free and not could_be_distinct(first) else None
+
+
+def _names_orders(column: Column) -> bool:
+    words = set(column.header.words)
+    return bool(words & _ORDER_WORDS) and words <= _ORDER_WORDS | _NUMBER_WORDS
 
 
 def _place_pair(table: Table) -> None:
@@ -85,26 +135,32 @@ def _place_pair(table: Table) -> None:
 def repeated_order(table: Table) -> Column | None:
     """The column that names an order or a job, if it does so in several rows."""
     for column in table.roles.get("id", []) + table.free:
-        words = set(column.header.words)
-        names_orders = words & _ORDER_WORDS and words <= _ORDER_WORDS | _NUMBER_WORDS
-        if names_orders and len(set(column.sample)) < len(column.sample):
+        if _names_orders(column) and _repeats(column):
             return column
     return None
 
 
+def _repeats(column: Column) -> bool:
+    names = [name for name in column.first(SEEN_ROWS) if name]
+    return len(set(names)) < len(names)
+
+
 def _tell_rows_apart(order: Column, other: Column) -> bool:
-    return not order.has_blanks and is_distinct(_joined([order, other]))
+    return not order.has_blanks and is_distinct(joined_ids([order, other]))
 
 
 def _ask_about_repeats(table: Table, order: Column) -> None:
     apart = table.ignoring(order, meaning="Its rows may be done in any order, even at once")
-    steps = Answer("They are steps. Give each row an id, and list its predecessors")
-    table.ask([order], f"several rows have the same {excerpt(order.title)}", steps, apart)
+    numbered = [c for c in table.free if STEP.cues & {*c.header.words}]
+    steps = [STEP.answer(table, column) for column in numbered + table.roles.get("operation", [])]
+    steps = steps or [Answer("They are steps. Number them in a column Step")]
+    table.aside += numbered
+    table.ask([order], f"several rows have the same {excerpt(order.title)}", *steps, apart)
     if table.get("id") is order:
         table.release("id")
 
 
-def _joined(columns: list[Column]) -> Column:
+def joined_ids(columns: list[Column]) -> Column:
     """The ids that these columns make together, such as SO7-2."""
     if len(columns) == 1:
         return columns[0]

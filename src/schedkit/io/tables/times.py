@@ -107,8 +107,8 @@ class TimeScale:
         words = _words_among(column)
         if not words:
             return self.moments(table, column, ending=True)
-        said = self.options.due_words
-        if unknown := [word for word in words if word.casefold() not in said]:
+        said = self.options.words
+        if unknown := [word for word in words if said.get(word.casefold()) not in ("now", "never")]:
             _ask_about_words(table, column, unknown)
         texts = column.labels()
         cells = [None if t in words else c for t, c in zip(texts, column.cells(), strict=True)]
@@ -130,7 +130,7 @@ def _ask_about_words(table: Table, column: Column, words: list[str]) -> None:
         meanings = {word: "now" if word in urgent else "never" for word in words}
         said = {"now": "is due at the start", "never": "has no due date"}
         meaning = ", and ".join(f"{excerpt(word)} {said[meanings[word]]}" for word in words)
-        return Answer(meaning, {"due_words": meanings})
+        return Answer(meaning, {"words": meanings})
 
     urgent = list(filter(_URGENT.search, words))
     answers = [answer(urgent), answer([] if urgent else words)]

@@ -44,7 +44,8 @@ def holds_counts(column: Column) -> bool:
     return column.mostly(str.isdecimal)
 
 
-def _shares(column: Column) -> bool:
+def holds_shares(column: Column) -> bool:
+    """Whether the cells are mostly numbers, with or without a percent sign."""
     return column.mostly(lambda text: is_number(text.removesuffix("%")))
 
 
@@ -61,7 +62,8 @@ def holds_durations(column: Column) -> bool:
     return column.mostly(lambda text: text == UNREADABLE or is_duration(text))
 
 
-def _moments(column: Column) -> bool:
+def holds_moments(column: Column) -> bool:
+    """Whether the cells are mostly dates, times of day or times since the start."""
     is_clock = column.mostly(lambda text: _CLOCK.match(text))
     return holds_durations(column) or holds_dates(column) or is_clock
 
@@ -69,19 +71,6 @@ def _moments(column: Column) -> bool:
 def _is_a_period(column: Column) -> bool:
     """Under "Due week", 2 may be the second week of the year, or two weeks from the start."""
     return bool(_PERIOD.search(column.title)) and not holds_dates(column)
-
-
-def _is_no_start(column: Column) -> bool:
-    """Under "Available", numbers may be hours a week, a share of it, or yes and no."""
-    if holds_dates(column) or column.could_be_serials or not column.sample:
-        return False
-    if not holds_durations(column):
-        return not any(map(is_date, column.sample))
-    if not {"from", "at"}.isdisjoint(column.header.words):
-        return False
-    are_shares = all(re.fullmatch(r"[01]|0?[.,]\d+", text) for text in column.sample)
-    is_a_length = column.header.unit is not None and "(" not in column.title
-    return are_shares or is_a_length or column.options.start is not None
 
 
 def _are_kilograms(column: Column) -> bool:
@@ -123,7 +112,7 @@ def says_duration(header: Header) -> bool:
     return bool(timed) and len(header.words) <= _LONGEST_TITLE and not _OTHER_TIMES.search(text)
 
 
-def _mentions(*words: str) -> Callable[[Header], bool]:
+def mentions(*words: str) -> Callable[[Header], bool]:
     """A hint: the title has one of these words, or is nearly one of them."""
     long = [word for word in words if len(word) > 6]
     return lambda header: (
@@ -177,12 +166,13 @@ QUANTITY = Role(
     "quantity, qty, order quantity, order qty, quantity ordered, qty ordered, lot size, pieces,pcs",
     "",
     _numbers,
-    _mentions("quantity", "qty"),
+    mentions("quantity", "qty"),
     meaning="It is the quantity: the number of units to make",
     shop="qty to manufacture, qty to produce, quantity to produce, qty to make, planned qty,"
     "required qty, qty required, no of pieces, no of units",
     cues="units pcs pieces count",
     suspect=lambda column: bool(_NO_PIECES.search(column.title)),
+    remedy="The time is for a single piece. Write the number of those",
 )
 QUANTITY_WORDS = Role(
     "quantity", "", "units, count, amount, batch size, volume, demand, ordered", _numbers
@@ -192,7 +182,7 @@ START = Role(
     "start",
     "",
     "start date, begin date, start, started, start time, started at, begin, from time, time in",
-    _moments,
+    holds_moments,
     several="first",
 )
 END = Role(
@@ -200,18 +190,18 @@ END = Role(
     "",
     "end date, finish date, end, ended, finish, finished, completed, end time, finish time,"
     "finished at, completed at, to time, time out",
-    _moments,
+    holds_moments,
     several="first",
 )
-_CURVE = Role("curve", "", "curve, learning curve, learning", lambda c: c.mostly(_SPEC.match))
-_LEARNING_RATE = Role(
+CURVE = Role("curve", "", "curve, learning curve, learning", lambda c: c.mostly(_SPEC.match))
+LEARNING_RATE = Role(
     "rate",
     "",
     "learning rate, rate, learning, learning curve, curve, progress ratio",
     _rates,
     meaning="It is the learning rate: the share of the time that is left when practice doubles",
 )
-_EXPONENT = Role(
+EXPONENT = Role(
     "exponent",
     "learning exponent, learning index",
     "exponent",
@@ -220,7 +210,6 @@ _EXPONENT = Role(
 _WORKER = "worker, machine, worker id, machine id, worker name, machine name"
 WORKERS = f"{_WORKER}, operator, employee, person, assigned to, assignee, resource, resource names"
 
-_OPEN = re.compile(r"open|new|ready|confirmed|released|planned|to ?do|not started|available|offen")
 _NONE_YET = re.compile(r"0([.,]0*)? ?\D*|no|n|false")
 
 
@@ -228,51 +217,72 @@ def _varies(column: Column) -> bool:
     return len(column.values_seen) > 1 or column.has_blanks
 
 
-def _has_other_than(harmless: re.Pattern[str]) -> Callable[[Column], bool]:
+def has_other_than(harmless: re.Pattern[str]) -> Callable[[Column], bool]:
+    """A test of whether any cell is something else than this."""
     return lambda column: not all(harmless.fullmatch(t.lower()) for t in {*column.labels()} - {""})
 
 
-REMAINING = Unmodelled(
-    "remaining left balance outstanding rest",
-    "how much work is left",
-    "Put what is left in place of the quantity or the time, and delete this column",
-    "Every row is planned in full",
+STATUS = Role(
+    "status",
+    "",
+    "status, state, order status, job status, task status",
+    lambda column: bool(column.sample) and not holds_moments(column),
+    meaning="It is the status, by whose words rows are planned or left out",
+    cues="status state stage",
+)
+DONE = Role(
+    "done",
+    "",
+    "done, qty done, quantity done, units done, completed, completed qty, qty completed, complete,"
+    "percent complete, progress, produced, qty produced, qty made, finished, completed at,"
+    "completed on, cancelled",
+    lambda column: bool(column.sample) and column.header.unit in (None, "%"),
+    meaning="It says what is done: units, a percentage, or a mark on the rows to leave out",
+    cues="done complete completed finished made produced shipped delivered hold stop",
+)
+REMAINING = Role(
+    "remaining",
+    "",
+    "remaining, qty remaining, remaining qty, remaining quantity, qty left, open qty, balance qty,"
+    "open quantity, outstanding qty, remaining work, remaining time, hours left, hours remaining",
+    holds_durations,
+    meaning="It says what is left to do: units, or a time if its title has a unit",
+    cues="remaining left balance outstanding rest",
+)
+STEP = Role(
+    "step",
+    "",
+    "step, step no, step number, op, op no, op seq, operation no, operation seq, seq, sequence",
+    _numbers,
+    meaning="It is the step: the rows of one order follow each other by its numbers, or as listed",
+    cues="step phase",
+)
+OPERATION = Role(
+    "operation",
+    "",
+    "operation, operation name, process, arbeitsgang",
+    lambda column: bool(column.sample) and not _numbers(column),
+    meaning="It is the operation, which only workers with it among their skills may take",
 )
 _BEYOND_JOBS = (
     Unmodelled(
-        "status state stage hold",
-        "which rows are still to do",
-        "Delete the rows that are finished, cancelled or held, and then this column",
-        "Every row is planned, even one that is finished",
-        _has_other_than(_OPEN),
-    ),
-    REMAINING,
-    Unmodelled(
-        "done complete completed finished made produced progress actual real spent shipped "
-        "delivered cancelled",
-        "what is done already",
-        "Delete what is done, reduce the quantities or times to what is left, and then this column",
+        "actual real spent logged tracked",
+        "how much time was spent already",
+        "Add a column Remaining (h) with the time that is left, and delete this one",
         "Every row is planned in full",
-        _has_other_than(_NONE_YET),
-    ),
-    Unmodelled(
-        "step steps seq sequence op operation routing process phase arbeitsgang",
-        "in which order the rows are done",
-        "Give each row an id, list its predecessors, and delete this column",
-        "Rows may be done in any order, even at once",
-        _varies,
+        has_other_than(_NONE_YET),
     ),
     Unmodelled(
         "people persons workers operators men headcount crew staff",
         "how many workers a task needs, though a task has one worker",
         "Split such a task into a row for each worker, who may work at different times",
         "One worker does each task, in the time that its row gives",
-        _has_other_than(re.compile("1")),
+        has_other_than(re.compile("1")),
     ),
     Unmodelled(
         "machine machines workstation station workcenter center centre skill skills tool equipment",
         "who may take a task, or what it needs",
-        "Name the workers who may take each task in a column Worker, and delete this column",
+        "Call it Operation, and list its words under the crew's Skills",
         "Anyone may take any task, and nothing else is needed for it",
         _varies,
     ),
@@ -295,7 +305,7 @@ JOBS = Kind(
             "immediate predecessor, predecessor id, depends on, depends, dependencies, dependency,"
             "deps, parents, prerequisites, prerequisite, after, requires, needs, blocked by,"
             "preceded by, preceding activity, preceding activities, preceding task, waits for",
-            hint=_mentions("predecessor", "predecessors", "dependencies"),
+            hint=mentions("predecessor", "predecessors", "dependencies"),
             several="all",
             meaning="It lists the tasks that must end before this one starts",
         ),
@@ -312,7 +322,7 @@ JOBS = Kind(
             "setup time, changeover time, setup duration",
             "setup, changeover",
             holds_durations,
-            _mentions("setup", "changeover"),
+            mentions("setup", "changeover"),
             meaning="It is the set-up: time that is added unless the last task was of this family",
             cues="prep preparation makeready",
         ),
@@ -321,11 +331,12 @@ JOBS = Kind(
             "release date, release time, ready time, ready date, earliest start, not before,"
             "earliest start date, available from, arrival time, rj",
             "release, released, ready, arrival, arrival date, min start time",
-            _moments,
-            lambda header: header.key == "available" or _mentions("release", "earliest")(header),
+            holds_moments,
+            lambda header: header.key == "available" or mentions("release", "earliest")(header),
             meaning="It is the release: the task cannot start before it",
             cues="start begin from arrives arrival material materials eta available ready",
             suspect=_is_a_period,
+            remedy="They are weeks or days of the calendar. Write dates in their place",
         ),
         Role(
             "due",
@@ -333,8 +344,8 @@ JOBS = Kind(
             "needed by, dj",
             "delivery date, promised date, promise date, required date, ship date, ship by,"
             "max end time",
-            _moments,
-            _mentions("due", "deadline", "duedate"),
+            holds_moments,
+            mentions("due", "deadline", "duedate"),
             meaning="It is the due date, or the working time from the start until then",
             shop="promised, promised by, date promised, date required, deliver by, delivery,"
             "ex factory, ex factory date, dispatch date, finish by, complete by, target date,"
@@ -342,6 +353,7 @@ JOBS = Kind(
             "ready by, date de livraison, fecha de entrega",
             cues="end finish ship delivery promised needed required wanted target",
             suspect=_is_a_period,
+            remedy="They are weeks or days of the calendar. Write dates in their place",
         ),
         Role(
             "weight",
@@ -352,9 +364,9 @@ JOBS = Kind(
             cues="priority",
             suspect=_are_kilograms,
         ),
-        _CURVE,
-        _LEARNING_RATE,
-        _EXPONENT,
+        CURVE,
+        LEARNING_RATE,
+        EXPONENT,
         Role(
             "worker",
             f"{_WORKER}, fixed to, fixed worker, fixed machine, assigned worker",
@@ -367,6 +379,12 @@ JOBS = Kind(
         START,
         END,
         Role("output"),
+        STATUS,
+        DONE,
+        REMAINING,
+        STEP,
+        OPERATION,
+        Role("order"),
         Role("note"),
     ),
     _BEYOND_JOBS,
@@ -378,82 +396,3 @@ WORKER_WORDS = Role(
     "allowed workers, technician",
 )
 """Titles that fix a task to workers if their cells name the crew."""
-
-_SAME_HOURS = "Everyone works every shift in full"
-MACHINES = Kind(
-    "crew",
-    (
-        Role(
-            "name",
-            f"name, {WORKERS}, employee name, full name, staff, crew, team member, technician,"
-            "first name, id",
-            several="first",
-        ),
-        Role(
-            "speed",
-            "speed, speed factor, relative speed",
-            "",
-            _shares,
-            _mentions("speed"),
-            meaning="It is the speed, by which a worker's times are divided",
-            shop="efficiency, performance, productivity",
-            cues="efficiency eff pace",
-        ),
-        _CURVE,
-        _LEARNING_RATE,
-        _EXPONENT,
-        Role(
-            "experience",
-            "units made, units done",
-            "experience",
-            hint=_mentions("experience"),
-            meaning="It is the experience: the number of units that a worker has made",
-        ),
-        Role(
-            "available",
-            "available, available from, available at, free from, free at, ready, first day",
-            "",
-            _moments,
-            _mentions("available", "availability"),
-            meaning="It says when a worker can first start",
-            cues="start starts back returns",
-            suspect=_is_no_start,
-        ),
-        Role(
-            "families",
-            "families, family, products, product, skills, can do, can make, eligible,qualified for,"
-            "product types, product type, product families, job types, task types",
-            hint=_mentions("families", "skill", "skills", "products", "qualifications"),
-            meaning="It lists the only families that a worker may take",
-        ),
-    ),
-    unmodelled=(
-        Unmodelled(
-            "leave holiday holidays vacation away absent absence sick pto unavailable urlaub",
-            "when a worker is away",
-            "Delete the row of whoever is away, or put the day of return under Available from",
-            _SAME_HOURS,
-        ),
-        Unmodelled(
-            "days off mon tue wed thu fri sat sun monday tuesday wednesday thursday friday "
-            "saturday sunday",
-            "on which days a worker works",
-            "Plan those with the same days together, with --week, and delete this column",
-            _SAME_HOURS,
-        ),
-        Unmodelled(
-            "hours hrs fte shift available availability capacity contract start end from to "
-            "active status",
-            "whether a worker works, or in which hours",
-            "Keep those who work all of --shift, plan the others apart, and delete this column",
-            _SAME_HOURS,
-        ),
-        Unmodelled(
-            "count quantity qty headcount",
-            "how many machines there are of one kind",
-            "Give each machine a row of its own, and delete this column",
-            "Each row is one machine",
-            _has_other_than(re.compile("1")),
-        ),
-    ),
-)

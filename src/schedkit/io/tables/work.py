@@ -27,13 +27,13 @@ from schedkit.support.questions import Answer, Question, QuestionError
 
 _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):\d\d(:\d\d)?( ?[ap]m)?", re.IGNORECASE)
 _PIECES = {"units", "pieces", "piece", "pcs", "parts", "items", "qty", "quantity", "output"}
-_SEVERAL_PIECES = {"batch", "lot", "dozen", "doz", "box", "pack", "case", "hundred", "thousand"}
+SEVERAL_PIECES = {"batch", "lot", "dozen", "doz", "box", "pack", "case", "hundred", "thousand"}
 _ROUNDING = 0.02  # The share by which two columns of the same times may differ.
 _ANY_DAY = "2000-01-03"
 _HOUR = np.timedelta64(1, "h")
 
 
-def place_duration(table: Table) -> None:
+def place_duration(table: Table, from_dates: bool = True) -> None:
     """Finds the duration where a title alone does not: among equals, or from other columns."""
     for role in "unit_time", "total_time":
         columns = table.roles.pop(role, None)
@@ -48,16 +48,26 @@ def place_duration(table: Table) -> None:
     elif claims := by_words(table, DURATION) or hinted(table, DURATION):
         _choose_among_equals(table, list(dict.fromkeys(claims + hinted(table, DURATION))), claims)
     elif table.strict or not any(DURATION.knows(column.header) for column in table.free):
-        _derive(table)
+        _derive(table, from_dates)
 
 
-def _derive(table: Table) -> None:
+def leave_to_products(table: Table, unit: str | None) -> None:
+    """Orders without a column of times get an empty one, which their products will fill."""
+    if table.is_open("duration") and not (by_words(table, DURATION) or hinted(table, DURATION)):
+        header = Header("each", ("each",), unit)
+        cells = [None] * len(table)
+        table.roles["duration"] = [
+            Column("Products", cells, table.rows, table.options, header=header)
+        ]
+
+
+def _derive(table: Table, from_dates: bool) -> None:
     outputs = [column for column in table.free if _is_output(table, column.header)]
     starts = [c for c in table.free if START.knows(c.header) and START.fits(c)]
     ends = [c for c in table.free if END.knows(c.header) and END.fits(c)]
     if len(outputs) == 1:
         _from_output(table, outputs[0])
-    elif starts and ends:
+    elif starts and ends and from_dates:
         _from_span(table, starts, ends)
 
 
@@ -274,7 +284,7 @@ def quantity_question(table: Table) -> QuestionError:
     quantity = table["quantity"]
     answers = quantity_answers(table, quantity)
     per = duration.header.per[1]
-    if per.isdecimal() or per in _SEVERAL_PIECES:
+    if per.isdecimal() or per in SEVERAL_PIECES:
         answers = [Answer("It is for neither. Add a column with the time per unit"), *answers[::-1]]
     text = f"is {excerpt(duration.title)} the time for one unit of {excerpt(quantity.title)}"
     return QuestionError(Question(f"{text}, or for all?", answers, duration.shown | quantity.shown))

@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from typing import Any
+from xml.etree import ElementTree
 
 from schedkit.io.tables.cells import Unreadable, text_of
 from schedkit.io.tables.column import Sheet
@@ -78,7 +79,7 @@ def sheet_splits(data: bytes, options: TableOptions) -> dict[str, Split]:
             for line, column, fault in unusable_formulas(xml, stale):
                 _put(rows.setdefault(line, []), column - 1, fault)
             rows = {line: rows[line] for line in sorted(rows) if _holds_data(rows[line])}
-            _spread_merged_cells(rows, sheet.merged_cell_ranges or [])
+            _spread_merged_cells(rows, [] if is_ods else sheet.merged_cell_ranges)
             shown = Sheet(hidden_columns(xml, width), row_depths(xml))
             splits[name] = _split(rows, hidden_rows(xml), options.given.get("hidden"))._replace(
                 sheet=shown
@@ -177,3 +178,13 @@ def _split(rows: _Rows, hidden: set[int], choice: str | None) -> Split:
         yield Block([*kept], [*kept.values()])
 
     return Split(None, head_of(rows.items()), blocks_from, max(map(len, rows.values()), default=0))
+
+
+def sheet_names(data: bytes) -> list[str]:
+    """The names of the visible sheets, or none if these bytes are no readable .xlsx workbook."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open("xl/workbook.xml") as file:
+            sheets = ElementTree.fromstring(file.read(MAX_FILE_BYTES)).iterfind(".//{*}sheet")
+    except Exception:  # Reading it will say what is wrong.
+        return []
+    return [s.get("name", "") for s in sheets if s.get("state", "visible") == "visible"]
