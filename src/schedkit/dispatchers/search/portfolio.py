@@ -18,11 +18,11 @@ from schedkit.dispatchers.graphs import static_heuristics as static
 from schedkit.dispatchers.graphs.dsh import DSH
 from schedkit.dispatchers.graphs.flb import FLB
 from schedkit.dispatchers.rules.batch import Batch
-from schedkit.dispatchers.rules.list_rules import ATC, LPT, SNPT, LeastSlack
+from schedkit.dispatchers.rules.list_rules import ATC, LPT, SNPT
 from schedkit.dispatchers.search.graphs.steps import without_idle_copies
 from schedkit.dispatchers.search.method import Method
 from schedkit.dispatchers.search.state import State
-from schedkit.engine.goal import LATENESS, TARDINESS
+from schedkit.engine.goal import TARDINESS
 from schedkit.engine.kernels import work_clock
 from schedkit.support.arrays import Plan, plan_from
 from schedkit.support.errors import InputError
@@ -179,12 +179,10 @@ def _take_turns(state: State, methods: Sequence[Method]) -> None:
 
 def quick_heuristics(problem: Problem) -> Iterator[Dispatcher]:
     """The heuristics that suit a problem: the most promising first, in case time is short."""
-    if not problem.within(Part.CLASSIC) and Part.OWN_OBJECTIVE not in problem.parts:
+    if not problem.within(Part.CLASSIC):
         yield Batch()  # It tries the rules for the objective too.
     if Part.OWN_OBJECTIVE in problem.parts:
         yield from _own_rules(problem)
-    elif problem.goal.kind == LATENESS:
-        yield LeastSlack()
     elif problem.goal.kind == TARDINESS:
         yield ATC(lookahead=0.5)  # A short look-ahead suits crowded lists.
     if not problem.has_edges and Part.OBJECTIVE in problem.parts:
