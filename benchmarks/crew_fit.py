@@ -14,7 +14,10 @@ import numpy as np
 import pandas as pd
 
 import schedkit as sk
+from schedkit.curves.fitting.crew_model import CrewModel
+from schedkit.curves.fitting.least_squares import solve
 from schedkit.curves.fitting.log import read_log
+from schedkit.curves.fitting.selection import plain_start, supported_fit
 from schedkit.io.tables.options import TableOptions
 
 TRAINING_SHARE = 0.7
@@ -88,10 +91,14 @@ def report_held_out(name: str, log: pd.DataFrame) -> None:
     position = log.groupby("worker").cumcount().to_numpy() + 1
     early = position <= TRAINING_SHARE * log.groupby("worker")["time"].transform("size").to_numpy()
     began = time.process_time()
-    crew = sk.fit(log[early].reset_index(drop=True)).crew
+    read = read_log(log, TableOptions())
+    model = CrewModel(read, per_unit=True)
+    point = supported_fit(model, solve(model, plain_start(model), early[read.rows], NOISE)).point
     seconds = time.process_time() - began
-    predicted = crew.predict(read_log(log, TableOptions()))
-    times, tested = log["time"].to_numpy(), ~early & np.isfinite(predicted)
+    predicted = np.exp(model.predicted(point))[np.argsort(read.rows)]
+    times = log["time"].to_numpy()
+    tested = ~early & log["family"].isin(log["family"][early]).to_numpy()
+    tested &= log["worker"].isin(log["worker"][early]).to_numpy()
 
     pooled = sk.fit(times[early], position[early])["power"]
     one_curve = pooled.first_time * pooled.curve.factors(position.max())[position - 1]
@@ -102,9 +109,10 @@ def report_held_out(name: str, log: pd.DataFrame) -> None:
         np.sqrt(np.mean(np.log(guess / times)[tested] ** 2))
         for guess in (one_curve, by_family, predicted)
     ]
-    sizes = f"{early.sum():,} | {tested.sum():,} | {len(crew.rates)} | {len(crew.first_times)}"
+    workers, families = log[early][["worker", "family"]].nunique()
+    sizes = f"{early.sum():,} | {tested.sum():,} | {workers} | {families}"
     figures = " | ".join(f"{error:.3f}" for error in errors)
-    print(f"| {name} | {sizes} | {figures} | {crew.learning.transfer:.2f} | {seconds:.1f} |")
+    print(f"| {name} | {sizes} | {figures} | {', '.join(point)} | {seconds:.1f} |")
 
 
 if __name__ == "__main__":
@@ -113,7 +121,7 @@ if __name__ == "__main__":
         print("The root mean square error of log time on each worker's last 30% of rows:\n")
         print(
             "| Log | Fitted rows | Held out | Workers | Families | One curve "
-            "| One curve, with first times | Crew | Transfer | Seconds |\n|---|" + "--:|" * 9
+            "| One curve, with first times | Crew | Its parts | Seconds |\n|---|" + "--:|" * 9
         )
         report_held_out("Ships by yard", ships(folder))
         report_held_out("People's actions", people(folder))

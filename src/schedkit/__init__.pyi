@@ -46,7 +46,7 @@ from .io.reading import read
 from .io.saving import save
 from .io.source import Source
 from .report.canvas import save_chart
-from .report.fits import plot_fit
+from .report.fit_charts import plot_fit
 from .report.gantt import plot_gantt
 from .report.render import render
 from .report.result_charts import plot_comparison, plot_factor, plot_profile, plot_ranks

@@ -62,12 +62,18 @@ def test_a_log_is_ordered_by_its_dates(title, form):
     assert sk.fit(text(f"{title},hours", *rows[::-1])).best.spec == "power:rate=0.8"
 
 
+def test_faint_learning_shows_in_a_long_log():
+    noise = np.random.default_rng(0).lognormal(0, 0.27, 2000)
+    faint = sk.fit(np.arange(1, 2001) ** -0.05 * noise)
+    assert faint.best.r_squared < 0.05
+    assert faint.best.curve.rate == pytest.approx(2**-0.05, abs=0.01)
+
+
 def test_noise_gets_no_recommendation():
     rng = np.random.default_rng(0)
-    faint = sk.fit(np.arange(1, 2001) ** -0.05 * rng.lognormal(0, 0.27, 2000))
-    assert 0.02 < faint["power"].r_squared < 0.05
-    assert (faint.best.spec, faint.learns) == ("none", False)
-    assert "--curve" not in sk.render(faint)
+    flat = sk.fit(rng.lognormal(0, 0.27, 2000))
+    assert (flat.best.spec, flat.learns) == ("none", False)
+    assert "--curve" not in sk.render(flat)
     alarms = [sk.fit(rng.lognormal(0, 0.3, size)).best.spec != "none" for size in [5, 12] * 25]
     assert sum(alarms) <= 2
 

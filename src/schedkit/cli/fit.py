@@ -8,7 +8,8 @@ from schedkit.cli import options, terminal
 from schedkit.cli.options import Output, check_targets, save_charts
 from schedkit.cli.reading import Tables
 from schedkit.curves.fitting import fit as fitting
-from schedkit.report.fits import FitsReport, advice, plot_fit
+from schedkit.report.fit_charts import plot_fit
+from schedkit.report.fits import FitsReport, advice
 
 
 def fit(

@@ -92,4 +92,4 @@ def _read(file: PathLike, options: TableOptions) -> Timings:
         log = read_log(read_bytes(file), options)
         if len(log.families.names) > 1 or (log.quantities != 1).any():
             raise InputError("one measured curve cannot follow families or quantities; use fit")
-        return Timings(log.done + 1, log.times)
+        return Timings(log.done + 1, log.times / log.sizes)

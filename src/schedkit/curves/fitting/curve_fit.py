@@ -10,7 +10,7 @@ import numpy as np
 from schedkit.core.conveniences import as_html
 from schedkit.core.learning_curve import LearningCurve, NoLearning
 from schedkit.curves.exponential import ExponentialCurve
-from schedkit.curves.fitting.crew_fit import CrewFit, fit_crew
+from schedkit.curves.fitting.crew_fit import CrewFit, fit_crew, rounded
 from schedkit.curves.fitting.evidence import Score
 from schedkit.curves.fitting.log import Log
 from schedkit.curves.fitting.timings import Timings
@@ -95,7 +95,7 @@ def fit_log(log: Log) -> Fits:
         column = log.table["duration"]
         row = int(np.argmin(column.durations().values))
         raise InputError(f"{column.where(row)}: the time is 0; a fit needs times above 0")
-    positions, times = log.done + np.ceil(log.quantities / 2), log.times
+    positions, times = log.done + np.ceil(log.quantities / 2), log.times / log.sizes
     _check_positions(positions)
     crew = fit_crew(log) if log.of_a_crew else None
     if crew is not None and not crew.per_unit:
@@ -130,32 +130,27 @@ def fit_timings(timings: Timings) -> Fits:
         residuals = logs - np.log(np.maximum(factors, 1e-300))
         score = Score(float(np.sum((residuals - residuals.mean()) ** 2)), parameters, len(logs))
         explained = 1 - score.error / constant.error if constant.error > 1e-20 else 0.0
-        supported = model == "none" or score.explains(constant)
+        supported = model == "none" or (score.bic < constant.bic and score.improves_on(constant))
         first_time = math.exp(min(residuals.mean(), 700))
         return Fit(model, curve, spec, first_time, parameters, explained, score.bic, supported)
 
     slope = float(np.polyfit(np.log(positions), logs, 1)[0])
-    rate = _rounded(2 ** min(max(slope, -29), 1))
+    rate = rounded(2 ** min(max(slope, -29), 1))
     fits = [
         scored("none", NoLearning(), "none", 1),
         scored("power", PowerCurve(rate=rate), f"power:rate={rate}", 2),
     ]
     decay, floor = _fit_with_floor(positions, logs, lambda at, decay: at**-decay)
-    rate = _rounded(2**-decay)
+    rate = rounded(2**-decay)
     floored = PowerCurve(rate=rate, floor=floor)
     fits.append(scored("power with floor", floored, f"power:rate={rate},floor={floor}", 3))
     decay, floor = _fit_with_floor(positions, logs, lambda at, decay: np.exp(decay * (1 - at)))
-    rate = round(1 - _rounded(-math.expm1(-decay)), 15)
+    rate = round(1 - rounded(-math.expm1(-decay)), 15)
     spec = f"exponential:rate={rate},floor={floor}"
     fits.append(scored("exponential", ExponentialCurve(rate, floor), spec, 3))
     fits.append(scored("isotonic", *_isotonic(Timings(positions, logs))))
     fits.sort(key=lambda fit: (not fit.supported, fit.bic, fit.parameters))
     return Fits(tuple(fits), positions, times)
-
-
-def _rounded(value: float) -> float:
-    """Short enough to type. The curve is built from this, so that it equals its spec."""
-    return float(f"{value:.6g}")
 
 
 def _fit_with_floor(positions: FloatArray, logs: FloatArray, left: _Decay) -> tuple[float, float]:
@@ -170,7 +165,7 @@ def _fit_with_floor(positions: FloatArray, logs: FloatArray, left: _Decay) -> tu
     grid = [np.log([d, f]) for d in np.geomspace(1e-5, 10, 13) for f in (1e-3, 0.1, 0.4, 0.8)]
     start = min(grid, key=lambda point: np.sum(residuals(point) ** 2))
     decay, floor = np.exp(least_squares(residuals, start, bounds=([-20, -25], [3, 0])).x)
-    return float(decay), _rounded(floor)
+    return float(decay), rounded(floor)
 
 
 def _isotonic(logs: Timings) -> tuple[MeasuredCurve, str, int]:
@@ -180,7 +175,7 @@ def _isotonic(logs: Timings) -> tuple[MeasuredCurve, str, int]:
     positions, means, counts = logs.averaged()
     fitted = isotonic_regression(means, weights=counts, increasing=False)
     corners = np.union1d(fitted.blocks[:-1], fitted.blocks[1:] - 1)
-    times = [_rounded(time) for time in np.exp(fitted.x[corners] - fitted.x[0])]
+    times = [rounded(time) for time in np.exp(fitted.x[corners] - fitted.x[0])]
     at = positions[corners].astype(int).tolist()
     if at[0] > 1:  # A measured curve counts from its earliest position, so that must be 1.
         times, at = [times[0], *times], [1, *at]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 # Residuals this small are rounding in the file, and must not decide between exact fits.
 _NOISE_FLOOR = 1e-4
 _SIGNIFICANCE = 0.01
-_LEAST_EXPLAINED = 0.1
 
 
 class Score(NamedTuple):
@@ -29,16 +28,22 @@ class Score(NamedTuple):
         misfit = self.count * math.log(self.floored_error / self.count)
         return misfit + self.parameters * math.log(self.count)
 
+    @property
+    def freedom(self) -> int:
+        """The degrees of freedom that are left for the noise."""
+        return max(self.count - self.parameters, 1)
+
+    @property
+    def noise(self) -> float:
+        """The standard deviation of the errors in log time."""
+        return math.sqrt(self.floored_error / self.freedom)
+
     def improves_on(self, simpler: "Score") -> bool:
-        """Whether it has the lower BIC and passes an F-test, as few timings need beside the BIC."""
+        """Whether noise alone would hardly have gained so much on a simpler model: an F-test."""
         from scipy.special import fdtrc
 
-        added, left = self.parameters - simpler.parameters, self.count - self.parameters
-        if added < 1 or not self.bic < simpler.bic:
+        added = self.parameters - simpler.parameters
+        gain = simpler.floored_error - self.floored_error
+        if added < 1 or gain <= 0 or self.parameters >= self.count:
             return False
-        ratio = (simpler.floored_error / self.floored_error - 1) * left / added
-        return bool(fdtrc(added, left, ratio) < _SIGNIFICANCE)
-
-    def explains(self, constant: "Score") -> bool:
-        """Whether it improves on no learning, by enough to plan with."""
-        return self.improves_on(constant) and self.error <= (1 - _LEAST_EXPLAINED) * constant.error
+        return bool(fdtrc(added, self.freedom, gain / added / self.noise**2) < _SIGNIFICANCE)

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from schedkit.curves.fitting.log_clock import MOMENT_ROLES, Clock, in_time
 from schedkit.curves.fitting.log_leftovers import ask_about_leftovers, residuals
@@ -31,18 +32,32 @@ class Groups(NamedTuple):
     names: list[str]
     of: IntArray
 
+    def means(self, values: FloatArray) -> FloatArray:
+        """For each name, the mean of its rows' values."""
+        return np.bincount(self.of, values) / np.bincount(self.of)
+
+    def deviations(self, values: FloatArray) -> FloatArray:
+        """Each row's value, less the mean for its name."""
+        return values - self.means(values)[self.of]
+
 
 @attrs.frozen(eq=False)
 class Log:
     """Timed tasks, in the order in which they were done.
 
-    `done` is how many units of the same family the worker had finished before each. It is more
-    than the log's own rows show where the log states positions. `remarks` name the rows that were
-    set aside.
+    Attributes:
+        rows: The row of the table that each task came from.
+        planned: The time that was planned for one unit of each, if the log says.
+        done: How many units of the same family the worker had finished before each. It is more
+            than the log's own rows show where the log states positions.
+        remarks: They name the rows that were set aside in reading.
     """
 
     table: Table
+    rows: IntArray
     times: FloatArray
+    unit: str | None
+    planned: FloatArray | None
     workers: Groups
     families: Groups
     quantities: FloatArray
@@ -60,6 +75,18 @@ class Log:
     def series(self) -> IntArray:
         """For each row, a number that is the same for the same worker and family."""
         return _series(self.workers, self.families)
+
+    @property
+    def sizes(self) -> FloatArray:
+        """Each planned time over its family's usual one: a larger task is not a slower worker."""
+        if self.planned is None:
+            return np.ones(len(self.times))
+        return np.exp(self.families.deviations(np.log(self.planned)))
+
+    @property
+    def varies_in_size(self) -> NDArray[np.bool_]:
+        """For each family, whether its units have different planned times."""
+        return self.families.means(np.abs(np.log(self.sizes))) > _ROUNDING
 
 
 def read_log(data: Any, options: TableOptions) -> Log:
@@ -98,22 +125,34 @@ def _log(table: Table) -> Log:
     if clock is None and positions is not None and done is None:
         order = np.argsort(positions, kind="stable")
 
-    times = (times / _normal(table, unit, quantities, families))[order]
-    quantities = quantities[order]
-    workers, families = (Groups(names, of[order]) for names, of in (workers, families))
-    done = earlier_sum(quantities, _series(workers, families)) if done is None else done[order]
+    planned = _planned(table, unit, quantities, families)
+    series = _series(workers, families)
+    done = earlier_sum(quantities[order], series[order]) if done is None else done[order]
+    log = Log(
+        table=table,
+        rows=order,
+        times=times[order],
+        unit=unit,
+        planned=None if planned is None else planned[order],
+        workers=Groups(workers.names, workers.of[order]),
+        families=Groups(families.names, families.of[order]),
+        quantities=quantities[order],
+        done=done,
+        clock=clock,
+        remarks=remarks,
+    )
     if times.min() <= 0 or not (leftovers or "quantity" in table.roles):
-        return Log(table, times, workers, families, quantities, done, clock, remarks)
+        return log
 
-    slopes = [np.log(quantities), np.log(done + np.ceil(quantities / 2))]
-    left = residuals(np.log(times), [workers.of, families.of], slopes)
+    slopes = [np.log(log.quantities), np.log(log.done + np.ceil(log.quantities / 2))]
+    left = residuals(np.log(log.times / log.sizes), [log.workers.of, log.families.of], slopes)
     slips = order[np.abs(left - np.log(_MINUTES_AN_HOUR)) < _SLIP_TOLERANCE]
     if "quantity" in table.roles and 0 < len(slips) < _MOST_SLIPS * len(times):
         remarks += _set_aside(table, np.sort(slips), "the time is some 60 times the usual")
         log = _log(table)
         return attrs.evolve(log, remarks=remarks + log.remarks)
     ask_about_leftovers(table, leftovers, order, left)
-    return Log(table, times, workers, families, quantities, done, clock, remarks)
+    return log
 
 
 def _without_output(table: Table) -> IntArray:
@@ -172,20 +211,15 @@ def _restart(positions: FloatArray, workers: Groups, families: Groups) -> bool:
     return len(workers.names) == 1 or repeat()
 
 
-def _normal(
+def _planned(
     table: Table, unit: str | None, quantities: FloatArray, families: Groups
-) -> FloatArray | float:
-    """Each task's planned time, if those differ: a larger task is not a slower worker.
-
-    One that the family and the quantity settle adds nothing, and would turn times into ratios.
-    """
+) -> FloatArray | None:
+    """The planned time of one unit. The column is for whole rows if it grows with the quantity."""
     if "normal" not in table.roles:
-        return 1.0
-    normal = table["normal"].durations(target=unit).values
-    if normal.min() > 0:
-        ways = np.log(normal), np.log(normal / quantities)
-        spreads = [residuals(way, [families.of], [np.zeros(len(way))]).std() for way in ways]
-        if min(spreads) > _ROUNDING:
-            return normal
-    table.aside += table.roles.pop("normal")
-    return 1.0
+        return None
+    stated = table["normal"].durations(target=unit).values
+    if stated.min() <= 0:
+        table.aside += table.roles.pop("normal")
+        return None
+    readings = stated, stated / quantities
+    return min(readings, key=lambda planned: np.var(families.deviations(np.log(planned))))

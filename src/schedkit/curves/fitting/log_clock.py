@@ -16,11 +16,17 @@ _ELAPSED = SECONDS | {"d": 86_400.0, "w": 604_800.0}
 
 
 class Clock(NamedTuple):
-    """When each task started and ended, and the unit of these times if it is known."""
+    """When each task started and ended.
+
+    Attributes:
+        unit: The unit of these times, if it is known.
+        week: How many of that unit make a week, if the log has dates.
+    """
 
     starts: FloatArray
     ends: FloatArray
     unit: str | None
+    week: float | None
 
 
 def order_of(moments: FloatArray) -> IntArray:
@@ -41,30 +47,35 @@ def in_time(
     # A start beside a date may be only the time of day.
     role = next((role for role in roles if holds_dates(table[role])), None)
     role = role or ("date" if "date" in roles else roles[0])
-    moments, clock_unit = _moments(table[role], unit)
+    moments, clock_unit, week = _moments(table[role], unit)
     if table["duration"] in table.columns:  # Otherwise the start and the end gave it.
         table.release(*(other for other in roles if other != role))
     order = order_of(moments)
     # A task's own time sets its start apart from its end only if it is in the clock's unit.
     comparable = clock_unit == unit and (unit is not None or role != "date")
     moments, lengths = moments[order] - moments.min(), times[order] * comparable
-    return order, Clock(*_spans(moments, lengths, workers[order], role == "end"), clock_unit)
+    starts, ends = _spans(moments, lengths, workers[order], role == "end")
+    return order, Clock(starts, ends, clock_unit, week)
 
 
-def _moments(column: Column, unit: str | None) -> tuple[FloatArray, str | None]:
-    """Dates as time in the log's unit, or else in hours. With a shift it is working time."""
+def _moments(column: Column, unit: str | None) -> tuple[FloatArray, str | None, float | None]:
+    """Dates as time in the log's unit, or else in hours, and a week's length in that unit.
+
+    With a shift it is working time.
+    """
     week = column.options.week
     lengths = week.seconds if week and week.periods else _ELAPSED
     if holds_dates(column):
         dates = column.dates(required=True, utc=week is None)
         values = week.worked(dates) if week else (dates - dates.min()) / np.timedelta64(1, "s")
         target = unit if unit in lengths else "h"
-        return values / lengths[target or "h"], target
+        length = lengths[target or "h"]
+        return values / length, target, (week.seconds if week else _ELAPSED)["w"] / length
     values, own, _ = column.durations(-MAX_VALUE)
     own = own or ("d" if column.header.key == "day" else None)
     if own in lengths and unit in lengths:
-        return values * ratio(own or "", unit or "", lengths), unit
-    return values, own or (None if column.header.key in ("date", "timestamp") else unit)
+        return values * ratio(own or "", unit or "", lengths), unit, None
+    return values, own or (None if column.header.key in ("date", "timestamp") else unit), None
 
 
 def _spans(

@@ -116,8 +116,10 @@ def place_columns(table: Table) -> None:
 
 def _groups_rows(column: Column) -> bool:
     """Whether values recur, as the names of workers do. Under a sure title, any will do."""
-    is_sure = TIMINGS["worker"].names(column.header)
-    return is_sure or 1 < len(set(column.sample)) <= len(column.sample) / 2
+    if TIMINGS["worker"].names(column.header):
+        return True
+    names = column.texts()  # A log may be sorted by them, so its first rows do not tell.
+    return 1 < len(set(names)) <= len(names) / 2
 
 
 def _check_times(table: Table) -> None:
