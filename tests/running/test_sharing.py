@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections import OrderedDict
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,10 +14,15 @@ from schedkit.running.hints import line_up
 
 
 @pytest.fixture
-def simulate(monkeypatch):
-    """Gives the makespan, and each worker's items. A worker has one family loaded at a time."""
+def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0)
     monkeypatch.setattr(sharing, "time", SimpleNamespace(perf_counter=lambda: clock.now))
+    return clock
+
+
+@pytest.fixture
+def simulate(clock):
+    """Gives the makespan, and each worker's items. A worker has one family loaded at a time."""
 
     def simulate(times, workers, needs=None, load=0.0, family=None, duration=None, features=None):
         clock.now = 0.0
@@ -97,3 +103,78 @@ def test_a_tour_of_several_features_takes_short_steps(count):
     steps = np.linalg.norm(np.diff(points[order] / [1, 1000], axis=0), axis=1)
     assert sorted(order) == [*range(count)]
     assert steps.sum() < 1.2 * math.sqrt(count)  # The best tour has about 0.71 √n.
+
+
+class Lasting:
+    """Two simulated workers of a pool, which each hold three families."""
+
+    def __init__(self, clock, load, seconds):
+        self.clock = clock
+        self.load = load
+        self.seconds = seconds
+        self.queue = sharing.SharedQueue(2)
+        self.held = [OrderedDict(), OrderedDict()]
+        self.families = []
+        self.loads = 0
+
+    def add(self, families):
+        first = len(self.families)
+        self.families += families
+        self.queue.add(line_up(range(first, len(self.families)), families))
+
+    def drain(self):
+        """Yields the worker and the family of each task as it ends."""
+        running = {}
+        while True:
+            for worker in {0, 1} - running.keys():
+                if batch := self.queue.take(worker, 1):
+                    seconds = self.seconds + self.use(worker, self.families[batch[0]])
+                    running[worker] = self.clock.now + seconds, batch, seconds
+            if not running:
+                return
+            worker = min(running, key=running.get)
+            self.clock.now = min(running[worker][0], self.clock.now + 0.025)
+            if self.clock.now == running[worker][0]:
+                _, batch, seconds = running.pop(worker)
+                self.queue.finish(Finished(worker, batch, [None], {}, seconds, 0.0))
+                yield worker, self.families[batch[0]]
+
+    def use(self, worker, family):
+        held = self.held[worker]
+        is_loaded = held.pop(family, False)
+        held[family] = True
+        if len(held) > 3:
+            held.popitem(last=False)
+        self.loads += not is_loaded
+        return 0.0 if is_loaded else self.load
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("load", [0.05, 0.3])
+def test_ten_calls_over_six_families_need_at_most_eight_loads(clock, seed, load):
+    pool = Lasting(clock, load, 0.003)
+    rng = np.random.default_rng(seed)
+    for _ in range(10):
+        pool.add(rng.integers(6, size=48).tolist())
+        assert len(list(pool.drain())) == 48
+    assert pool.loads <= 8
+
+
+def test_a_family_that_stays_in_demand_spreads_to_an_idle_worker(clock):
+    pool = Lasting(clock, 1.0, 0.02)
+    workers = []
+    for _ in range(200):
+        pool.add(["hot"] * 10)
+        workers = [worker for worker, _ in pool.drain()]
+    assert (pool.loads, workers.count(0)) == (2, 5)
+
+
+def test_busy_families_do_not_starve_another(clock):
+    pool = Lasting(clock, 0.1, 0.01)
+    pool.add(["a", "b"] * 5 + ["rare"])
+    for _, family in pool.drain():
+        assert clock.now < 3
+        if family == "rare":
+            return
+        pool.add([family])
+    pytest.fail("it never ran")

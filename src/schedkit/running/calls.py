@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from functools import partial
-from itertools import takewhile
+from itertools import groupby
 from typing import Any
 
 from schedkit.running.driver import Finished
@@ -71,7 +71,7 @@ class MapCall:
         self._is_cancelled = True
 
     def results(
-        self, tasks: deque[int], fill: Callable[[], None], deadline: float
+        self, tasks: deque[int], fill: Callable[[], None] | None, deadline: float
     ) -> Iterator[Any]:
         """The tasks' results in order. `fill` adds further tasks, as there is room."""
         self._is_being_read = True
@@ -83,7 +83,8 @@ class MapCall:
                 if task in self._errors:
                     raise self._errors[task]
                 yield self._results.pop(task)
-                fill()
+                if fill is not None:
+                    fill()
         finally:
             with self._news:
                 self._first_failed = -1
@@ -143,8 +144,8 @@ class Calls(Job):
         return False
 
     def leading(self, tasks: list[int]) -> list[int]:
-        call = self._calls[tasks[0]]
-        return list(takewhile(lambda task: self._calls[task] is call, tasks))
+        _, first_call = next(groupby(tasks, self._calls.__getitem__))
+        return list(first_call)
 
     def batch(self, machine: int, tasks: list[int], forked: bool) -> Batch:
         if not tasks:

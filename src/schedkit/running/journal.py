@@ -24,6 +24,8 @@ from schedkit.running.pickling import pickle_result
 _HEADER_BYTES = 40
 JOURNAL_BYTES = 2**20
 _PLAIN = frozenset({int, float, bool, str, type(None)})
+# The last version of marshal's format that keeps no table of the objects seen is the quickest.
+_MARSHAL_VERSION = 2
 _FINISHED, _OVER = range(2)
 _BEGAN, _PAUSED_BEFORE, _PAUSED = range(3)
 
@@ -100,7 +102,7 @@ class Journal:
                 record = _as_record(record)
             records.append(record)
             try:
-                memory.write(marshal.dumps(record))
+                memory.write(marshal.dumps(record, _MARSHAL_VERSION))
             except ValueError:
                 break
             self._counts[_FINISHED] = count

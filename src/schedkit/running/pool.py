@@ -123,7 +123,7 @@ class Pool(Executor):
                 tasks.extend(self._manager.add(call, *items.read(1)))
 
         fill()
-        return call.results(tasks, fill, deadline)
+        return call.results(tasks, None if items.is_over else fill, deadline)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Take no more calls, and end the processes once the others are finished or cancelled."""

@@ -212,7 +212,7 @@ class SharedQueue:
 
     def _remove(self, lot: _Lot, most: int, from_back: bool) -> list[int]:
         pop = lot.tasks.pop if from_back else lot.tasks.popleft
-        tasks = [pop() for _ in range(min(most, len(lot.tasks)))]
+        tasks = list(itertools.starmap(pop, itertools.repeat((), min(most, len(lot.tasks)))))
         if not lot.tasks:
             lot.holder.lots.remove(lot)
         lot.holder.work -= total_work(tasks, self._work)

@@ -161,9 +161,11 @@ class Worker:
         # The running task began within the batch's first moments, or it would not have begun.
         if timeout is not None and journal.worked() > timeout + batch_seconds:
             return self._give_up(timed_out(timeout))
-        if not self._is_overdue and journal.worked() > batch_seconds:
+        # This must be the clock by which the worker ends its batch, or a task could run twice.
+        began = journal.began
+        if not self._is_overdue and began and time.perf_counter() > began + batch_seconds:
             self._is_overdue = True
-            return Report("running", journal.records(), journal.began)
+            return Report("running", journal.records(), began)
         return None
 
     def _give_up(self, reason: str) -> Report:
