@@ -236,3 +236,27 @@ def test_the_log_gives_back_the_curve_that_made_it():
     execution = sk.run(sk.solve(problem, "rnd"), Practising(), fresh=False)
     rates = sk.fit(execution.log, column="cost").crew.rates
     assert [rate.value for rate in rates.values()] == pytest.approx([0.8, 0.8], rel=1e-3)
+
+
+TYPED = """
+from typing import assert_type
+import schedkit as sk
+
+def by_task(task: sk.Task) -> int: ...
+def by_name(name: str) -> int: ...
+
+def use(plan: sk.Schedule) -> None:
+    assert_type(sk.run(plan, by_task).results, dict[str, int])
+    assert_type(sk.run(plan, lambda task: task.id).results, dict[str, str])
+    sk.run(plan, by_name)  # wrong
+    sk.run(plan, lambda task: task.name_of_it)  # wrong
+    sk.run(plan, lambda: 1)  # wrong
+    sk.Pool().submit(by_name, 1)  # wrong
+"""
+
+
+def test_type_checkers_catch_a_wrong_function(write, python):
+    text = TYPED.replace(": ...", ": return 0")
+    report = python("-m", "mypy", "--strict", write("typed.py", text)).stdout
+    wrong = {int(line.split(":")[1]) for line in report.splitlines() if ": error:" in line}
+    assert wrong == {at for at, line in enumerate(text.splitlines(), 1) if "# wrong" in line}
