@@ -46,12 +46,14 @@ from .io.reading import read
 from .io.saving import save
 from .io.source import Source
 from .report.canvas import save_chart
+from .report.convergence import plot_convergence
 from .report.fit_charts import plot_fit
 from .report.gantt import plot_gantt
 from .report.render import render
 from .report.result_charts import plot_comparison, plot_factor, plot_profile, plot_ranks
-from .report.schedule_charts import plot_convergence, plot_graph
+from .report.schedule_charts import plot_graph
 from .report.schedule_files import save_schedule
+from .report.text import raw_latex
 from .running.execution import Execution
 from .running.faults import Failure, TaskError
 from .running.learners import measure_curve
@@ -150,6 +152,7 @@ __all__ = [
     "plot_graph",
     "plot_profile",
     "plot_ranks",
+    "raw_latex",
     "read",
     "read_runs",
     "render",

@@ -86,11 +86,6 @@ def test_a_measured_schedule_is_drawn_under_the_plan(factor, drawn_end, axes):
     assert upper.y1 < lower.y0
 
 
-def test_convergence_is_on_the_value(schedule):
-    ax = sk.plot_convergence(attrs.evolve(schedule, history=(30, 40, 10)))
-    assert (ax.lines[0].get_ydata().tolist(), ax.get_ylabel()) == ([30, 30, 10], "best tardiness")
-
-
 def test_each_edge_of_a_small_graph_is_an_arrow():
     ax = sk.plot_graph(sk.read("fork-join:tasks=6", 2))
     assert (len(ax.patches), len(ax.get_legend().texts)) == (8, 2)

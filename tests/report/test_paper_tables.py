@@ -54,7 +54,11 @@ def test_a_mean_over_fewer_problems_is_never_the_best():
 
 
 @pytest.mark.parametrize(
-    "words", ["--measure nonsense", "--measure slr --show pairs", "--label a}b", "--name heft"]
+    "words",
+    [
+        *("--measure slr,nonsense", "--measure slr --show pairs", "--label a}b", "--name heft"),
+        *("--bare", "--width 8.8 -o t.tex", "--time-limit 2*jobs", "--noise much"),
+    ],
 )
 def test_a_bad_layout_is_refused_before_any_run(cli, write, words):
     assert cli("compare", *words.split(), "--results", "r").status == 2
@@ -110,8 +114,45 @@ def test_every_table_compiles_and_fits_its_page(sweep, write, options):
 def test_a_table_fits_the_width_that_it_is_given(write):
     header = ["name", *(f"rule {number}" for number in range(8))]
     table = Table("t", columns_from_rows(header, [["layered", *["123.45"] * 8]]))
-    assert "Overfull" in compiled([to_latex(table)], "twocolumn")
+    wide = to_latex(table)
+    assert "Overfull" not in compiled([wide], "twocolumn")
+    assert "Overfull" in compiled([wide.replace("table*", "table")], "twocolumn")
+    assert "table*" not in to_latex(table, width=225)
     assert "Overfull" not in compiled([to_latex(table, width=225)], "twocolumn")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_a_bare_table_goes_into_the_authors_own_float(sweep, write):
+    bare = sk.render(sweep, "latex", measure=["slr", "arpd"], width=225, bare=True)
+    assert not re.search(r"caption|begin{table|better|Seeds", bare)
+    assert "Overfull" not in compiled([rf"\begin{{table}}{bare}\end{{table}}"], "twocolumn")
+
+
+def test_an_authors_latex_passes_through_while_a_files_name_stays_text(cli, write):
+    files = [write(name, "1\n2\n3\n") for name in ("$k=1$", "b_1")]
+    words = "compare", *files, "-m", 2, "-d", "lpt", "-d", "spt", "--measure", "delta"
+    words += "--name", r"spt=$k=1$", "--name", r"lpt=\textsc{Lpt} 5\%", "--caption", r"On $C_\max$"
+    text = cli(*words, "--raw-latex", "--format", "latex", "--chart", "c.svg").out
+    assert r"& {\textsc{Lpt} 5\%} & {$k=1$} \\" in text
+    assert r"\caption{{On $C_\max$}}" in text
+    assert re.findall(r"(?m)^(.*) & \\textbf\{0.00", text)[1].startswith(r"b\_1")
+    assert "\n" + r"\$k=1\$ &" in text
+    labels = set(re.findall("<!-- (.*) -->", Path("c.svg").read_text()))
+    assert {"Lpt 5%", "δ over Lpt 5% (%)"} <= labels
+    assert r"\caption{On \$C\_\textbackslash{}max\$}" in cli(*words, "--format", "latex").out
+    assert "On $C_\\max$\n" in cli(*words, "--raw-latex").out
+
+
+def test_a_chart_takes_only_the_authors_text_for_mathematics():
+    problem = sk.Problem.from_durations([1, 2], machines=1, name="$x$")
+    ax = plot_factor(sk.compare(problem, "lpt"), "problem", names={"lpt": sk.raw_latex("$x$")})
+    assert ax.get_legend().texts[0].get_text() == "$x$"
+    assert ax.get_xticklabels()[0].get_text() == r"\$x\$"
+
+
+def test_latex_that_a_chart_cannot_draw_is_refused_by_name(sweep):
+    with pytest.raises(sk.InputError, match=r"cannot draw.*nonsense"):
+        plot_factor(sweep, "ccr", names={"heft": sk.raw_latex(r"$\nonsense$")})
 
 
 def test_a_bold_cell_is_given_the_room_that_it_needs():
@@ -125,7 +166,7 @@ def test_a_table_that_is_cut_loses_no_cell():
     assert sorted(re.findall(r"\d+x\d+y", text)) == sorted(
         cell for row in cells for cell in row[1:]
     )
-    assert text.count("r149 &") == text.count(r"\begin{table}") / 4 > 1
+    assert text.count("r149 &") == text.count(r"\begin{table") / 4 > 1
 
 
 def test_the_chart_of_a_factor_shows_the_summarys_means_and_intervals(sweep):
@@ -164,9 +205,9 @@ def test_bars_join_the_ranks_that_are_within_the_critical_difference():
     ],
 )
 def test_charts_are_drawn_from_the_thinnest_results(cli, words):
-    charts = "--chart a.svg --profile b.svg --ranks c.svg --workers 1"
+    charts = "--chart a.svg --profile b.svg --ranks c.svg --convergence d.svg --workers 1"
     assert cli("compare", *words.split(), *charts.split()).status == 0
-    assert all("<svg" in Path(f"{name}.svg").read_text() for name in "abc")
+    assert all("<svg" in Path(f"{name}.svg").read_text() for name in "abcd")
 
 
 def test_a_notebook_shows_tables_and_each_chart_once(write):

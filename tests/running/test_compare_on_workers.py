@@ -35,6 +35,24 @@ class Unruly(sk.ListDispatcher):
             pass
         return context.rng.random(len(problem))
 
+@attrs.frozen
+class Slower(sk.Effect):
+    def time(self, step):
+        return step.time + step.position
+
+@attrs.frozen
+class Squares(sk.Objective):
+    def cost(self, done):
+        return done.end**2
+
+@sk.hookimpl
+def schedkit_effects():
+    return {"slower": Slower}
+
+@sk.hookimpl
+def schedkit_objectives():
+    return {"squares": Squares}
+
 @sk.hookimpl
 def schedkit_dispatchers():
     return {"unruly": Unruly}
@@ -49,7 +67,7 @@ def compare(write):
         runs = sk.compare(
             "uniform:tasks=30", dispatchers, machines=3, registry=registry, **options
         ).runs
-        return [run.error or run.makespan for run in runs]
+        return [run.error or run.value for run in runs]
 
     return compare
 
@@ -99,6 +117,13 @@ def test_every_back_end_gives_the_same_results(compare, where):
         {"runs": 12, "curve": "power:rate=0.8"},
     )
     assert compare(*dispatchers, **options, **where) == compare(*dispatchers, **options)
+
+
+def test_a_loose_files_effect_and_objective_reach_every_back_end(compare, where):
+    options = {"effect": "{none,slower}", "objective": "squares"}
+    plain, slower = compare("lpt", **options, **where)
+    assert [plain, slower] == compare("lpt", **options)
+    assert compare("lpt")[0] ** 2 < plain < slower
 
 
 def test_a_crash_fails_that_run_alone(compare, where):

@@ -26,6 +26,7 @@ _COMMANDS = {
     "solve": "problems:solve",
     "run": "run:run",
     "compare": "compare:compare",
+    "report": "compare:report",
     "fit": "fit:fit",
     "template": "template:template",
     "generate": "problems:generate",

@@ -1,5 +1,6 @@
-"""`schedkit compare`."""
+"""`schedkit compare`, and `schedkit report`, which shows its stored runs."""
 
+import re
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Unpack
@@ -12,7 +13,6 @@ from schedkit.cli.options import (
     Output,
     Plugins,
     Seed,
-    TimeLimit,
     check_targets,
     load_plugins,
     save_charts,
@@ -23,9 +23,13 @@ from schedkit.curves.power import PowerCurve
 from schedkit.experiments import compare as experiments
 from schedkit.experiments.comparison import Comparison
 from schedkit.experiments.factors import swept
+from schedkit.experiments.measures import measures_named
+from schedkit.experiments.results_file import read_runs
 from schedkit.report.captions import reading_lines
 from schedkit.report.comparison_tables import ComparisonReport, Layout, Show, check_layout
+from schedkit.report.convergence import plot_convergence
 from schedkit.report.result_charts import plot_comparison, plot_factor, plot_profile, plot_ranks
+from schedkit.report.text import raw_latex
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import matching
 
@@ -35,11 +39,19 @@ _NEXT_STEP = (
     "That was a built-in example. On your own file (a CSV with a duration column will do):",
     "  schedkit compare jobs.csv -m 4 --curve power:rate=0.8",
 )
+# A spec has its own "=", and a display name is unlikely to, except in mathematics.
+_NAME = re.compile(r"(.*)=([^=]*)")
+_NAME_IN_LATEX = re.compile(r"(.*)=((?:\\\$|[^=$]|\$[^$]*\$)*+)")
 _Several = tuple[str, ...]
 
 
 def _option(text: str, **more: Any) -> Any:
     return Parameter(help=text, **more)
+
+
+_Baseline = Annotated[
+    str | None, _option("By default the objective's classic rule, or the first.", group="Planning")
+]
 
 
 @Parameter(name="*", group="Problem")
@@ -96,52 +108,66 @@ class Showing:
     by: Annotated[_Several, _option("Split the summary by these factors, such as tasks,ccr.")] = ()
     show: Annotated[Show, _option("Which table to print.")] = "auto"
     measure: Annotated[
-        str | None,
-        _option("Print one measure, with a column for each dispatcher: value, slr, delta, rank..."),
-    ] = None
+        _Several,
+        _option("A measure to print for each dispatcher: value, arpd, slr... May be repeated."),
+    ] = ()
     name: Annotated[_Several, _option("A display name, as in heft=HEFT. May be repeated.")] = ()
     caption: Annotated[str | None, _option("The table's title.")] = None
     label: Annotated[str | None, _option("The table's LaTeX label.")] = None
+    raw_latex: Annotated[bool, _option("Take --name and --caption as LaTeX, in charts too.")] = (
+        False
+    )
     chart: Annotated[
         Path | None, _option("Draw each dispatcher's gain or, with --by, the measure by factor.")
     ] = None
     profile: Annotated[Path | None, _option("Draw a performance profile.")] = None
     ranks: Annotated[Path | None, _option("Draw a critical-difference diagram.")] = None
+    convergence: Annotated[Path | None, _option("Draw each dispatcher's ARPD against time.")] = None
+
+    @property
+    def charts(self) -> list[Path | None]:
+        return [self.chart, self.profile, self.ranks, self.convergence]
 
     def layout(self) -> Layout:
         """The options of `render`, checked."""
+        authored = raw_latex if self.raw_latex else str
         names = {}
         for text in self.name:
-            # A spec has its own "=", and a display name is unlikely to.
-            key, _, shown = text.rpartition("=")
-            if not (key.strip() and shown.strip()):
+            found = (_NAME_IN_LATEX if self.raw_latex else _NAME).fullmatch(text)
+            if not (found and all(map(str.strip, found.groups()))):
                 raise InputError(f"--name takes OLD=NEW, as in heft=HEFT, not {excerpt(text)}")
-            names[key.strip()] = shown.strip()
+            names[found[1].strip()] = authored(found[2].strip())
         layout = Layout(
             show=self.show,
             measure=self.measure,
             names=names,
-            caption=self.caption,
+            caption=self.caption and authored(self.caption),
             label=self.label,
         )
         check_layout(**layout)
         return layout
 
-    def draw(self, comparison: Comparison) -> None:
-        """Save the charts that were asked for."""
+    def write(self, comparison: Comparison, out: Output) -> int:
+        """Write the tables and then the charts, and return the exit status."""
+        out.write(ComparisonReport(comparison, self.layout()))
+        if out.chosen_format() == "csv":
+            terminal.say(*reading_lines(comparison))
         names = self.layout()["names"]
 
         def main_chart() -> Any:
             if not (self.by or self.measure):
                 return plot_comparison(comparison, names=names)
             factors = comparison.by or ["problem"]
-            return plot_factor(comparison, factors, self.measure or "delta", names=names)
+            measures = measures_named(self.measure) or ["delta"]
+            return plot_factor(comparison, factors, measures[0], names=names)
 
         save_charts(
             (self.chart, main_chart),
             (self.profile, lambda: plot_profile(comparison, names=names)),
             (self.ranks, lambda: plot_ranks(comparison, names=names)),
+            (self.convergence, lambda: plot_convergence(comparison, names=names)),
         )
+        return 1 if comparison.failures or comparison.error else 0
 
 
 def _expanded(names: _Several) -> _Several:
@@ -158,12 +184,12 @@ def compare(
     dispatcher: Annotated[
         _Several, _option("A dispatcher's spec. May be repeated.", group="Planning", alias="-d")
     ] = (),
-    baseline: Annotated[
-        str | None,
-        _option("By default the objective's classic rule, or the first.", group="Planning"),
-    ] = None,
+    baseline: _Baseline = None,
     seed: Seed = 0,
-    time_limit: TimeLimit = None,
+    time_limit: Annotated[
+        str | None,
+        _option("Seconds for each run, or 0.03*n*m for n tasks and m machines.", group="Planning"),
+    ] = None,
     plugin: Plugins = (),
     measuring: Measuring = Measuring(),
     running: Running = Running(),
@@ -180,13 +206,12 @@ def compare(
       schedkit compare jobs.csv -m 4 --curve power:rate=0.8
       schedkit compare 'layered:ccr={0.1,1,10}' -m 4 --runs 30 --by ccr
     """
-    layout = showing.layout()
+    showing.layout()  # A bad one is refused before any run.
     sources = _expanded(sources)
     settings = attrs.evolve(settings, machines=_expanded(settings.machines))
     specs = *sources, *chain(*attrs.astuple(settings)), *dispatcher, baseline, measuring.agent
-    charts = showing.chart, showing.profile, showing.ranks
     inputs = [*swept(specs), *plugin, measuring.optima, *files_in_options(reading)]
-    check_targets(inputs, [out.output], charts, appended=running.results)
+    check_targets(inputs, [out.output], showing.charts, appended=running.results)
     registry = load_plugins(plugin)
     name = f"Example: {len(_EXAMPLE)} jobs"
     example = Problem.from_durations(_EXAMPLE, machines=3, curve=PowerCurve(rate=0.8), name=name)
@@ -207,10 +232,24 @@ def compare(
     traces = {run.dispatcher: run.traceback for run in comparison.failures if run.traceback}
     for trace in traces.values():
         terminal.say(*trace.splitlines())
-    out.write(ComparisonReport(comparison, layout))
-    if out.chosen_format() == "csv":
-        terminal.say(*reading_lines(comparison))
-    showing.draw(comparison)
+    status = showing.write(comparison, out)
     if not sources:
         terminal.say(*_NEXT_STEP)
-    return 1 if comparison.failures or comparison.error else 0
+    return status
+
+
+def report(
+    *files: Annotated[str, Parameter(help="Files that compare wrote under --results.")],
+    baseline: _Baseline = None,
+    showing: Showing = Showing(),
+    out: Output = Output(),
+) -> int:
+    """Show the runs of results files together, without running anything.
+
+    Example:
+      schedkit report mine.jsonl rivals.jsonl --measure arpd,best_count -o table.tex
+    """
+    files = _expanded(files)
+    check_targets(files, [out.output], showing.charts)
+    runs = [run for file in files for run in read_runs(file)]
+    return showing.write(Comparison.from_runs(runs, baseline).split(*showing.by), out)

@@ -13,7 +13,7 @@ from schedkit.cli import terminal
 from schedkit.core.registry import Registry
 from schedkit.core.specs import split_spec
 from schedkit.report.canvas import check_chart_path, save_chart
-from schedkit.report.formats import Format, Report, Screen
+from schedkit.report.formats import Format, Report, Screen, check_page
 from schedkit.support.errors import InputError
 from schedkit.support.files import files_in, format_for, matching, replacing
 
@@ -67,9 +67,16 @@ class Output:
         None
     )
     output: Annotated[Path | None, Parameter(alias="-o", help="Write to this file.")] = None
+    width: Annotated[float | None, Parameter(help="Points for a LaTeX table. By default 345.")] = (
+        None
+    )
+    bare: Annotated[bool, Parameter(help="In LaTeX, only the tabular: no caption or notes.")] = (
+        False
+    )
 
     def __attrs_post_init__(self) -> None:
-        self.chosen_format()  # A name that cannot be honoured is refused before any work.
+        # What cannot be honoured is refused before any work.
+        check_page(self.chosen_format(), self.width, self.bare)
 
     def chosen_format(self) -> Format:
         """The format that --format or the name of the file asks for."""
@@ -78,7 +85,7 @@ class Output:
     def write(self, report: Report) -> None:
         """Write a report to the file or to standard output."""
         screen = terminal.screen() if self.output is None else Screen()
-        write_text(report.render(self.chosen_format(), screen), self.output)
+        write_text(report.render(self.chosen_format(), screen, self.width, self.bare), self.output)
 
 
 def write_text(text: str, path: Path | None) -> None:

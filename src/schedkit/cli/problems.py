@@ -15,9 +15,10 @@ from schedkit.core.dispatcher import Interrupted
 from schedkit.io import saving
 from schedkit.io.reading import read
 from schedkit.io.source import MachineCountError
+from schedkit.report.convergence import plot_convergence
 from schedkit.report.formats import Format
 from schedkit.report.gantt import plot_gantt
-from schedkit.report.schedule_charts import plot_convergence, plot_graph
+from schedkit.report.schedule_charts import plot_graph
 from schedkit.report.schedule_files import SCHEDULE_FORMATS, save_schedule
 from schedkit.report.schedules import ScheduleReport, summary
 from schedkit.support.errors import import_extra

@@ -13,7 +13,7 @@ from schedkit.core.simulator import simulate
 from schedkit.engine.kernels import work_clock
 from schedkit.support.arrays import Plan
 from schedkit.support.errors import InputError, RunError, excerpt
-from schedkit.support.limits import check_number, check_whole
+from schedkit.support.limits import MAX_VALUE, check_number, check_whole
 
 
 class Stream(IntEnum):
@@ -48,7 +48,7 @@ class Context:
 
     Attributes:
         best: The best schedule offered so far, or None.
-        history: The values of the plans offered so far.
+        history, history_seconds: The values of the plans offered so far, and their times.
     """
 
     def __init__(
@@ -71,6 +71,8 @@ class Context:
         self.stop = stop
         self.start = start
         self.history: list[float] = []
+        self.history_seconds: list[float] = []
+        self.reported: dict[str, float] = {}
         self.best: Schedule | None = None
         self.proved_bound = -math.inf
         self.problem = problem
@@ -111,8 +113,15 @@ class Context:
     def record(self, schedule: Schedule) -> None:
         """As `offer`, for a plan that has been simulated already."""
         self.history.append(schedule.value)
+        self.history_seconds.append(self.elapsed())
         if self.best is None or schedule.beats(self.best):
             self.best = schedule
+
+    def report(self, name: str, number: float) -> None:
+        """Keep a figure of this run, such as its generations. `compare` can take its mean."""
+        if not (isinstance(name, str) and name.isidentifier()):
+            raise InputError(f"a reported figure needs a name such as moves, not {excerpt(name)}")
+        self.reported[name] = float(check_number(number, name, -MAX_VALUE, MAX_VALUE))
 
     def prove(self, bound: float) -> None:
         """Declare that no schedule has a lower value. The run fails if its own has."""

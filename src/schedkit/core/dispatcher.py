@@ -75,6 +75,8 @@ def run_dispatcher(
         dispatcher=name,
         seconds=context.elapsed(),
         history=tuple(context.history),
+        history_seconds=tuple(context.history_seconds),
+        reported=dict(context.reported),
         proved_bound=proved,
     )
     for own in filter(None, (schedule, context.best)):

@@ -65,6 +65,8 @@ class Schedule:
         history: The values of the plans that it offered on its way.
         proved_bound: The lower bound that it proved, if any.
         interrupted: Whether Ctrl-C ended its run.
+        history_seconds: The time into its run of each entry of `history`.
+        reported: The numbers that it passed to `context.report`, by name.
         moved: If it comes from `replan`, the tasks that changed hands.
     """
 
@@ -78,6 +80,8 @@ class Schedule:
     history: tuple[float, ...] = ()
     proved_bound: float = -math.inf
     interrupted: bool = False
+    history_seconds: tuple[float, ...] = attrs.field(default=(), kw_only=True)
+    reported: dict[str, float] = attrs.field(factory=dict, kw_only=True)
     moved: tuple[Move, ...] | None = None
 
     @cached_property
@@ -203,6 +207,15 @@ class Schedule:
     def optimal(self) -> bool:
         """Whether the value meets the lower bound. If not, it may be optimal all the same."""
         return self.value <= self.lower_bound + self.tolerance
+
+    @property
+    def improvements(self) -> list[list[float]]:
+        """The seconds and the value of each entry of `history` that beats all before it."""
+        found: list[list[float]] = []
+        for seconds, value in zip(self.history_seconds, self.history, strict=False):
+            if not found or value < found[-1][1]:
+                found.append([seconds, value])
+        return found
 
     def beats(self, other: "Schedule") -> bool:
         """Whether its value is lower or, with an equal value, its makespan."""

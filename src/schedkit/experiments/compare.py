@@ -59,7 +59,7 @@ def compare(
     seed: int = 0,
     baseline: DispatcherLike | None = None,
     by: str | Iterable[str] = (),
-    time_limit: float | None = None,
+    time_limit: float | str | None = None,
     agent: str | Agent[Any, Any] | None = None,
     cpu_time: bool = False,
     noise: float | str | Iterable[float | str] = 0.0,
@@ -88,7 +88,8 @@ def compare(
         runs, seed: How many seeds, and the first. A generator is drawn anew for each.
         baseline: The dispatcher against which δ is taken. By default it suits the objective.
         by: The factors by which the summary is split, such as "ccr".
-        time_limit: Seconds for each run, in place of a dispatcher's default effort.
+        time_limit: Seconds for each run, in place of a dispatcher's default effort. It may be a
+            product with the tasks n and the machines m, such as "0.03*n*m".
         agent, cpu_time: Agents perform each plan, and their cost or CPU time is measured.
         noise, online: Each plan is replayed with log-normal noise of this sigma, or of each of
             several. With `online`, list rules react to the real times.
@@ -108,12 +109,14 @@ def compare(
     registry = registry or default_registry()
     seeds = range(check_whole(seed, "the seed"), seed + check_whole(runs, "runs", 1, MAX_RUNS))
     conditions = Conditions(
-        time_limit=None if time_limit is None else check_number(time_limit, "the time limit"),
+        time_limit=None if time_limit is None else _time_limit(time_limit),
         cpu_time=cpu_time,
         online=online,
         keep_plans=keep_plans,
     )
-    noises = list(dict.fromkeys(map(_sigma, _listed(noise)))) or [0.0]
+    noises = _axis(
+        _listed(noise) or 0.0, lambda one: check_number(_number(one), "noise", 0, _MOST_NOISE)
+    )
     if online and not any(noises):
         raise InputError("--online replays perturbed times, so it needs --noise")
     if cpu_time and agent is None:
@@ -183,10 +186,19 @@ def _listed(value: Any) -> list[Any]:
     return [values] if values and isinstance(values[0], Machine) else swept(values)
 
 
-def _sigma(given: Any) -> float:
+def _number(given: Any) -> Any:
     with suppress(ValueError):
-        given = float(given) if isinstance(given, str) else given
-    return check_number(given, "noise", 0, _MOST_NOISE)
+        return float(given) if isinstance(given, str) else given
+    return given
+
+
+def _time_limit(given: float | str) -> float | str:
+    if not isinstance(limit := _number(given), str):
+        return check_number(limit, "the time limit")
+    terms = limit.lower().replace(" ", "").split("*")
+    for term in (term for term in terms if term not in ("n", "m")):
+        check_number(_number(term), "a term of the time limit, other than n and m as in 0.03*n*m,")
+    return "*".join(terms)
 
 
 def _effect(given: Effect | str, registry: Registry) -> Effect | str:

@@ -22,12 +22,13 @@ from schedkit.experiments.statistics import (
     pairs_of,
     ranking_of,
     summarise_level,
-    summarise_setting,
+    summarise_settings,
 )
 from schedkit.support.errors import InputError, excerpt
 
 RecordKind: TypeAlias = Literal["runs", "settings", "summary", "pairs", "rankings"]
 RECORD_KINDS: tuple[RecordKind, ...] = "runs", "settings", "summary", "pairs", "rankings"
+_BOTH = {"problem", "machines", "curve", "objective", "time_limit"}  # Factors and fields.
 _Tested = TypeVar("_Tested", Summary, Ranking)
 
 
@@ -117,8 +118,7 @@ class Comparison:
     @cached_property
     def settings(self) -> tuple[Summary, ...]:
         """A `Summary` for each dispatcher on each source in each setting."""
-        tables = self.problems.by_setting()
-        return tuple(row for table in tables for row in summarise_setting(table))
+        return tuple(summarise_settings(self.problems))
 
     @cached_property
     def summary(self) -> tuple[Summary, ...]:
@@ -160,6 +160,12 @@ class Comparison:
         if of == "rankings":
             ranks = [(name, rank, row) for row in rows for name, rank in row.pop("ranks").items()]
             rows = [{"dispatcher": name, "rank": rank} | row for name, rank, row in ranks]
+        if of == "runs":
+            names = dict.fromkeys(name for run in self.runs for name in run.reported)
+            for row in rows:
+                del row["history"]
+                reported = row.pop("reported")
+                row |= {f"reported.{name}": reported.get(name) for name in names}
         factors = [_columns(row.pop("factors"), row) for row in rows]
         blank = dict.fromkeys(name for own in factors for name in own if name not in rows[0])
         return [row | blank | own for row, own in zip(rows, factors, strict=True)]
@@ -201,5 +207,5 @@ def _corrected(rows: Sequence[_Tested]) -> tuple[_Tested, ...]:
 
 def _columns(factors: Factors, row: dict[str, Any]) -> Factors:
     """A factor such as a generator's `total` must not hide the figure of that name."""
-    clashes = (factors.keys() & row.keys()) - {"problem", "machines", "curve", "objective"}
+    clashes = (factors.keys() & row.keys()) - _BOTH
     return qualified(factors, "factor", clashes) if clashes else factors

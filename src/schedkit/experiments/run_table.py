@@ -1,6 +1,5 @@
 """The table of runs: a row for each problem, and a column for each dispatcher."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -12,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from schedkit.experiments.factors import SETTING_FACTORS, Factors, spec_without
-from schedkit.experiments.runs import Run, draw_of, setting_of
+from schedkit.experiments.runs import Run, draw_of, problem_of, setting_of
 from schedkit.experiments.significance import merge_ties, shared_ranks
-from schedkit.support.arrays import FloatArray
+from schedkit.support.arrays import FloatArray, IntArray
 
 _LARGEST_RATIO = 1e100
 
@@ -28,21 +27,29 @@ class RunTable:
         factors: For each problem, the factors of its source and its setting.
         dispatchers: The names of the columns.
         baselines: For each objective, the dispatcher against which δ is taken.
+        best_found: The least value of any run of the experiment, by `problem_of`.
         level: The factors on which its problems agree, if it is a part of a larger table.
+        groups: For each problem, the index of the group over which `totals` are taken.
     """
 
     rows: Sequence[dict[str, list[Run]]]
     factors: Sequence[Factors]
     dispatchers: Sequence[str]
     baselines: dict[str, str]
-    level: Factors = attrs.field(factory=dict)
+    best_found: dict[Hashable, float]
+    level: Factors
+    groups: IntArray = attrs.field(converter=np.asarray)
 
     @classmethod
     def of(cls, runs: Sequence[Run], baselines: dict[str, str]) -> "RunTable":
         """The table of any runs. Each must be there once."""
         problems: dict[Hashable, dict[str, list[Run]]] = defaultdict(dict)
+        best: dict[Hashable, float] = {}
         for run in runs:
-            problems[setting_of(run), draw_of(run)].setdefault(run.dispatcher, []).append(run)
+            problem = problem_of(run)
+            problems[problem[0], draw_of(run)].setdefault(run.dispatcher, []).append(run)
+            if run.value is not None:
+                best[problem] = min(best.get(problem, run.value), run.value)
         rows = list(problems.values())
         # A factor in which the runs on one problem differ is a parameter of their dispatchers.
         parameters = {
@@ -52,7 +59,8 @@ class RunTable:
             for name, _ in own[0].factors.items() ^ _first(row).factors.items()
         }
         factors = [_without(_first(row).factors, parameters) for row in rows]
-        return cls(rows, factors, list(dict.fromkeys(run.dispatcher for run in runs)), baselines)
+        names = list(dict.fromkeys(run.dispatcher for run in runs))
+        return cls(rows, factors, names, baselines, best, {}, [0] * len(rows))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -67,14 +75,48 @@ class RunTable:
         """The baseline of its first problem."""
         return self.baselines[self.firsts[0].objective]
 
-    def runs(self, dispatcher: str) -> list[Run]:
-        return [run for row in self.rows for run in row.get(dispatcher, ())]
+    @cached_property
+    def runs(self) -> list[Run]:
+        """All its runs, cell by cell."""
+        return [run for row in self.rows for name in self.dispatchers for run in row.get(name, ())]
+
+    @cached_property
+    def seeds(self) -> IntArray:
+        """How many runs each cell has."""
+        return np.array(
+            [[len(row.get(name, ())) for name in self.dispatchers] for row in self.rows]
+        )
+
+    def of_runs(self, field: str) -> FloatArray:
+        """A field of each of `runs`."""
+        return np.array([getattr(run, field) for run in self.runs], float)
+
+    @cached_property
+    def best_of_runs(self) -> FloatArray:
+        """For each of `runs`, the least value of any run on its problem."""
+        return np.array([self.best_found.get(problem_of(run)) for run in self.runs], float)
+
+    def over_seeds(self, figures: FloatArray, combine: np.ufunc = np.add) -> FloatArray:
+        """A figure for each of `runs`, combined in each cell. It is NaN if any of them is."""
+        filled = self.seeds > 0
+        counts = self.seeds[filled]
+        cells = np.full(filled.shape, np.nan)
+        cells[filled] = combine.reduceat(figures, counts.cumsum() - counts)
+        return cells
 
     def means(self, field: str) -> FloatArray:
-        """A field of `Run`, as its mean over a file's seeds. It is NaN if any of them lacks it."""
-        names = self.dispatchers
-        means = [[_mean(row.get(name, ()), field) for name in names] for row in self.rows]
-        return np.array(means, float)
+        """A field of `Run`, as its mean over a file's seeds."""
+        return self.over_seeds(self.of_runs(field)) / self.seeds
+
+    def totals(self, figures: Any, combine: np.ufunc = np.add, empty: float = 0.0) -> FloatArray:
+        """The figures of each group combined, with a row for each group."""
+        totals = np.full((self.groups.max() + 1, len(self.dispatchers)), empty)
+        combine.at(totals, self.groups, figures)
+        return totals
+
+    def anywhere(self, holds: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """For each cell, whether this holds of its dispatcher on any problem of its group."""
+        return self.totals(holds)[self.groups] > 0
 
     @cached_property
     def rounding(self) -> FloatArray:
@@ -101,7 +143,7 @@ class RunTable:
     @cached_property
     def counted(self) -> NDArray[np.bool_]:
         """What counts in a mean: all that a dispatcher tried, and nothing if it ever failed."""
-        return self.tried & ~self.failed.any(axis=0)
+        return self.tried & ~self.anywhere(self.failed)
 
     @cached_property
     def best(self) -> FloatArray:
@@ -119,10 +161,10 @@ class RunTable:
         return self.rounding / np.where(scale > 0, scale, np.inf)
 
     def of_baseline(self, figures: FloatArray) -> FloatArray:
-        """The baseline's column of some figures."""
-        if self.baseline not in self.dispatchers:
-            return np.full((len(self), 1), np.nan)
-        return figures[:, [self.dispatchers.index(self.baseline)]]
+        """For each problem, its baseline's figure, as a column."""
+        places = {name: at for at, name in enumerate(self.dispatchers)}
+        columns = np.array([[places.get(self.baselines[run.objective], -1)] for run in self.firsts])
+        return np.where(columns < 0, np.nan, np.take_along_axis(figures, columns, axis=1))
 
     @cached_property
     def deltas(self) -> FloatArray:
@@ -152,10 +194,11 @@ class RunTable:
         ranks[:, ranked] = [*map(shared_ranks, scores.tolist(), errors.tolist())]
         return ranks
 
-    def by_setting(self) -> list["RunTable"]:
-        """A table for each source in each setting."""
-        groups = _grouped(map(setting_of, self.firsts)).values()
-        return [self._only(rows, self.factors[rows[0]]) for rows in groups]
+    def by_setting(self) -> "RunTable":
+        """The same table, with a group for each source in each setting."""
+        indices: dict[Hashable, int] = {}
+        groups = [indices.setdefault(setting_of(run), len(indices)) for run in self.firsts]
+        return attrs.evolve(self, groups=groups)
 
     def split(self, by: Sequence[str]) -> list["RunTable"]:
         """A table for each level that occurs: numbers rising, and words in the user's order."""
@@ -189,8 +232,13 @@ class RunTable:
             yield tuple(run.problem if name == "problem" else factors.get(name) for name in by)
 
     def _only(self, rows: Sequence[int], level: Factors) -> "RunTable":
-        factors = [self.factors[at] for at in rows]
-        return attrs.evolve(self, rows=[self.rows[at] for at in rows], factors=factors, level=level)
+        return attrs.evolve(
+            self,
+            rows=[self.rows[at] for at in rows],
+            factors=[self.factors[at] for at in rows],
+            level=level,
+            groups=[0] * len(rows),
+        )
 
     def _by_parameters(self, by: Sequence[str]) -> list["RunTable"]:
         """The table once for each level of the dispatchers' own parameters that are among `by`.
@@ -201,7 +249,7 @@ class RunTable:
         wanted = [key for key in by if not any(key in factors for factors in self.factors)]
         own = {}
         for name in self.dispatchers:
-            stated = self.runs(name)[0].factors
+            stated = next(row[name][0].factors for row in self.rows if name in row)
             own[name] = {key: stated[key] for key in wanted if key in stated}
         short = {name: spec_without(name, held, "dispatcher") for name, held in own.items()}
         baselines = {key: short.get(name, name) for key, name in self.baselines.items()}
@@ -211,8 +259,11 @@ class RunTable:
             rows = [
                 {new: row[old] for new, old in names.items() if old in row} for row in self.rows
             ]
-            factors = [one | level for one, row in zip(self.factors, rows, strict=True) if row]
-            tables.append(RunTable([*filter(None, rows)], factors, list(names), baselines))
+            factors = [one | level for one in self.factors]
+            table = attrs.evolve(
+                self, rows=rows, factors=factors, dispatchers=list(names), baselines=baselines
+            )
+            tables.append(table._only([at for at, row in enumerate(rows) if row], {}))
         return tables or [self]
 
 
@@ -243,13 +294,6 @@ def _first(row: dict[str, list[Run]]) -> Run:
 
 def _without(factors: Factors, names: Collection[str]) -> Factors:
     return {name: level for name, level in factors.items() if name not in names}
-
-
-def _mean(runs: Sequence[Run], field: str) -> Any:
-    if len(runs) == 1:
-        return getattr(runs[0], field)
-    figures = [getattr(run, field) for run in runs]
-    return None if None in figures or not runs else math.fsum(figures) / len(runs)
 
 
 def _grouped(keys: Iterable[Any]) -> dict[Any, list[int]]:

@@ -28,10 +28,17 @@ _WITHOUT_DUE_DATES = "makespan", "completion"
 class Conditions:
     """How all the runs of an experiment are made and measured, as in `compare`."""
 
-    time_limit: float | None
+    time_limit: float | str | None
     cpu_time: bool
     online: bool
     keep_plans: bool
+
+    def seconds_for(self, problem: Problem) -> float | None:
+        """The time limit on this problem. Text is a product of numbers, n and m."""
+        if not isinstance(self.time_limit, str):
+            return self.time_limit
+        sizes = {"n": len(problem), "m": problem.machines}
+        return math.prod(float(sizes.get(term, term)) for term in self.time_limit.split("*"))
 
 
 @attrs.frozen(eq=False)
@@ -120,13 +127,12 @@ class Runner:
 
     def _run(self, spec: RunSpec, expected: Problem, actual: Problem, scale: Normalisers) -> Run:
         conditions = spec.conditions
-        context = Context(
-            expected, seed=spec.seed, time_limit=conditions.time_limit, threads=self._threads
-        )
+        seconds = conditions.seconds_for(expected)
+        context = Context(expected, seed=spec.seed, time_limit=seconds, threads=self._threads)
         schedule = run_dispatcher(spec.dispatcher, spec.name, expected, context)
-        figures: dict[str, Any] = {"seconds": schedule.seconds}
+        figures: dict[str, Any] = {"seconds": schedule.seconds, "reported": schedule.reported}
         if spec.case.agent is not None:
-            figures = self._performed(spec.case.agent, spec, schedule)
+            figures |= self._performed(spec.case.agent, spec, schedule)
         else:
             if actual is not expected:
                 schedule = _replay(spec, schedule, actual)
@@ -161,6 +167,7 @@ def _figures(schedule: Schedule) -> dict[str, Any]:
         "optimal": schedule.optimal,
         "rounding": schedule.tolerance,
         "total": schedule.total,
+        "history": schedule.improvements,
     }
     if _completion_is_sum_of_ends(schedule):
         return figures | {"makespan": schedule.makespan, "completion": float(schedule.ends.sum())}

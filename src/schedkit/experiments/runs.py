@@ -36,6 +36,8 @@ class Run:
         skipped: Whether the dispatcher declined the problem.
         error, traceback: Why it failed or declined, or None for a run that worked.
         factors: Its setting, with every parameter of its source and of the model.
+        reported: The numbers that the dispatcher passed to `context.report`, by name.
+        history: The seconds and the value of each better plan that it offered on its way.
         plan: For each machine, the indices of its tasks, if `keep_plans` was asked for.
     """
 
@@ -67,6 +69,8 @@ class Run:
     time_limit: float | str | None = attrs.field(default=None, kw_only=True, repr=False)
     classic_rule: str | None = attrs.field(default=None, kw_only=True, repr=False)
     content: str | None = attrs.field(default=None, kw_only=True, repr=False)
+    reported: dict[str, float] = attrs.field(factory=dict, kw_only=True, hash=False, repr=False)
+    history: list[list[float]] = attrs.field(factory=list, kw_only=True, hash=False, repr=False)
     factors: Factors = attrs.field(factory=dict, hash=False, repr=False)
     plan: list[list[int]] | None = attrs.field(default=None, hash=False, repr=False)
 
@@ -82,7 +86,7 @@ def setting_of(run: Run) -> Hashable:
     return run.problem, run.content, *[_UNSET.get(level, level) for level in levels]
 
 
-def problem_of(run: Run) -> Hashable:
+def problem_of(run: Run) -> tuple[Hashable, int | None]:
     """What is the same for all the runs whose values are for the very same times."""
     is_drawn = run.content is None or run.factors.get("noise")
     return setting_of(run), run.seed if is_drawn else None

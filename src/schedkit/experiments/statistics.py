@@ -1,16 +1,26 @@
 """What a table of runs says of each dispatcher, of each pair of them, and of their ranks."""
 
+import math
+from collections import Counter, defaultdict
 from itertools import compress, permutations
-from statistics import fmean
 from typing import Any
 
 import attrs
 import numpy as np
 
 from schedkit.experiments.factors import Factors
-from schedkit.experiments.measures import MEASURES, estimates, means, p_values
+from schedkit.experiments.measures import (
+    MEASURES,
+    estimates,
+    group_means,
+    means,
+    optional,
+    p_values,
+)
 from schedkit.experiments.run_table import RunTable
+from schedkit.experiments.runs import Run
 from schedkit.experiments.significance import critical_difference, friedman_test, merge_ties
+from schedkit.support.arrays import FloatArray
 
 
 @attrs.frozen(kw_only=True)
@@ -33,6 +43,8 @@ class Summary:
             seconds: The means of these fields of `Run`.
         gap_to_best, gap_to_bound, gap_to_optimum: The mean of value / reference − 1. The
             reference is the best dispatcher's value, the lower bound, or the known optimum.
+            It is None if that is always 0, and the values are not.
+        arpd: The mean over runs of value / best − 1, with the best of any run on the problem.
         delta: δ, the baseline's value / value − 1. For a setting it is the plain mean, and
             otherwise the geometric mean over the draws.
         delta_min, delta_max: The least and the greatest δ on any one problem.
@@ -72,6 +84,7 @@ class Summary:
     gap_to_best: float | None = None
     gap_to_bound: float | None = None
     gap_to_optimum: float | None = None
+    arpd: float | None = None
     delta: float | None = None
     delta_min: float | None = None
     delta_max: float | None = None
@@ -85,6 +98,9 @@ class Summary:
     rank: float | None = None
     error: str | None = None
     factors: Factors = attrs.field(factory=dict, hash=False)
+
+
+_MEANS = MEASURES.keys() & attrs.fields_dict(Summary).keys() - {"best", "delta", "rank"}
 
 
 @attrs.frozen
@@ -139,23 +155,38 @@ class Ranking:
         return critical_difference(len(self.ranks), self.draws, self.chance_gap)
 
 
-def summarise_setting(table: RunTable) -> list[Summary]:
-    """The rows for one source in one setting. δ is the plain mean, as in Rudek's tables."""
-    run = table.firsts[0]
-    return [
-        Summary(problem=run.problem, machines=run.machines, curve=run.curve, **row)
-        for row in _rows(table)
-    ]
+def summarise_settings(table: RunTable) -> list[Summary]:
+    """The rows for each source in each setting. δ is the plain mean, as in Rudek's tables."""
+    table = table.by_setting()
+    firsts = np.unique(table.groups, return_index=True)[1].tolist()
+    summaries = []
+    for at, rows in zip(firsts, _rows(table), strict=True):
+        run = table.firsts[at]
+        setting: dict[str, Any] = {
+            "problem": run.problem,
+            "machines": run.machines,
+            "curve": run.curve,
+            "objective": run.objective,
+            "baseline": table.baselines[run.objective],
+            "factors": table.factors[at],
+        }
+        summaries += [Summary(**setting, **row) for row in rows]
+    return summaries
 
 
 def summarise_level(table: RunTable) -> list[Summary]:
     """The rows for any problems of one objective, with tests. `p_holm` is left to the caller."""
     deltas = estimates(table, "delta")
     ranks = means(table, "rank")
+    level: dict[str, Any] = {
+        "objective": table.firsts[0].objective,
+        "baseline": table.baseline,
+        "factors": table.level,
+    }
     rows = []
-    for name, row, p_value in zip(table.dispatchers, _rows(table), p_values(table), strict=True):
+    for name, row, p_value in zip(table.dispatchers, _rows(table)[0], p_values(table), strict=True):
         row["delta"], row["delta_low"], row["delta_high"] = deltas[name]
-        rows.append(Summary(**row, rank=ranks[name], p_value=p_value))
+        rows.append(Summary(**level, **row, rank=ranks[name], p_value=p_value))
     return rows
 
 
@@ -177,51 +208,64 @@ def ranking_of(table: RunTable) -> Ranking:
     return Ranking(ranks, len(table.ranks), statistic, p_value, p_value, table.level, chance_gap)
 
 
-def _rows(table: RunTable) -> list[dict[str, Any]]:
-    """For each dispatcher, the fields of `Summary` that need no test."""
-    figures = {one: means(table, one) for one in MEASURES if one not in ("delta", "rank")}
-    best = _best(table, figures["value"], figures["gap_to_best"])
-    optimal = table.means("optimal") == 1
+def _rows(table: RunTable) -> list[list[dict[str, Any]]]:
+    """For each group and dispatcher, the figures of `Summary` that need no test."""
+    figures = {measure: group_means(table, measure) for measure in _MEANS}
+    deltas = table.deltas
+    with np.errstate(invalid="ignore"):
+        figures["delta"] = table.totals(np.nan_to_num(deltas)) / table.totals(~np.isnan(deltas))
+    figures["delta_min"] = table.totals(deltas, np.fmin, np.nan)
+    figures["delta_max"] = table.totals(deltas, np.fmax, np.nan)
     walkovers = np.isfinite(table.values) & np.isinf(table.of_baseline(table.values))
-    rows = []
-    for at, name in enumerate(table.dispatchers):
-        runs = table.runs(name)
-        errors = [run for run in runs if run.error is not None]
-        wrong = [run.wrong for run in runs if run.wrong is not None]
-        draws = list(compress(table.draws, table.tried[:, at]))
-        deltas = table.deltas[~np.isnan(table.deltas[:, at]), at].tolist()
-        row = {
-            "dispatcher": name,
-            "objective": table.firsts[0].objective,
-            "baseline": table.baseline,
-            "problems": len(draws),
-            "draws": len(set(draws)),
-            "failed": int(table.failed[:, at].sum()),
-            "skipped": len(table) - len(draws),
-            "best": name in best,
-            "optimal": int(optimal[:, at].sum()),
-            "wrong": sum(wrong) if wrong else None,
-            "delta": fmean(deltas) if deltas else None,
-            "delta_min": min(deltas, default=None),
-            "delta_max": max(deltas, default=None),
-            "wins": sum(delta > 0 for delta in deltas) + int(walkovers[:, at].sum()),
-            "ties": deltas.count(0),
-            "losses": sum(delta < 0 for delta in deltas),
-            "error": min(errors, key=lambda run: run.skipped).error if errors else None,
-            "factors": table.level,
-        }
-        rows.append(row | {measure: own[name] for measure, own in figures.items()})
+    counts = {
+        "problems": table.tried,
+        "failed": table.failed,
+        "skipped": ~table.tried,
+        "optimal": table.means("optimal") == 1,
+        "wins": (deltas > 0) | walkovers,
+        "ties": deltas == 0,
+        "losses": deltas < 0,
+    }
+    fields = {name: optional(own) for name, own in figures.items()}
+    fields |= {name: table.totals(own).astype(int).tolist() for name, own in counts.items()}
+    fields["best"] = _best(table, figures["value"], figures["gap_to_best"])
+    fields["dispatcher"] = [table.dispatchers] * len(fields["best"])
+    rows = [
+        [dict(zip(fields, cells, strict=True)) for cells in zip(*group, strict=True)]
+        for group in zip(*fields.values(), strict=True)
+    ]
+    _add_what_runs_say(table, rows)
     return rows
 
 
-def _best(table: RunTable, values: dict[str, Any], gaps: dict[str, Any]) -> list[str]:
-    """Only a dispatcher that solved every problem can be the best."""
-    complete = np.asarray(np.isfinite(table.values).all(axis=0))
-    names = list(compress(table.dispatchers, complete))
-    scores = [gaps[name] for name in names]
-    errors = table.log_rounding[:, complete] * table.ratios[:, complete]
-    if None in scores:  # Where the best value is always 0 there are no gaps, and the values decide.
-        scores = [values[name] for name in names]
-        errors = table.rounding[:, complete]
-    merged = merge_ties(scores, errors.mean(axis=0).tolist())
-    return [name for name, score in zip(names, merged, strict=True) if score == min(merged)]
+def _add_what_runs_say(table: RunTable, rows: list[list[dict[str, Any]]]) -> None:
+    """Each row's draws, its wrong answers, and an error: of a failure if there is one."""
+    groups = table.groups.tolist()
+    places = list(zip(groups, table.draws, strict=True))
+    for at, name in enumerate(table.dispatchers):
+        draws = Counter(group for group, _ in set(compress(places, table.tried[:, at])))
+        runs: dict[int, list[Run]] = defaultdict(list)
+        for group, row in zip(groups, table.rows, strict=True):
+            runs[group] += row.get(name, ())
+        for group, own in runs.items():
+            errors = [run for run in own if run.error is not None]
+            wrong = [run.wrong for run in own if run.wrong is not None]
+            rows[group][at] |= {
+                "draws": draws[group],
+                "wrong": sum(wrong) if wrong else None,
+                "error": min(errors, key=lambda run: run.skipped).error if errors else None,
+            }
+
+
+def _best(table: RunTable, values: FloatArray, gaps: FloatArray) -> list[list[bool]]:
+    """Only a dispatcher that solved every problem of its group can be the best."""
+    solved = np.isfinite(table.values)
+    complete = table.totals(~solved) == 0
+    # Where the best value is always 0 the gaps are infinite, and the values decide.
+    by_value = (complete & ~np.isfinite(gaps)).any(axis=1, keepdims=True)
+    scores = np.where(complete, np.where(by_value, values, gaps), np.inf)
+    relative = table.log_rounding * np.where(solved, table.ratios, 0)
+    errors = np.where(by_value, table.totals(table.rounding), table.totals(relative))
+    errors = np.where(complete, errors / np.bincount(table.groups)[:, None], 0)
+    merged = map(merge_ties, scores.tolist(), errors.tolist())
+    return [[score == min(row) < math.inf for score in row] for row in merged]

@@ -1,19 +1,23 @@
 """What all charts share: new axes, labels that stay text, and saving."""
 
 import io
+import math
 import sys
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from schedkit.report.text import plain
-from schedkit.support.errors import InputError, import_extra
+from schedkit.report.text import RAW, only_mathematics, plain, with_raw
+from schedkit.support.errors import InputError, excerpt, import_extra
 from schedkit.support.files import PathLike, replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_VECTOR_SHAPES = 5000  # More are drawn as pixels, which keeps SVG and PDF files small.
+LONGEST_LABEL = 30
+_LEGEND_ROWS = 14
 _DOTS_AN_INCH = 150
 # The ticks in each decade of a log axis, while the ratio of its ends is below this.
 _LOG_TICKS = {6: range(1, 10), 500: (1, 2, 5)}
@@ -80,9 +84,37 @@ def series_style(index: int) -> dict[str, Any]:
 
 
 def literal(text: str, longest: int = 60) -> str:
-    """Text that matplotlib does not take for mathematics, shortened from the left."""
+    """Text that matplotlib does not take for mathematics, shortened from the left.
+
+    What `raw_latex` marked stays LaTeX.
+    """
+    if RAW in text:
+        return with_raw(text, lambda part: literal(part, longest), _drawable)
     text = plain(text)
     return (text if len(text) <= longest else "…" + text[1 - longest :]).replace("$", r"\$")
+
+
+def _drawable(source: str) -> str:
+    from matplotlib import mathtext, rcParams
+
+    if rcParams["text.usetex"]:
+        return source
+    text = only_mathematics(source)
+    try:
+        mathtext.MathTextParser("path").parse(text or " ")
+    except ValueError:
+        raise InputError(f"a chart cannot draw the LaTeX {excerpt(source)}") from None
+    return text
+
+
+def legend_beside(
+    ax: "Axes", lines: list[Any], labels: list[str], names: Mapping[str, str], title: str = ""
+) -> None:
+    """A legend beside the axes, where it hides no data."""
+    texts = [literal(names.get(label, label), LONGEST_LABEL) for label in labels]
+    columns = min(math.ceil(len(texts) / _LEGEND_ROWS), 3) or 1
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "alignment": "left"}
+    ax.legend(lines, texts, title=title or None, frameon=False, ncols=columns, **place)
 
 
 def label_if_it_fits(

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from schedkit.engine.goal import OBJECTIVES
 from schedkit.experiments.cases import Case
 from schedkit.experiments.comparison import Comparison, cases_read
-from schedkit.experiments.measures import GAPS, MEASURES, references
+from schedkit.experiments.measures import GAPS, MEASURES, measure_of, references
 
 _MOST_ERRORS = 8
 _MOST_READINGS = 3
@@ -32,16 +33,16 @@ def baseline_name(comparison: Comparison, names: Mapping[str, str]) -> str:
 
 def measure_title(comparison: Comparison, measure: str, names: Mapping[str, str]) -> str:
     """What an axis or a title calls a measure."""
-    title = names.get(measure, MEASURES[measure].title)
+    title = names.get(measure, measure_of(measure).title)
     if measure == "value" and len(comparison.objectives) == 1:
         (objective,) = comparison.objectives
-        title = MEASURES[objective].title if objective in MEASURES else objective
+        title = MEASURES[objective].title if objective in OBJECTIVES else objective
         title = names.get(objective, names.get(measure, title))
     if measure == "delta":
         title += f" over {baseline_name(comparison, names)}"
     if comparison.unit is not None and measure in ("makespan", "total"):
         title += f" ({comparison.unit})"
-    return f"{title} (%)" if MEASURES[measure].fraction else title
+    return f"{title} (%)" if measure_of(measure).fraction else title
 
 
 def signs_note(comparison: Comparison) -> list[str]:
@@ -49,10 +50,17 @@ def signs_note(comparison: Comparison) -> list[str]:
     if not any((references(comparison.problems, gap) <= 0).any() for gap in GAPS):
         return []
     note = "Where a best value, bound or optimum is 0 or less, the gap is the total excess over it "
-    note += "divided by its total size, and is blank if that is 0."
+    note += "divided by its total size. If that is 0, it is ∞, or blank for a bound."
     if has_shifted_values(comparison):
         note += " δ then comes from values that are shifted above 0, so read the values too."
     return [note]
+
+
+def averages_seeds(comparison: Comparison) -> bool:
+    """Whether a file's seeds gave one dispatcher several values, so that ARPD is not its gap."""
+    table = comparison.problems
+    values = table.of_runs("value")
+    return bool((table.over_seeds(values, np.fmin) < table.over_seeds(values, np.fmax)).any())
 
 
 def has_shifted_values(comparison: Comparison) -> bool:

@@ -1,17 +1,18 @@
 """A comparison in any format, and the choice of its tables."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 import attrs
 
 from schedkit.experiments.comparison import RECORD_KINDS, Comparison, RecordKind
-from schedkit.experiments.measures import measure_named
+from schedkit.experiments.measures import measures_named
 from schedkit.report import result_tables
 from schedkit.report.captions import conditions
 from schedkit.report.formats import Records, Report, finite
 from schedkit.report.latex import check_reference
+from schedkit.report.measure_table import measure_records, measure_table
 from schedkit.report.table import Table
 from schedkit.support.errors import InputError, excerpt
 
@@ -31,14 +32,14 @@ class Layout(TypedDict, total=False):
 
     Attributes:
         show: Which table: "settings", "summary", "pairs", "rankings" or, by default, "auto".
-        measure: Instead, a table of this one measure, with a column for each dispatcher.
+        measure: Instead, a table of one measure or several, with a column for each dispatcher.
         names: Display names for dispatchers, factors and levels, such as {"heft": "HEFT"}.
         caption: The table's title.
         label: The key by which a LaTeX document refers to the table.
     """
 
     show: Show
-    measure: str | None
+    measure: str | Sequence[str] | None
     names: Mapping[str, str] | None
     caption: str | None
     label: str | None
@@ -51,10 +52,8 @@ def check_layout(**layout: Unpack[Layout]) -> None:
         raise InputError(f"unknown option {min(unknown)!r}")
     if show not in ("auto", *_TABLES):
         raise InputError(f"unknown table {excerpt(show)}; valid names: {', '.join(_TABLES)}")
-    if measure := layout.get("measure"):
-        measure_named(measure)
-        if show != "auto":
-            raise InputError("--measure makes a table of its own, so leave out --show")
+    if measures_named(layout.get("measure")) and show != "auto":
+        raise InputError("--measure makes a table of its own, so leave out --show")
     check_reference(layout.get("label") or "")
 
 
@@ -74,14 +73,14 @@ class ComparisonReport(Report):
     def document(self) -> dict[str, Any]:
         fields = "baseline", "unit", "by", "notes", "readings", "error"
         head = {field: getattr(self.comparison, field) for field in fields}
+        if measures := measures_named(self.layout.get("measure")):
+            head["measures"] = measure_records(self.comparison, measures)
         return head | {kind: _nested(self.comparison, kind) for kind in RECORD_KINDS}
 
     def records(self) -> Records:
         comparison = self.comparison
-        if measure := self.layout.get("measure"):
-            return Records.from_rows(
-                result_tables.measure_records(comparison, measure_named(measure))
-            )
+        if measures := measures_named(self.layout.get("measure")):
+            return Records.from_rows(measure_records(comparison, measures))
         if (show := self.layout.get("show", "auto")) != "auto":
             if not (records := comparison.records(show)):
                 raise InputError(f"there are no {show}: that needs more dispatchers that ran")
@@ -99,8 +98,8 @@ def comparison_tables(comparison: Comparison, **layout: Unpack[Layout]) -> list[
     caption = layout.get("caption")
     label = layout.get("label")
     show = layout.get("show", "auto")
-    if measure := layout.get("measure"):
-        tables = [result_tables.measure_table(comparison, measure_named(measure), names)]
+    if measures := measures_named(layout.get("measure")):
+        tables = [measure_table(comparison, measures, names)]
     else:
         shown = _worth_showing(comparison) if show == "auto" else [show]
         if caption or label:  # Either belongs to one table.
@@ -113,7 +112,7 @@ def comparison_tables(comparison: Comparison, **layout: Unpack[Layout]) -> list[
 
 
 def _worth_showing(comparison: Comparison) -> list[str]:
-    settings = len(comparison.problems.by_setting())
+    settings = comparison.problems.by_setting().groups.max() + 1
     if comparison.by or settings > _MOST_SETTINGS:
         return ["summary"]
     pooled = any(len(table) >= _FEWEST_TO_POOL for table in comparison.levels)

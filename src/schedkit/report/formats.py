@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from schedkit.report.latex import to_latex
+from schedkit.report.latex import check_width, to_latex
 from schedkit.report.table import Table, to_markdown, to_terminal
 from schedkit.report.text import plain
 from schedkit.support.errors import InputError
@@ -55,8 +55,11 @@ class Report(ABC):
         """What a terminal shows: by default the tables, one under the other."""
         return "\n".join(to_terminal(table, *screen) for table in self.tables())
 
-    def render(self, format: Format, screen: Screen) -> str:
-        """The report as text."""
+    def render(
+        self, format: Format, screen: Screen, width: float | None = None, bare: bool = False
+    ) -> str:
+        """The report as text. `width` and `bare` are for LaTeX."""
+        check_page(format, width, bare)
         match format:
             case "table":
                 return self.terminal(screen)
@@ -67,8 +70,15 @@ class Report(ABC):
             case "markdown":
                 return "\n".join(map(to_markdown, self.tables()))
             case "latex":
-                return "\n".join(map(to_latex, self.tables()))
+                return "\n".join(to_latex(table, width, bare) for table in self.tables())
         raise InputError(f"unknown format {format!r}; choose table, json, csv, markdown or latex")
+
+
+def check_page(format: Format, width: float | None, bare: bool) -> None:
+    """Refuse LaTeX's options if they are wrong, or for another format."""
+    check_width(width)
+    if format != "latex" and (width is not None or bare):
+        raise InputError("--width and --bare are for LaTeX, so they need that format")
 
 
 def to_json(document: Mapping[str, Any]) -> str:

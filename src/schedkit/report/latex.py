@@ -22,10 +22,15 @@ from schedkit.report.latex_text import (
     width_of,
 )
 from schedkit.report.table import Column, Table
+from schedkit.report.text import RAW
 from schedkit.support.errors import InputError, excerpt
+from schedkit.support.limits import check_number
 
-# In points. An article's text is 345 by 550, and the rest is a margin for the estimates' error.
-_ARTICLE_WIDTH = 340
+# In points. An article's text is 345 by 550, and a column of IEEEtran is 252 wide.
+_ARTICLE_WIDTH = 345
+_COLUMN_WIDTH = 252
+_WIDTHS = 100, 2000
+_MARGIN = 5  # For the estimates' error.
 _PAGE_HEIGHT = 500
 _USUAL_GAP = 7
 _WIDE_GAP = 12
@@ -49,13 +54,17 @@ _MINUS = re.compile(r"(?<!\w)-(?=\d)")
 
 
 class _Printed(NamedTuple):
-    """A column as it is printed. `side` is l or r, and `width` that of its cells, in ems."""
+    """A column as it is printed. `side` is l or r, and `width` that of its cells, in ems.
+
+    `least` is the width of the author's LaTeX in it, which cannot be folded.
+    """
 
     title: str
     cells: list[str]
     bold: set[int]
     side: str
     width: float
+    least: float
 
 
 class _Style(NamedTuple):
@@ -76,21 +85,35 @@ def check_reference(key: str) -> None:
         raise InputError(f"the label {excerpt(key)} must be a key such as tab:results")
 
 
-def to_latex(table: Table, width: float = _ARTICLE_WIDTH) -> str:
-    """One `table` environment, or several if the table does not fit a page of `width` points."""
+def check_width(width: float | None) -> float:
+    """The width in points that a table may take, by default an article's."""
+    return _ARTICLE_WIDTH if width is None else check_number(width, "the width in points", *_WIDTHS)
+
+
+def to_latex(table: Table, width: float | None = None, bare: bool = False) -> str:
+    """One float, or several if the table does not fit a page of `width` points.
+
+    A `bare` table is only its `tabular`, for a float of the author's own.
+    """
     check_reference(table.reference)
-    tabulars = _tabulars(table, width)
+    tabulars, points = _tabulars(table, check_width(width) - _MARGIN, paged=not bare)
+    if bare:
+        body = "\n\\par\\smallskip\n".join(f"{{{tabular}}}" for tabular in tabulars)
+        return "\n".join([*definitions(body), body]) + "\n"
+    # In a document of one column, the starred float is the plain one.
+    kind = "table*" if points > _COLUMN_WIDTH - _MARGIN else "table"
     floats = []
     for number, tabular in enumerate(tabulars, 1):
-        source = _float(table, tabular, first=number == 1, last=number == len(tabulars))
+        body = _float(table, tabular, first=number == 1, last=number == len(tabulars))
+        lines = [rf"\begin{{{kind}}}[htbp]", *definitions(body), body, rf"\end{{{kind}}}"]
         if number % _FLOATS_IN_A_ROW == 0:
-            source += r"\clearpage"
-        floats.append(source)
+            lines.append(r"\clearpage")
+        floats += lines
     return "\n".join(floats) + "\n"
 
 
 def _float(table: Table, tabular: str, first: bool, last: bool) -> str:
-    """One part's environment. The first has the caption, and the last the notes."""
+    """What one part's float holds. The first has the caption, and the last the notes."""
     caption = r"\addtocounter{table}{-1}\caption[]{Continued.}"
     if first:
         label = rf"\label{{{table.reference}}}" if table.reference else ""
@@ -99,24 +122,25 @@ def _float(table: Table, tabular: str, first: bool, last: bool) -> str:
     if table.notes and last:
         notes = (prose(printable(note, LONGEST_NOTE)) for note in table.notes)
         lines += [r"\par\smallskip\raggedright", "\n\\par ".join(notes)]
-    body = "\n".join(lines)
-    return "\n".join([r"\begin{table}[htbp]", *definitions(body), body, r"\end{table}"])
+    return "\n".join(lines)
 
 
-def _tabulars(table: Table, width: float) -> list[str]:
-    """The table's parts, each a `tabular` after the commands that size it."""
+def _tabulars(table: Table, width: float, paged: bool) -> tuple[list[str], float]:
+    """The table's parts, each a `tabular` after the commands that size it, and their width."""
     printed = [
         _as_printed(column, table.bold_rows(column), has_numbers=at >= table.labels)
         for at, column in enumerate(table.columns)
     ]
     style = _style(printed, table.labels, width)
     tabulars = []
-    for group in _column_groups(style, table.labels, width):
+    groups = _column_groups(style, table.labels, width)
+    room = _room(table, style, width) if paged else math.inf
+    for group in groups:
         columns = [printed[at] for at in group]
         heights = [1] * (1 + table.row_count)
         cells = [_typeset(printed[at], style.widths[at], heights) for at in group]
         header, *rows = [" & ".join(row) + r" \\" for row in zip(*cells, strict=True)]
-        for page in _pages(table, heights[1:], _room(table, style, width) - heights[0]):
+        for page in _pages(table, heights[1:], room - heights[0]):
             lines = [
                 rf"\fontsize{{{style.size}}}{{{style.size + _LEADING}}}\selectfont",
                 rf"\setlength{{\tabcolsep}}{{{style.gap / 2}pt}}",
@@ -129,7 +153,7 @@ def _tabulars(table: Table, width: float) -> list[str]:
                     lines.append(r"\hline")
                 lines.append(rows[row])
             tabulars.append("\n".join([*lines, r"\hline", r"\end{tabular}"]))
-    return tabulars
+    return tabulars, max(map(style.points, groups))
 
 
 def _as_printed(column: Column, bold: set[int], has_numbers: bool) -> _Printed:
@@ -137,7 +161,9 @@ def _as_printed(column: Column, bold: set[int], has_numbers: bool) -> _Printed:
     if has_numbers:
         cells = [_MINUS.sub("−", cell) if "-" in cell else cell for cell in cells]
     width = max(widest(cells), widest((cells[row] for row in bold), bold=True))
-    return _Printed(printable(column.title), cells, bold, "r" if has_numbers else "l", width)
+    title = printable(column.title)
+    least = widest((text for text in (title, *cells) if RAW in text), bold=bool(bold))
+    return _Printed(title, cells, bold, "r" if has_numbers else "l", width, least)
 
 
 def _style(printed: Sequence[_Printed], labels: int, width: float) -> _Style:
@@ -147,7 +173,8 @@ def _style(printed: Sequence[_Printed], labels: int, width: float) -> _Style:
     stacked = [max(column.width, header_width(column.title)) for column in printed]
 
     def wrapped(label_limit: float) -> list[float]:
-        return [min(stacked[at], label_limit if at < labels else _NUMBER_LIMIT) for at in columns]
+        limits = (label_limit if at < labels else _NUMBER_LIMIT for at in columns)
+        return [min(stacked[at], max(limit, printed[at].least)) for at, limit in enumerate(limits)]
 
     styles = [
         _Style(9, _WIDE_GAP, whole),

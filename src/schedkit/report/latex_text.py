@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from schedkit.report.text import plain
+from schedkit.report.text import RAW, only_mathematics, plain, with_raw
 
 # Computer Modern's widths in ems. Its bold is wider, and so are its smaller sizes.
 _EMS = {
@@ -79,6 +79,7 @@ _ESCAPES = str.maketrans(
         "Λ": r"$\Lambda$",
         "≤": r"$\leq$",
         "≥": r"$\geq$",
+        "∞": r"$\infty$",
         "²": "$^2$",
         "−": "$-$",
         "×": r"$\times$",
@@ -95,12 +96,21 @@ _RARE_DEFINITION = (
     rf"\providecommand{{{_RARE_COMMAND}}}[3]{{\ifdefined\Umathchar#1\else"
     r"\ifcsname u8:\detokenize{#1}\endcsname#1\else$^{\mathtt{#2}}_{\mathtt{#3}}$\fi\fi}"
 )
+_COMMAND = re.compile(r"\\[A-Za-z]+")
+_UNPRINTED = re.compile(r"\\[A-Za-z]+(?=\{)|[${}^_]")
 _PIECE = re.compile(r"[^ ,:/=_]*[ ,:/=_]?")
 
 
 def width_of(text: str, bold: bool = False) -> float:
     """The text's width in ems."""
+    if RAW in text:
+        text = with_raw(text, str, _as_if_printed)
     return sum([_EMS.get(character, _WIDEST) for character in text]) * (_BOLD if bold else 1)
+
+
+def _as_if_printed(source: str) -> str:
+    """Text about as wide as this LaTeX. A symbol's command counts as a wide letter."""
+    return _COMMAND.sub("m", _UNPRINTED.sub("", only_mathematics(source)))
 
 
 def widest(texts: Iterable[str], bold: bool = False) -> float:
@@ -111,6 +121,8 @@ def widest(texts: Iterable[str], bold: bool = False) -> float:
 
 def header_width(title: str) -> float:
     """The least width for a header, in which only a long word is broken."""
+    if RAW in title:
+        return width_of(title)
     words = [
         [word] if width_of(word) < _UNBROKEN_HEADER_WORD else _PIECE.findall(word)
         for word in title.split()
@@ -119,8 +131,8 @@ def header_width(title: str) -> float:
 
 
 def folded(text: str, width: float, bold: bool) -> list[str]:
-    """Lines no wider than this, broken after punctuation where that is enough."""
-    if width_of(text, bold) <= width:
+    """Lines no wider than this, broken after punctuation where that is enough. LaTeX never is."""
+    if RAW in text or width_of(text, bold) <= width:
         return [text]
     lines = [""]
     for piece in _PIECE.findall(text):
@@ -134,6 +146,10 @@ def folded(text: str, width: float, bold: bool) -> list[str]:
 
 def escaped(text: str) -> str:
     """The source that prints this text. Its table needs the `definitions` of it."""
+    return with_raw(text, _escaped_text, "{{{}}}".format)
+
+
+def _escaped_text(text: str) -> str:
     return _RARE.sub(_guarded, text.translate(_ESCAPES).replace("--", "-{}-{}"))
 
 
@@ -151,6 +167,8 @@ def definitions(source: str) -> list[str]:
 
 def printable(text: str, longest: int = _LONGEST_CELL) -> str:
     """With accents joined to their letters, and cut to a length that TeX can hold."""
+    if RAW in text:
+        return with_raw(text, lambda part: printable(part, longest), lambda raw: RAW + raw + RAW)
     text = unicodedata.normalize("NFC", plain(text))
     if len(text) <= longest:
         return text
@@ -159,6 +177,10 @@ def printable(text: str, longest: int = _LONGEST_CELL) -> str:
 
 def prose(text: str) -> str:
     """Running text, in which a long path or spec can break."""
+    return with_raw(text, _breakable, "{{{}}}".format)
+
+
+def _breakable(text: str) -> str:
     words = (
         r"\allowbreak{}".join(map(escaped, folded(word, _UNBROKEN_PROSE, False)))
         if len(word) > _LONGEST_PROSE_WORD

@@ -35,6 +35,8 @@ def render(
     format: Format = "table",
     *,
     screen: Screen | None = None,
+    width: float | None = None,
+    bare: bool = False,
     **layout: Unpack[Layout],
 ) -> str:
     """The text that the command line prints for a result.
@@ -43,10 +45,12 @@ def render(
         result: A schedule, a comparison, fitted curves, an execution, or a registry to list.
         format: One of table, json, csv, markdown and latex.
         screen: The terminal that a table must fit. By default there is none.
-        **layout: For a comparison: `show` ("settings", "summary", "pairs" or "rankings") or one
-            `measure` such as "slr"; display `names`; a `caption`; and a LaTeX `label`.
+        width: The points that a LaTeX table must fit, by default an article's 345.
+        bare: Whether a LaTeX table is only its `tabular`, without float, caption or notes.
+        **layout: For a comparison: `show` ("settings", "summary", "pairs" or "rankings") or a
+            `measure` such as "slr", or several; display `names`; a `caption`; and a LaTeX `label`.
     """
-    return _report_of(result, Layout(**layout)).render(format, screen or Screen())
+    return _report_of(result, Layout(**layout)).render(format, screen or Screen(), width, bare)
 
 
 def _report_of(result: object, layout: Layout) -> Report:

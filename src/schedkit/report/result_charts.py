@@ -8,12 +8,21 @@ import numpy as np
 
 from schedkit.experiments.comparison import Comparison
 from schedkit.experiments.factors import describe
-from schedkit.experiments.measures import MEASURES, estimates, measure_named
+from schedkit.experiments.measures import estimates, measure_named, measure_of
 from schedkit.experiments.significance import ALPHA, Mean
 from schedkit.experiments.statistics import ranking_of
-from schedkit.report.canvas import axes_or_new, literal, new_axes, plain_ticks, series_style
+from schedkit.report.canvas import (
+    LONGEST_LABEL,
+    axes_or_new,
+    legend_beside,
+    literal,
+    new_axes,
+    plain_ticks,
+    series_style,
+)
 from schedkit.report.captions import baseline_name, counted, has_shifted_values, measure_title
 from schedkit.report.result_tables import level_cells, p_text
+from schedkit.report.text import plain
 from schedkit.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,9 +31,8 @@ if TYPE_CHECKING:
 _MOST_TICKS = 12
 _LOG_SPAN = 8
 _NUDGE_POINTS = 5
-_LONGEST_LABEL = 30
 _MANY_DOTS = 100
-_LEGEND_ROWS = 14
+_BAR_STEP = 0.45
 _GOLDEN_RATIO = 0.618
 _ROW_SHARE = 0.6  # Of the space between two ticks, over which their marks are spread.
 
@@ -65,7 +73,7 @@ def plot_comparison(
             marks["geometric mean, with its 95% interval"] = bar  # type: ignore[assignment]
     ax.axvline(0, color="#555555", linewidth=0.8)
     labels = [", ".join([*describe(level, names), names.get(n, n)]) for n, level, *_ in rows]
-    ax.set_yticks(range(len(rows)), [literal(label, _LONGEST_LABEL) for label in labels])
+    ax.set_yticks(range(len(rows)), [literal(label, LONGEST_LABEL) for label in labels])
     xlabel = f"gain δ over {literal(baseline_name(comparison, names))} (%)"
     ax.set(ylim=(len(rows) - 0.5, -0.5), xlabel=xlabel)
     ax.legend(
@@ -105,7 +113,7 @@ def plot_profile(
     ax.set(xscale="log" if right > _LOG_SPAN else "linear", xlim=(1, right), ylim=(0, 1.02))
     ax.set(xlabel=f"{value} / the best{shifted}", ylabel="share of problems")
     plain_ticks(ax)
-    _legend(ax, lines, list(table.dispatchers), names)
+    legend_beside(ax, lines, list(table.dispatchers), names)
     return ax
 
 
@@ -123,7 +131,7 @@ def plot_factor(
         comparison: What `compare` returned.
         factor: The factor on the x-axis, by default those of `comparison.by`. Several get a
             panel each, which pools the levels of the others.
-        measure: A field of `Summary`, such as "slr", "value", "gap_to_best" or "rank".
+        measure: Any that a table takes, such as "slr", "value", "arpd" or "rank".
         ax: The axes to draw one panel on. By default there are new ones.
         names: Display names for dispatchers, factors and levels.
 
@@ -141,7 +149,7 @@ def plot_factor(
     for panel, name in zip(panels, factors, strict=True):
         _draw_factor(panel, comparison.split(name), measure, names, lines)
     panels[0].set_ylabel(literal(measure_title(comparison, measure, names)))
-    _legend(panels[-1], list(lines.values()), list(lines), names, "mean and\n95% interval")
+    legend_beside(panels[-1], list(lines.values()), list(lines), names, "mean and\n95% interval")
     return panels[-1]
 
 
@@ -165,7 +173,7 @@ def _draw_factor(
         if not numeric:  # Words have no order, so no line joins their points.
             x += _ROW_SHARE * side / len(series)
             style["linestyle"] = ""
-        mean, *errors = _with_errors([*points.values()], 100 if MEASURES[measure].fraction else 1)
+        mean, *errors = _with_errors([*points.values()], 100 if measure_of(measure).fraction else 1)
         bars = ax.errorbar(x, mean, errors, capsize=2.5 if few else 0, elinewidth=0.8, **style)
         lines.setdefault(label, bars)
         if numeric and few:  # Side by side, the intervals do not hide each other.
@@ -209,9 +217,9 @@ def _mark_levels(
     if len(x) <= _MOST_TICKS or not numeric:
         texts = [cells[0] for cells in level_cells([{factor: one} for one in places], names)]
         step = math.ceil(len(x) / _MOST_TICKS)
-        crowded = not numeric and sum(map(len, texts[::step])) > 30
+        crowded = not numeric and len(plain("".join(texts[::step]))) > LONGEST_LABEL
         slant: dict[str, Any] = {"rotation": 25, "ha": "right"} if crowded else {}
-        ax.set_xticks(x[::step], [literal(text, _LONGEST_LABEL) for text in texts[::step]], **slant)
+        ax.set_xticks(x[::step], [literal(text, LONGEST_LABEL) for text in texts[::step]], **slant)
         ax.set_xticks([], minor=True)
     if numeric:
         ax.set_xmargin(0.08)
@@ -224,22 +232,6 @@ def _with_errors(points: Sequence[Mean], scale: float) -> list[Any]:
     """The means, and how far their intervals reach below and above. NaN draws no bar."""
     mean, low, high = scale * np.array(points, float).T
     return [mean, np.abs(mean - low), np.abs(high - mean)]
-
-
-def _legend(
-    ax: "Axes", lines: list[Any], labels: list[str], names: Mapping[str, str], title: str = ""
-) -> None:
-    """Beside the axes, where it hides no data."""
-    texts = [literal(names.get(label, label), _LONGEST_LABEL) for label in labels]
-    columns = min(math.ceil(len(texts) / _LEGEND_ROWS), 3) or 1
-    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "alignment": "left"}
-    ax.legend(lines, texts, title=title or None, frameon=False, ncols=columns, **place)
-
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_BAR_STEP = 0.45
 
 
 def plot_ranks(

@@ -1,27 +1,23 @@
 """The tables of a comparison."""
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import compress, groupby
-from typing import Any
-
-import numpy as np
+from itertools import groupby
 
 from schedkit.experiments.comparison import Comparison
 from schedkit.experiments.factors import Factors, describe, spec_without
-from schedkit.experiments.measures import MEASURES, means
-from schedkit.experiments.run_table import RunTable
 from schedkit.experiments.statistics import Pair, Summary
 from schedkit.report.captions import (
+    averages_seeds,
     baseline_name,
     counted,
     has_shifted_values,
-    measure_title,
     signs_note,
 )
 from schedkit.report.table import Column, Table, columns_from_rows
 from schedkit.report.text import column, percent, short_names
 
 _TITLES = {"machines": "m", "crew_name": "crew"}
+GAP_AND_ARPD = "The gap to best is between means over seeds, and ARPD is from the best single run."
 _LONG_SECONDS = 10
 
 
@@ -77,11 +73,13 @@ def summary_table(comparison: Comparison, names: Mapping[str, str]) -> Table:
     rows = comparison.summary
     paired = [row if row.dispatcher != row.baseline and row.problems else None for row in rows]
     shifted = has_shifted_values(comparison)  # Ratios alone would then mislead.
+    averaged = averages_seeds(comparison)
     figures = {
         "failed": [str(row.failed or "") for row in rows],
         "skipped": [str(row.skipped or "") for row in rows],
         "value": column([row.value if shifted else None for row in rows]),
-        "gap to best": [percent(row.gap_to_best) for row in rows],
+        "gap to best": [_loss(row, row.gap_to_best) for row in rows],
+        "ARPD": [_loss(row, row.arpd) if averaged else "" for row in rows],
         "gap to bound": [percent(row.gap_to_bound) for row in rows],
         "gap to optimum": [percent(row.gap_to_optimum) for row in rows],
         "δ mean": [_delta(row, row.delta) if row else "" for row in paired],
@@ -96,6 +94,8 @@ def summary_table(comparison: Comparison, names: Mapping[str, str]) -> Table:
     if tests := sum(row.p_value is not None for row in rows):
         holm = f", with Holm's correction for {tests} tests" if tests > 1 else ""
         legend += f" p is Wilcoxon's{holm}."
+    if averaged:
+        legend += f" {GAP_AND_ARPD}"
     notes = [f"{legend} * best.", *signs_note(comparison)]
     title = f"Summary of {extent(comparison)}"
     marked = [(r.dispatcher, r.best) for r in rows]
@@ -214,6 +214,11 @@ def _times(rows: Sequence[Summary]) -> list[str]:
     return ["" if time is None else f"{1e3 * time:.1f} ms" for time in times]
 
 
+def _loss(row: Summary, gap: float | None) -> str:
+    """A value has no gap only if it is above a best of 0."""
+    return "∞" if gap is None and row.value is not None else percent(gap)
+
+
 def _delta(row: Summary, delta: float | None) -> str:
     return percent(None if row.failed else delta, signed=True)
 
@@ -226,72 +231,3 @@ def _interval(row: Summary) -> str:
 
 def _status(row: Summary) -> str:
     return "failed" if row.failed else "" if row.problems else "skipped"
-
-
-_DIGITS = 4
-
-
-def measure_records(comparison: Comparison, measure: str) -> list[dict[str, Any]]:
-    """The table's numbers: for each level, its factors and each dispatcher's mean."""
-    tables = _levels(comparison)
-    blank = dict.fromkeys(name for table in tables for name in table.dispatchers)
-    return [
-        table.level | {"measure": measure, "problems": len(table)} | blank | means(table, measure)
-        for table in tables
-    ]
-
-
-def measure_table(comparison: Comparison, measure: str, names: Mapping[str, str]) -> Table:
-    """The best of each row is bold. A dispatcher that left out some of its problems never is."""
-    shown = MEASURES[measure]
-    tables = _levels(comparison)
-    dispatchers = list(dict.fromkeys(name for table in tables for name in table.dispatchers))
-    found = [means(table, measure) for table in tables]
-    numbers = [own.get(name) for own in found for name in dispatchers]
-    if shown.fraction:
-        texts = iter(["" if x is None else f"{round(100 * x, 2) + 0.0:.2f}" for x in numbers])
-    else:
-        texts = iter(column(numbers, _DIGITS))
-    labels = level_cells([table.level for table in tables], names)
-    cells: dict[str, list[str]] = {name: [] for name in dispatchers}
-    bold: dict[str, list[int]] = {name: [] for name in dispatchers}
-    starts = set()
-    bracketed = False
-    for at, (table, own) in enumerate(zip(tables, found, strict=True)):
-        whole = set(compress(table.dispatchers, np.asarray(table.tried.all(axis=0))))
-        failed = set(compress(table.dispatchers, np.asarray(table.failed.any(axis=0))))
-        printed = {name: next(texts) for name in dispatchers}
-        contest = [(mean, printed[name]) for name in whole if (mean := own[name]) is not None]
-        best = (max if shown.higher_is_better else min)(contest)[1] if contest else None
-        for name, text in printed.items():
-            if name in failed:
-                text = "failed"
-            elif text and name not in whole:
-                text = f"({text})"
-                bracketed = True
-            elif text == best:  # A difference that the reader cannot see is a tie.
-                bold[name].append(at)
-            cells[name].append(text or "n/a")
-        if len(labels[at]) > 1 and (at == 0 or labels[at][0] != labels[at - 1][0]):
-            starts.add(at)
-    factors = factor_titles(list(tables[0].level), names)
-    columns = columns_from_rows(factors, labels)
-    columns += [Column(names.get(name, name), cells[name], bold[name]) for name in dispatchers]
-    title = f"Mean {measure_title(comparison, measure, names)}"
-    if factors:
-        title += f" by {', '.join(factors)}"
-    legend = f"{'Higher' if shown.higher_is_better else 'Lower'} is better, and each row's best "
-    legend += f"is marked. In all, {extent(comparison)}."
-    if bracketed:
-        legend += " A figure in brackets leaves out problems that were declined."
-    if shown.needs and None in numbers:
-        legend += f" This measure needs {shown.needs}."
-    notes = [legend, *(signs_note(comparison) if shown.fraction else [])]
-    return Table(title, columns, len(factors), notes, starts)
-
-
-def _levels(comparison: Comparison) -> list[RunTable]:
-    """Without factors of the user's, each setting gets a row."""
-    if comparison.by:
-        return comparison.levels
-    return comparison.split(*comparison.problems.telling_factors()).levels

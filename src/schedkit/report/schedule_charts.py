@@ -1,12 +1,10 @@
 """Charts of one problem: its graph, and a dispatcher's progress on it."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from schedkit.core.problem import Problem
-from schedkit.core.schedule import Schedule
 from schedkit.dispatchers.graphs.ranks import downward_rank
 from schedkit.report.canvas import MOST_VECTOR_SHAPES, axes_or_new, label_if_it_fits, literal
 from schedkit.report.gantt import FAMILY_COLOURS, family_labels
@@ -21,7 +19,6 @@ _LARGEST_DARK_NODE = 6  # In points. A pale one of this size would not show.
 _MOST_LABELS = 600
 _MOST_ARROWS = 300
 _MOST_HEADS = 5000
-_MOST_MARKERS = 30
 _POINTS_IN_A_PIECE = 300
 
 
@@ -112,29 +109,3 @@ def _layout(problem: Problem, depth: FloatArray) -> tuple[FloatArray, int]:
         places = (np.arange(len(layer)) + 0.5) / max(len(layer), 1)
         across[layer[np.argsort(pull, kind="stable")]] = places
     return np.column_stack([across, depth]), max(1, *map(len, layers))
-
-
-def plot_convergence(schedules: Schedule | Iterable[Schedule], ax: "Axes | None" = None) -> "Axes":
-    """A chart of a dispatcher's progress: the best value so far, by the plans that it offered.
-
-    Args:
-        schedules: One schedule or several, as `solve` returns them. Each gives a line, from its
-            `history`.
-        ax: Matplotlib axes to draw on. By default the chart gets a figure of its own.
-
-    Returns:
-        The axes, for `save_chart`.
-    """
-    ax = axes_or_new(ax)
-    listed = [schedules] if isinstance(schedules, Schedule) else list(schedules)
-    for schedule in listed:
-        best = np.minimum.accumulate(schedule.history or (schedule.value,))
-        label = literal(schedule.dispatcher or "plan")
-        marker = "." if len(best) < _MOST_MARKERS else ""
-        ax.plot(best, drawstyle="steps-post", marker=marker, label=label)
-    objectives = {schedule.objective for schedule in listed}
-    ax.set_xlabel("plans offered")
-    ax.set_ylabel(f"best {objectives.pop() if len(objectives) == 1 else 'value'}")
-    ax.locator_params(axis="x", integer=True, min_n_ticks=1)
-    ax.legend(frameon=False)
-    return ax

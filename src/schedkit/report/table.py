@@ -124,8 +124,9 @@ def _terminal_widths(table: Table, texts: list[list[str]], room: int | None) -> 
 
     widths = []
     for column, cells in zip(table.columns, texts, strict=True):
-        widest = max(map(cell_len, [*column.title.split(), *cells]), default=0)
-        widths.append(max(widest, min(len(column.title), _UNBROKEN_TITLE), 1))
+        title = plain(column.title)
+        widest = max(map(cell_len, [*title.split(), *cells]), default=0)
+        widths.append(max(widest, min(len(title), _UNBROKEN_TITLE), 1))
     while room and sum(widths) + _GAP * (len(widths) - 1) > room:
         widest = max(widths[: table.labels], default=0)
         if widest <= _NARROWEST_LABELS:

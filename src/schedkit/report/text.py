@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +15,35 @@ from schedkit.support.arrays import FloatArray
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LARGEST_IN_FULL = 1e18  # Larger numbers have an exponent.
 _DAYS = "Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed"  # From 1 January 1970.
+# It stands on both sides of an author's LaTeX. It is random, so that no file can hold it.
+RAW = "\0" + "".join(chr(ord("a") + byte % 26) for byte in os.urandom(16))
+_TEXT_MARKUP = re.compile(r"\\([%&_#{} ])|\\[A-Za-z]+(?=\{)|[{}]")
+_MATHEMATICS = re.compile(r"((?<!\\)\$.*?(?<!\\)\$)")
+
+
+def raw_latex(source: str) -> str:
+    """A display name or a caption that LaTeX tables and charts take as LaTeX, and not as text.
+
+    `source` is what you would type in a paper. Other formats print it as it is.
+    """
+    return RAW + plain(" ".join(source.split())) + RAW
+
+
+def with_raw(text: str, of_text: Callable[[str], str], of_raw: Callable[[str], str]) -> str:
+    """The text, with one function applied to what `raw_latex` marked and another to the rest."""
+    return "".join((of_raw if at % 2 else of_text)(part) for at, part in enumerate(text.split(RAW)))
+
+
+def only_mathematics(source: str) -> str:
+    """LaTeX without the commands that are outside its $...$, as a chart can draw it."""
+    parts = _MATHEMATICS.split(source)
+    parts[::2] = [_TEXT_MARKUP.sub(r"\1", part).replace("~", " ") for part in parts[::2]]
+    return "".join(parts)
 
 
 def plain(text: str) -> str:
     """With control characters spelled out, so that they cannot act on a terminal or break XML."""
+    text = text.replace(RAW, "")
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
@@ -79,6 +104,8 @@ def percent(value: float | None, signed: bool = False) -> str:
     """A fraction as a percentage with two decimals."""
     if value is None:
         return ""
+    if value == math.inf:
+        return "∞"
     shown = round(100 * value, 2) + 0.0  # Adding 0 turns -0 into 0.
     return f"{shown:{'+' if signed and shown else ''}.2f}%"
 
