@@ -50,6 +50,7 @@ def test_shell_examples_run(page, examples):
         assert os.path.getsize("gantt.png") > 5000
     if page.name == "experiments.md":
         assert "HEFT & CPOP & PEFT & Ours" in Path("slr.tex").read_text()
+        assert "ARPD" in Path("meta.tex").read_text()
         assert "Forgetting" in Path("learning.tex").read_text()
         assert all(os.path.getsize(f"{name}.pdf") > 5000 for name in ("slr", "learning", "ranks"))
     if page.name == "model.md":

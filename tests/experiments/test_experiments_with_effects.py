@@ -77,6 +77,17 @@ def test_effects_and_objectives_are_swept_and_their_parameters_are_factors(compa
     assert {run["lower_bound"] for run in found["runs"]} == {None}
 
 
+def test_an_objective_names_its_default_dispatchers_and_a_proof_serves_them_all(compared):
+    rows = compared("--objective profit --workers 1")["settings"]
+    assert [(row["dispatcher"], row["optimal"]) for row in rows] == [
+        ("spt", 1),
+        ("lpt", 0),
+        ("search", 1),
+    ]
+    assert rows[1]["gap_to_bound"] == rows[1]["gap_to_best"] == pytest.approx(4 / 20)
+    assert rows[1]["losses"] == 1
+
+
 def test_resuming_notices_a_changed_effect_table_or_source(compared, write):
     def value_and_lines(effect):
         (run,) = compared(f"--effect {effect} -d lpt --results r --workers 1")["runs"]

@@ -82,8 +82,8 @@ class Run:
 
 def setting_of(run: Run) -> Hashable:
     """What is the same for all the runs on one source in one setting."""
-    levels = map(run.factors.get, SETTING_FACTORS)
-    return run.problem, run.content, *[_UNSET.get(level, level) for level in levels]
+    levels = list(map(run.factors.get, SETTING_FACTORS))
+    return run.problem, run.content, *map(_UNSET.get, levels, levels)
 
 
 def problem_of(run: Run) -> tuple[Hashable, int | None]:
