@@ -13,7 +13,9 @@ import schedkit as sk
 from interpreting import run_kernels
 from schedkit.core.context import Context
 from schedkit.core.parts import Part
+from schedkit.dispatchers.graphs.static_heuristics import FastestMachine
 from schedkit.dispatchers.rules.list_rules import LPT
+from schedkit.dispatchers.search import portfolio
 from schedkit.dispatchers.search.graphs.bounds import energetic_bound
 from schedkit.dispatchers.search.method import Method
 from schedkit.dispatchers.search.portfolio import search
@@ -260,3 +262,25 @@ def test_a_large_graph_is_searched_in_slices_that_keep_the_time_limit(more, monk
     problem = sk.read(f"layered:tasks=3000{more}", 40)
     search(problem, Context(problem, time_limit=0.1, threads=1))
     assert 0.1 <= sum(spent) < 0.11
+
+
+@pytest.mark.parametrize(("gains_at", "advised"), [(0.1, False), (0.9, True)])
+def test_it_says_when_more_time_would_help(gains_at, advised, caplog, monkeypatch):
+    class OneGain(Method):
+        knows = sk.Part.ALL
+
+        def suits(self, problem):
+            return True
+
+        def improve(self, state):
+            state.spend(gains_at * state.work)
+            state.consider([[0, 2, 4], [1, 3], [5]])
+            state.spend(state.work)
+            yield
+
+    problem = sk.Problem.from_durations([5, 5, 4, 4, 3, 3], machines=3)
+    monkeypatch.setattr(portfolio, "quick_heuristics", lambda _: iter([FastestMachine()]))
+    portfolio._advise_more_time.cache_clear()
+    with caplog.at_level("INFO", "schedkit"):
+        portfolio.search(problem, sk.Context(problem), [OneGain()])
+    assert ("--time-limit would help" in caplog.text) == advised

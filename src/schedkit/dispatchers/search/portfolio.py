@@ -82,6 +82,8 @@ def search(
         methods = all_methods() if methods is None else methods
         suited = [m for m in methods if state.problem.within(m.knows) and m.suits(state.problem)]
         _run_threads(state, suited)
+        if state.cut_short:
+            _advise_more_time()
     best = state.best
     context.prove(state.bound)
     # Otherwise a copy may be there for the practice, to spare a set-up, or to hold a task back.
@@ -93,6 +95,16 @@ def search(
     if tidy and len(problem) < len(best.ends):
         return without_idle_copies(best)
     return plan_from(best.task_indices, best.machine_indices, problem.machines)
+
+
+@cache
+def _advise_more_time() -> None:
+    """Once in a process, since a comparison runs many searches."""
+    import logging
+
+    logging.getLogger("schedkit").info(
+        "search was still improving the plan when it ended; a longer --time-limit would help"
+    )
 
 
 @cache

@@ -27,6 +27,8 @@ _TIE_SHARE = 0.25
 _TIE_WORK = 5e8
 # Handing a plan in takes up to this many times as long as simulating it.
 _HANDING_IN = 3
+# A search is still gaining if the second half of its effort took this share off the value.
+_QUICK_GAIN = 0.01
 
 
 def simulation_work(problem: Problem) -> float:
@@ -40,6 +42,8 @@ class _Findings:
 
     best: Schedule
     best_without_copies: Schedule
+    # The best value when half of the effort was gone, or else the first.
+    halfway_value: float
     bound: float = -math.inf
     # Both are set when the value is proved under an objective that is not the makespan.
     least_makespan: float = math.inf
@@ -86,7 +90,7 @@ class State:
         plan = first.dispatch(problem, context)
         planned = context.elapsed()
         schedule = simulate(problem, plan)
-        self._found = _Findings(schedule, schedule)
+        self._found = _Findings(schedule, schedule, schedule.value)
         self._heuristic_seconds = context.elapsed()
         self._reserve = _HANDING_IN * (context.elapsed() - planned)
         self.unit = time_unit(problem)
@@ -146,6 +150,8 @@ class State:
                 found.best_without_copies = schedule
             if schedule.beats(found.best):
                 found.best = schedule
+                if self.used <= 1 / 2:
+                    found.halfway_value = schedule.value
                 self._record(schedule)
                 self._notice_proof()
         return schedule
@@ -193,6 +199,12 @@ class State:
     def finished(self) -> bool:
         """Whether the search is settled, out of effort, or asked to stop."""
         return self.settled or self.used >= 1 or self.context.should_stop()
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether the effort ran out while the value was still falling quickly."""
+        gain = self._found.halfway_value - self.value
+        return self.used >= 1 and not self.proved and gain > _QUICK_GAIN * self.best.scale
 
     @property
     def has_time_for_a_heuristic(self) -> bool:
