@@ -48,6 +48,7 @@ from .io.source import Source
 from .report.canvas import save_chart
 from .report.convergence import plot_convergence
 from .report.fit_charts import plot_fit
+from .report.fitted_workbook import save_fit
 from .report.gantt import plot_gantt
 from .report.render import render
 from .report.result_charts import plot_comparison, plot_factor, plot_profile, plot_ranks
@@ -160,6 +161,7 @@ __all__ = [
     "run",
     "save",
     "save_chart",
+    "save_fit",
     "save_schedule",
     "simulate",
     "solve",

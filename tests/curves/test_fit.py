@@ -143,7 +143,8 @@ def test_the_command_gives_json_and_a_crew_that_plans(cli, write):
     rates = {machine["name"].lstrip("="): machine["rate"] for machine in document["machines"]}
     assert rates == pytest.approx(RATES, abs=0.02)
     assert "-m crew.csv --learning transfer=" in cli("fit", "log.csv", "-o", "crew.csv").err
-    crew = sk.read(write("jobs.csv", "family,time\ntable,5\n"), "crew.csv").crew
+    with pytest.warns(sk.SchedkitWarning, match="must be a first time"):
+        crew = sk.read(write("jobs.csv", "family,time\ntable,5\n"), "crew.csv").crew
     assert crew == sk.fit("log.csv").crew.machines
     assert sum(machine.overall_experience for machine in crew) == 600
 

@@ -32,7 +32,8 @@ def test_the_plan_workbook_gives_its_plan_and_its_times():
 @pytest.mark.usefixtures("saved")
 def test_the_fitted_crew_keeps_every_speed_curve_and_experience():
     rows = list(csv.DictReader(Path("fitted_crew.csv").read_text().splitlines()))
-    crew = sk.read("orders.csv", "fitted_crew.csv").crew
+    with pytest.warns(sk.SchedkitWarning, match="must be a first time"):
+        crew = sk.read("orders.csv", "fitted_crew.csv").crew
     assert len(crew) == 12
     for machine, row in zip(crew, rows, strict=True):
         gains = (gain.split(":") for gain in row["experience"].split(";"))

@@ -1,5 +1,9 @@
 """`schedkit fit`."""
 
+import itertools
+import shutil
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Unpack
 
 from cyclopts import Parameter
@@ -8,8 +12,13 @@ from schedkit.cli import options, terminal
 from schedkit.cli.options import Output, check_targets, save_charts
 from schedkit.cli.reading import Tables
 from schedkit.curves.fitting import fit as fitting
+from schedkit.report.crew_fits import half_life_caveat
 from schedkit.report.fit_charts import plot_fit
 from schedkit.report.fits import FitsReport, advice
+from schedkit.report.fitted_workbook import FIT_FORMATS, save_fit
+from schedkit.report.formats import Format
+from schedkit.support.errors import import_extra
+from schedkit.support.files import file_errors, format_for
 
 
 def fit(
@@ -22,23 +31,49 @@ def fit(
         str | None, Parameter(help="The column of positions.", group="Reading tables")
     ] = None,
     chart: Annotated[options.Chart, Parameter(group="Output")] = None,
-    out: Output = Output(),
+    output: Annotated[
+        Path | None,
+        Parameter(alias="-o", help="Write to this file, such as shop.xlsx.", group="Output"),
+    ] = None,
+    format: Annotated[
+        Format | None, Parameter(help="By default table, or as --output ends.", group="Output")
+    ] = None,
     **tables: Unpack[Tables],
 ) -> None:
-    """Fit learning curves to timings, and print the options that use them.
+    """Fit learning curves to timings, or a whole shop to its time sheets.
 
-    The file has a time on each line, or a column such as time or hours. With a worker or a family
-    column, and perhaps a date and a quantity, each worker gets a rate, and a CSV output is a table
-    for -m.
+    The file has a time on each line, or a column such as time or hours. With a worker or a product
+    column, and perhaps a date and a quantity, each worker gets a rate and each product a time, and
+    an .xlsx output is a workbook for solve -m.
 
     Examples:
       schedkit fit timings.txt --chart fit.png
-      schedkit fit log.csv -o crew.csv
+      schedkit fit log.csv --shift 08:00-16:00 -o shop.xlsx
     """
-    check_targets([file, tables.get("holidays")], [out.output], [chart])
+    check_targets([file, tables.get("holidays")], [output], [chart])
+    chosen_format = format_for(output, format, FIT_FORMATS)
+    if chosen_format == "xlsx":
+        import_extra("xlsxwriter", "xlsx")
     fits = fitting.fit(file, position=position, **tables)
-    out.write(FitsReport(fits))
-    if out.output is not None and out.output.suffix.lower() == ".csv" and fits.crew is not None:
-        terminal.say(*f"read {fits.reading}".splitlines())
-        terminal.say(f"plan with {advice(fits, str(out.output))}")
+    if output is None:
+        Output(format=format).write(FitsReport(fits))
+    else:
+        if chosen_format == "xlsx" and fits.crew is not None and output.is_file():
+            terminal.say(f"the earlier {output} is kept as {_backed_up(output)}")
+        with suppress(BrokenPipeError):
+            save_fit(fits, output, format)
+    if output is not None and fits.crew is not None and chosen_format == "xlsx":
+        terminal.say(*FitsReport(fits).summary(), f"plan with -m {output}")
+    elif output is not None and fits.crew is not None and chosen_format == "csv":
+        terminal.say(*FitsReport(fits).summary(), *half_life_caveat(fits.crew))
+        terminal.say(f"plan with {advice(fits, str(output))}, and the first times as durations")
     save_charts((chart, lambda: plot_fit(fits)))
+
+
+def _backed_up(path: Path) -> Path:
+    """A copy under a free name, since a shop's workbook may hold orders and edits by hand."""
+    names = (path.with_stem(f"{path.stem}-before-fit-{number}") for number in itertools.count(1))
+    copy = next(name for name in names if not name.exists())
+    with file_errors(copy):
+        shutil.copy2(path, copy)
+    return copy

@@ -19,6 +19,7 @@ from schedkit.io.options import ReadOptions, check_options, learning_from
 from schedkit.io.source import MachineCountError, Source
 from schedkit.io.tables.crew_table import Crew, has_crew_sheet, read_crew
 from schedkit.io.tables.job_table import problem_from_table
+from schedkit.io.tables.learning_sheet import read_learning, warn_of_standard_times
 from schedkit.io.tables.opening import TableLike, is_loaded, load
 from schedkit.io.tables.options import TableOptions
 from schedkit.io.tables.times import TimeScale
@@ -158,6 +159,10 @@ def _completed(problem: Problem, format: str, file: Source, setting: Setting) ->
         if file.crew is not None:
             scale = TimeScale.of(file.options, None)
             problem = problem.replace(machines=file.crew.for_tasks(problem.families, scale))
+            fitted = read_learning(file.crew, scale, file.make_curve)
+            setting = fitted.setting | setting
+            remarks += fitted.remarks
+            warn_of_standard_times(file.crew)
         elif file.machines not in (None, problem.machines):
             problem = problem.replace(machines=file.machines)
         if file.options.start is not None:
@@ -217,7 +222,9 @@ def setting_from(
             raise InputError(
                 f"{crew.name}: workers' own hours need tasks that are read from a file"
             )
-        setting["machines"] = crew.for_tasks((), TimeScale.of(TableOptions.of(options), None))
+        scale = TimeScale.of(TableOptions.of(options), None)
+        setting["machines"] = crew.for_tasks((), scale)
+        setting |= read_learning(crew, scale, lambda spec: _stored_curve(spec, registry)).setting
     elif crew is not None:
         setting["machines"] = crew
     if curve is not None:

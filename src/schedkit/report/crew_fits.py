@@ -68,9 +68,18 @@ def _learning_table(crew: CrewFit) -> Table:
         ["transfer", *_cells(crew.transfer, _share, "none found")],
         [f"half-life{in_brackets(crew.clock_unit)}", *_cells(crew.half_life, _time, "none found")],
     ]
-    return Table(
-        "Learning", columns_from_rows(["", "estimate", _INTERVAL], rows), notes=accuracy(crew)
-    )
+    columns = columns_from_rows(["", "estimate", _INTERVAL], rows)
+    return Table("Learning", columns, notes=[*half_life_caveat(crew), *accuracy(crew)])
+
+
+def half_life_caveat(crew: CrewFit) -> list[str]:
+    """A sentence on which hours a half-life counts, if it came from dates."""
+    if crew.half_life is None or (hours := crew.log.hours_a_week) is None:
+        return []
+    return [
+        f"The half-life counts {hours:g} hours a week. As --learning it suits only a plan with "
+        "such weeks, while the workbook of -o shop.xlsx suits any."
+    ]
 
 
 def accuracy(crew: CrewFit) -> list[str]:
@@ -136,13 +145,13 @@ def curve_spec(curve: LearningCurve | None) -> str:
     return f"power:rate={curve.rate}" + (f",floor={curve.floor}" if curve.floor else "")
 
 
-def machine_records(crew: CrewFit) -> list[dict[str, Any]]:
-    """A row of a crew table for each worker."""
+def machine_records(crew: CrewFit, spell: Callable[[str], str] = str) -> list[dict[str, Any]]:
+    """A row of a crew table for each worker. `spell` gives a family's name in a cell."""
 
     def written(experience: float | dict[str, float]) -> str:
         if not isinstance(experience, dict):
             return f"{experience:.12g}"
-        return ";".join(f"{family}:{gain:.12g}" for family, gain in experience.items())
+        return ";".join(f"{spell(family)}:{gain:.12g}" for family, gain in experience.items())
 
     return [
         {
@@ -179,6 +188,7 @@ def crew_document(crew: CrewFit) -> dict[str, Any]:
         "transfer_interval": _interval(crew.transfer),
         "half_life_interval": _interval(crew.half_life),
         "half_life_unit": crew.clock_unit,
+        "hours_a_week": crew.log.hours_a_week,
         "r_squared": crew.r_squared,
         "noise": crew.noise,
         "set_aside": [outlier._asdict() for outlier in crew.set_aside],

@@ -5,13 +5,21 @@ from typing import Any
 
 import attrs
 
+from schedkit.core.learning_curve import NoLearning
 from schedkit.curves.fitting.curve_fit import Fits
-from schedkit.report.crew_fits import crew_document, crew_tables, curve_spec, machine_records
+from schedkit.report.crew_fits import (
+    accuracy,
+    crew_document,
+    crew_tables,
+    curve_spec,
+    machine_records,
+)
 from schedkit.report.formats import Records, Report, Screen, finite
 from schedkit.report.table import Table, columns_of
-from schedkit.report.text import amount, plain
+from schedkit.report.text import amount, plain, some
 
 _FIT_FIELDS = "model", "spec", "first_time", "parameters", "r_squared", "bic", "supported"
+_MOST_NAMED_ROWS = 10
 
 
 @attrs.frozen
@@ -27,8 +35,7 @@ class FitsReport(Report):
             tables = [_curves_table(fits)]
         else:
             tables = crew_tables(fits.crew)
-            if "" not in fits.crew.rates:
-                notes.append("-o crew.csv writes the workers as a table for -m.")
+            notes.append("-o shop.xlsx writes all this as a workbook for solve -m.")
         if fits.reading:
             notes += f"Read {fits.reading}".splitlines()
         last = tables.pop()
@@ -39,6 +46,16 @@ class FitsReport(Report):
         tables = super().terminal(screen)
         options = advice(self.fits)
         return f"{tables}\n{plain(options)}\n" if options else tables
+
+    def summary(self) -> list[str]:
+        """What a command says of a crew whose fit goes into a file."""
+        crew = self.fits.crew
+        assert crew is not None
+        lines = f"read {self.fits.reading}".splitlines()
+        if rows := [str(outlier.row) for outlier in crew.set_aside]:
+            named = f"{crew.log.table.rows.noun} {some(rows, _MOST_NAMED_ROWS)}"
+            lines.append(f"set aside {named}, where the time is far from the model's")
+        return [*lines, *accuracy(crew)]
 
     def records(self) -> Records:
         crew = self.fits.crew
@@ -54,16 +71,22 @@ class FitsReport(Report):
         return [{field: getattr(fit, field) for field in _FIT_FIELDS} for fit in self.fits.fits]
 
 
-def advice(fits: Fits, crew_file: str = "crew.csv") -> str:
-    """The options that plan with these fits, or nothing if the timings support no curve."""
+def advice(fits: Fits, crew_file: str | None = None) -> str:
+    """The options that plan with these fits, and with the CSV file of their workers, if any.
+
+    There are none if the timings support no curve, or if they have workers and no such file.
+    """
     crew = fits.crew
     if crew is None:
         return "" if fits.best.model == "none" else f"--curve {fits.best.spec}"
-    if curve_spec(crew.usual_curve) == "none" and not crew.speeds:
+    if crew_file is not None:
+        who = f"-m {crew_file}"
+    elif "" in crew.rates and crew.usual_curve != NoLearning():
+        who = f"--curve {curve_spec(crew.usual_curve)}"
+    else:
         return ""
     settings = {"transfer": crew.learning.transfer, "half_life": crew.learning.half_life}
     stated = ",".join(f"{name}={value:.4g}" for name, value in settings.items() if value)
-    who = f"--curve {curve_spec(crew.usual_curve)}" if "" in crew.rates else f"-m {crew_file}"
     return f"{who} --learning {stated}" if stated else who
 
 

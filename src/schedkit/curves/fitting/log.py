@@ -10,10 +10,12 @@ from schedkit.curves.fitting.log_clock import MOMENT_ROLES, Clock, in_time
 from schedkit.curves.fitting.log_leftovers import ask_about_leftovers, residuals
 from schedkit.curves.fitting.log_roles import TIMINGS, place_columns
 from schedkit.curves.fitting.timings import timings_from
+from schedkit.io.tables.calendar import WorkingWeek
 from schedkit.io.tables.opening import table_in
 from schedkit.io.tables.options import TableOptions
 from schedkit.io.tables.sums import check_last_row
 from schedkit.io.tables.table import Table
+from schedkit.io.tables.units import SECONDS
 from schedkit.io.tables.work import durations_in, quantities_in
 from schedkit.support.arrays import FloatArray, IntArray
 from schedkit.support.errors import InputError
@@ -24,6 +26,7 @@ _SLIP_TOLERANCE = 0.8  # In log time.
 _MOST_SLIPS = 0.05  # As a share of the rows. More are no slips.
 _MOST_NAMED_ROWS = 10
 _ROUNDING = 0.01
+_AROUND_THE_CLOCK = WorkingWeek(weekdays="1111111")
 
 
 class Groups(NamedTuple):
@@ -75,6 +78,13 @@ class Log:
     def series(self) -> IntArray:
         """For each row, a number that is the same for the same worker and family."""
         return _series(self.workers, self.families)
+
+    @property
+    def hours_a_week(self) -> float | None:
+        """How many hours of a week its clock counts, if it has dates."""
+        if self.clock is None or self.clock.week is None:
+            return None
+        return (self.table.options.week or _AROUND_THE_CLOCK).seconds["w"] / SECONDS["h"]
 
     @property
     def sizes(self) -> FloatArray:

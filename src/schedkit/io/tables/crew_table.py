@@ -130,6 +130,7 @@ class Crew:
                 questions.ask()
             return self.machines
         spelled = {fold(name): name for name in families if name is not None}
+        spelled = {fold(listable(name)): name for name in spelled.values()} | spelled
         # A crew may serve many problems, each of which has its own questions.
         table = attrs.evolve(
             self.table, questions=questions, aside=[*self.table.aside], roles=dict(self.table.roles)
@@ -341,6 +342,11 @@ def _gains(text: str) -> dict[str | None, Any]:
             return {}
         gains[gain[1]], at = gain[2], gain.end()
     return gains
+
+
+def listable(family: str) -> str:
+    """A family's name as a list of skills or of gains can hold it, without their marks."""
+    return re.sub(r"[;|\n:=]", ",", family)
 
 
 def _families(text: str) -> tuple[str, ...] | None:

@@ -21,6 +21,7 @@ from schedkit.io.tables.eligibility import (
 )
 from schedkit.io.tables.headers import fold
 from schedkit.io.tables.job_roles import ask_about_leftovers, place_columns
+from schedkit.io.tables.learning_sheet import read_learning, with_factors
 from schedkit.io.tables.leftovers import ask_about_sheets
 from schedkit.io.tables.links import links_in
 from schedkit.io.tables.opening import Content, table_in
@@ -86,12 +87,15 @@ def problem_from_table(data: Any, source: Source) -> Problem:
             times = _from_products(times, details, routing, products, scale)
     table.questions.ask()
 
+    fitted = read_learning(source.crew, scale, source.make_curve)
+    table.remarks += fitted.remarks
     check_skills_match(table, source.crew, operations)
     shortest = np.nan_to_num(times if times.ndim == 1 else times.min(axis=1), posinf=0)
     check_sums(table, shortest * details.get("quantities", 1))
     if "done" in table.roles or "remaining" in table.roles:
         quantities = details.get("quantities", np.ones(len(table)))
         times, details["quantities"] = what_is_left(table, scale, times, quantities)
+    times = with_factors(times, table, source.crew, products, fitted.factor)
     if "worker" in table.roles:
         times, machines = fixed_to_workers(table, times, machines)
     if any(operations) and not isinstance(machines, int):
@@ -105,6 +109,7 @@ def problem_from_table(data: Any, source: Source) -> Problem:
         features=np.column_stack(features) if features else None,
         machines=machines,
         **details,
+        **fitted.setting,
     )
     has_steps = routing is not None and len(set(routing.orders)) < len(table)
     return attrs.evolve(
