@@ -101,25 +101,24 @@ def place(
     if pins is not None:
         _check_pins(problem, pins)
     insert = insert and tasks_wait(problem) and problem.fixed_times
-    partial = place_in_order(problem, order, choice, insert, penalties, pins, context)
+    chooser = new_chooser(problem, choice, insert, penalties, pins)
+    partial = new_partial(problem.model)
+    gaps = new_gaps(len(problem) if insert else 0, problem.machines, not problem.work.all())
+    work = len(problem) * (timing_work(problem) * problem.machines + 40) + 6 * len(problem.graph)
+    kernel = _place_tasks.sized(work)
+    arguments = problem.model, partial, gaps, chooser, order
+    place_in_slices(problem, context, partial, lambda: kernel(*arguments), chooser.pinned)
     if not insert:
         return partial_plan(partial)
-    by_time = slots_by_time(partial)
+    starts, ends = partial.start, partial.end
+    # Only tasks that take no time can share a start with another on their machine.
+    by_time = np.argsort(starts) if (ends > starts).all() else np.lexsort((ends, starts))
     return plan_from(partial.task[by_time], partial.machine[by_time], problem.machines)
 
 
 def tasks_wait(problem: Problem) -> bool:
     """Whether a task may have to wait for more than a machine: for its data, or its release."""
     return problem.has_edges or Part.RELEASES in problem.parts
-
-
-def slots_by_time(partial: Partial) -> IntArray:
-    """An order in which the slots could have been appended."""
-    size = partial.size[0]
-    starts = partial.start[:size]
-    ends = partial.end[:size]
-    # Only tasks that take no time can share a start with another on their machine.
-    return np.argsort(starts) if (ends > starts).all() else np.lexsort((ends, starts))
 
 
 def checked_numbers(values: Numbers | Matrix, shape: tuple[int, ...], what: str) -> FloatArray:
@@ -141,31 +140,6 @@ def _check_pins(problem: Problem, pins: FloatArray) -> None:
         if len(barred):
             task = excerpt(problem.ids[barred[0]])
             raise PlanError(f"task {task} is pinned to a machine that may not take it")
-
-
-def place_in_order(
-    problem: Problem,
-    order: IntArray,
-    choice: Choice,
-    insert: bool,
-    penalty: FloatArray | None = None,
-    pinned: FloatArray | None = None,
-    context: Context | None = None,
-) -> Partial:
-    """The unchecked core of `place`. The order must be topological."""
-    chooser = new_chooser(problem, choice, insert, penalty, pinned)
-    partial = new_partial(problem.model)
-    gaps = new_gaps(len(problem) if insert else 0, problem.machines, not problem.work.all())
-    work = len(problem) * (timing_work(problem) * problem.machines + 40) + 6 * len(problem.graph)
-    kernel = _place_tasks.sized(work)
-    place_in_slices(
-        problem,
-        context,
-        partial,
-        lambda: kernel(problem.model, partial, gaps, chooser, order),
-        chooser.pinned,
-    )
-    return partial
 
 
 @Kernel
