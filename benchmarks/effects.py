@@ -13,13 +13,15 @@ import numpy as np
 
 import schedkit as sk
 from schedkit.dispatchers.search.state import State
+from schedkit.engine.kernels import Kernel
 from timing import header, row, shown
 
 _CURVE = "power:exponent=-0.322"
-_LIST = "lognormal:tasks=100,due=0.3,weight=5"
-_GRAPH = "layered:tasks=100,due=0.3,weight=5"
+_LIST = "lognormal:tasks=100,due=0.1,weight=5"
+_GRAPH = "layered:tasks=100,due=0.1,weight=5"
 _MACHINES = 8
 _EFFORT = 0.3
+_ENOUGH_WORK = 1e8
 
 
 def changeovers(data: Path, seconds: float = 2.0) -> None:
@@ -76,7 +78,8 @@ def _speed(problem: sk.Problem) -> tuple[float, float]:
         seconds = _cpu_seconds(lambda: sk.solve(problem, spec))
     finally:
         State.spend = spend
-    return sum(spent) / seconds, value
+    # A search that ends early has spent its time on getting ready, and not on moves.
+    return sum(spent) / seconds if sum(spent) > _ENOUGH_WORK else np.nan, value
 
 
 def copies() -> None:
@@ -89,9 +92,10 @@ def copies() -> None:
     for title, settings in pairs.items():
         cells = []
         for source in _LIST, _GRAPH:
-            problem = sk.read(source, _MACHINES)
+            problem = sk.read(source, _MACHINES, objective="makespan")
             built_in, copy = np.array([_speed(problem.replace(**one)) for one in settings])
-            cells += [f"{copy[0] / built_in[0]:.2f}", f"{copy[1] / built_in[1]:.3f}"]
+            speed, value = copy / built_in
+            cells += ["proved at once" if np.isnan(speed) else f"{speed:.2f}", f"{value:.3f}"]
         row(title, *cells)
 
 
@@ -153,6 +157,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, help="the folder of Cicirello's files")
     parser.add_argument("--only", choices=[*tables, "changeovers"])
     options = parser.parse_args()
+    Kernel.always_compiled = True  # So that no timed run waits for a kernel.
     if options.data is not None and options.only in (None, "changeovers"):
         changeovers(options.data)
     for name, table in tables.items():
