@@ -72,3 +72,4 @@ def _run_heuristics(problem: Problem) -> None:
     evaluate(problem, problem.graph.order)
     partial = PartialSchedule(problem)
     partial.ends(partial.ready[0])
+    partial.ready_times()

@@ -31,6 +31,10 @@ def random_steps(problem, rng):
     """An order of the tasks and a machine for each, built with look-ahead and undoing."""
     partial, order, machines = sk.PartialSchedule(problem), [], [0] * len(problem)
     while not partial.done:
+        expected = np.full((2, len(problem), problem.machines), np.inf)
+        for task in partial.ready:
+            expected[:, task] = partial.starts(task), partial.ends(task)
+        np.testing.assert_array_equal(partial.ready_times(), expected)
         for keep in False, True:
             task = rng.choice(partial.ready)
             machine = rng.choice(np.flatnonzero(np.isfinite(partial.ends(task))).tolist())

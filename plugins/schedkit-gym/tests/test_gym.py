@@ -1,3 +1,5 @@
+import copy
+import pickle
 import re
 import runpy
 import warnings
@@ -8,6 +10,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+import odd_models
 import schedkit as sk
 from schedkit.testing import assert_conforms
 from schedkit_gym import PolicyDispatcher, SchedulingEnv
@@ -28,10 +31,19 @@ def test_gymnasiums_checker_has_no_complaint(source):
         check_env(gymnasium.make("schedkit/Scheduling-v0", source=source, **SETTING).unwrapped)
 
 
-@pytest.mark.parametrize("objective", ["makespan", "completion", "lateness", "tardiness", "late"])
+MODELS = [
+    {"objective": name} for name in ("makespan", "completion", "lateness", "tardiness", "late")
+]
+MODELS += [
+    {"effect": effect, "objective": objective}
+    for effect, objective in zip(odd_models.EFFECTS, odd_models.OBJECTIVES, strict=True)
+]
+
+
+@pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("generator", ["uniform", "layered"])
-def test_rewards_sum_to_minus_the_simulated_value(generator, objective):
-    setting = SETTING | {"objective": objective, "learning": "transfer=0.3,half_life=50"}
+def test_rewards_sum_to_minus_the_simulated_value(generator, model):
+    setting = SETTING | model | {"learning": "transfer=0.3,half_life=50"}
     environment = SchedulingEnv(f"{generator}:{VARIED}", max_tasks=12, strict=True, **setting)
     for seed in range(4):
         _, info = environment.reset(seed=seed)
@@ -43,7 +55,11 @@ def test_rewards_sum_to_minus_the_simulated_value(generator, objective):
             assert observation in environment.observation_space
             rewards.append(reward)
         schedule = sk.simulate(environment.partial.problem, environment.partial.plan)
-        assert (len(rewards), -sum(rewards)) == (9, pytest.approx(schedule.value_under(objective)))
+        assert (len(rewards), -sum(rewards)) == (9, pytest.approx(schedule.value))
+        seen = [observation[key][schedule.task_indices] for key in ("machine", "started", "ended")]
+        unit = schedule.problem.durations.mean()
+        slots = [schedule.machine_indices, schedule.starts / unit, schedule.ends / unit]
+        np.testing.assert_allclose(seen, slots, rtol=1e-6)
 
 
 def small(**options):
@@ -64,6 +80,84 @@ def test_an_observation_shows_what_each_allowed_action_would_do():
     assert (4 * seen["start"]).tolist() == [[0, 0], [0, 0], [2, 2], [0, 0]]
     assert (4 * seen["rank"]).tolist() == [8, 4, 6, 0]
     assert [seen[key].tolist() for key in ("waiting", "count")] == [[0, 1, 1, 0], [0, 1]]
+
+
+def test_an_observation_shows_the_edges_and_the_times_of_later_tasks():
+    times = [[2, 6], [None, 4], [4, 4]]
+    problem = sk.Problem.from_durations(times, edges=[(2, 1, 4.0), (0, 2, 16.0)], bandwidth=2)
+    environment = SchedulingEnv(problem, max_edges=3)
+    environment.reset()
+    seen = environment.step(1)[0]
+    assert seen["time"].tolist() == [[0.5, 1.5], [-1, 1], [1, 1]]
+    assert seen["edge_index"].tolist() == [[0, 2, 0], [2, 1, 0]]
+    assert seen["edge_delay"].tolist() == [2, 0.5, 0]
+    assert seen["edge_mask"].tolist() == [1, 1, 0]
+    assert seen["last"].tolist() == [-1, 0]
+    with pytest.raises(sk.InputError, match="2 edges, but max_edges is 1"):
+        SchedulingEnv(problem, max_edges=1)
+
+
+@pytest.mark.parametrize("source", ["layered:tasks=12", "topcuoglu:tasks=30", "in-tree:tasks=3"])
+def test_the_default_leaves_room_for_the_edges_of_other_draws(source):
+    environment = SchedulingEnv(source, machines=2)
+    for seed in range(100):
+        edges = environment.reset(seed=seed)[0]["edge_mask"].sum()
+        assert edges == len(environment.partial.problem.graph)
+
+
+def test_an_episode_takes_any_member_of_a_folder_or_a_list(tmp_path):
+    def sizes(source):
+        environment = SchedulingEnv(source, machines=2)
+        return {environment.reset(seed=seed)[0]["waiting"].sum() for seed in range(30)}
+
+    (tmp_path / "a.csv").write_text("duration\n3\n")
+    (tmp_path / "b.csv").write_text("duration\n3\n5\n")
+    (tmp_path / "notes.txt").write_text("")
+    with pytest.warns(sk.SchedkitWarning, match="notes.txt"):
+        assert sizes(tmp_path) == {1, 2}
+    assert sizes([tmp_path / "b.csv", "chain:tasks=5", sk.read("uniform:tasks=3", 1)]) == {2, 3, 5}
+    with pytest.raises(sk.InputError, match="no problem"):
+        sizes([])
+
+
+@pytest.mark.parametrize("twin_of", [copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))])
+def test_a_copy_goes_on_as_the_original_does(twin_of):
+    def played(environment):
+        return [environment.step(5)[:2] for _ in range(3)], environment.reset()[0]
+
+    environment = SchedulingEnv(f"layered:{VARIED}", effect=odd_models.Tiredness(), **SETTING)
+    environment.reset(seed=3)
+    environment.step(0)
+    twin = twin_of(environment)
+    np.testing.assert_equal(played(twin), played(environment))
+
+
+def test_it_renders_the_plan_so_far():
+    rendered = {}
+    for mode in "ansi", "rgb_array", None:
+        environment = small(render_mode=mode)
+        environment.step(1)
+        environment.step(2)
+        rendered[mode] = environment.render()
+    assert (rendered["ansi"], rendered[None]) == ("0: 1\n1: 0\nmakespan 4\n", None)
+    drawn = (rendered["rgb_array"] < 255).any(axis=2)
+    assert [drawn[60].mean(), drawn[180].mean()] == pytest.approx([1, 0.5], abs=0.01)
+
+
+def test_a_policy_sees_through_the_wrappers_of_its_training():
+    class Ends(gymnasium.ObservationWrapper):
+        def observation(self, observation):
+            return self.unwrapped.partial.ready_times()[1]
+
+    class EarliestEnd(PolicyDispatcher):
+        def wrap(self, environment):
+            return Ends(environment)
+
+        def act(self, observation, context):
+            return observation.argmin()
+
+    problem = sk.Problem.from_durations([5, 1, 3], machines=2)
+    assert sk.solve(problem, EarliestEnd()).plan == [[1, 0], [2]]
 
 
 def test_a_masked_action_is_replaced_openly_or_refused():

@@ -17,9 +17,11 @@ from schedkit.engine.graph import release_successors
 from schedkit.engine.kernels import Kernel, as_views
 from schedkit.engine.model import Model
 from schedkit.engine.partial import Partial, new_partial, partial_makespan, partial_plan
-from schedkit.support.arrays import FloatArray, ints
+from schedkit.support.arrays import FloatArray, IntArray, ints
 from schedkit.support.errors import InputError, PlanError, excerpt
 from schedkit.support.limits import MAX_TASKS
+
+_WORK_A_TIMING = 20
 
 
 class PartialSchedule:
@@ -49,7 +51,7 @@ class PartialSchedule:
         tasks, model = len(problem), problem.model
         slots = min(tasks * problem.machines, 2 * MAX_TASKS) if problem.allows_copies else tasks
         self._partial = new_partial(model, slots)
-        waiting = problem.graph.predecessors.degrees()
+        waiting = self._unplaced_predecessors = problem.graph.predecessors.degrees()
         self._ready: list[int] = np.flatnonzero(waiting == 0).tolist()
         self._values = [empty_value(problem.goal)]
         self._times = np.empty((2, problem.machines))
@@ -109,6 +111,16 @@ class PartialSchedule:
     def ends(self, task: SupportsIndex) -> FloatArray:
         """For each machine, when the task would end there; infinite where it may not go."""
         return self._timed(task, 1)
+
+    def ready_times(self) -> FloatArray:
+        """`starts` and `ends` at once, as 2 × task × machine; infinite if a task is not ready."""
+        problem = self.problem
+        times = np.empty((2, len(problem), problem.machines))
+        kernel = _time_ready.sized(
+            times.size + _WORK_A_TIMING * len(self._ready) * problem.machines
+        )
+        kernel(problem.model, self._partial, self._unplaced_predecessors, times)
+        return times
 
     def place(self, task: SupportsIndex, machine: SupportsIndex) -> float:
         """Append the task to the machine, and return its end. Raises PlanError if it may not."""
@@ -214,3 +226,16 @@ def _time_everywhere(
         # A machine that holds every task already has no further position.
         if partial.placed[machine] < len(partial.newest_copy):
             ends[machine] += actual_time(model, partial, task, machine, start)
+
+
+@Kernel
+def _time_ready(model: Model, partial: Partial, waiting: IntArray, times: FloatArray) -> None:
+    for task in range(len(waiting)):
+        is_ready = waiting[task] == 0 and partial.newest_copy[task] < 0
+        for machine in range(model.machines):
+            start = end = np.inf
+            if is_ready:
+                start = earliest_start(model, partial, task, machine)
+                end = start + actual_time(model, partial, task, machine, start)
+            times[0, task, machine] = start
+            times[1, task, machine] = end
