@@ -8,6 +8,7 @@ from typing import Any
 from schedkit.agents.mesh.q_learner import MeshQ
 from schedkit.core.context import Context
 from schedkit.core.evaluation import evaluate
+from schedkit.core.objective import Completion, Objective
 from schedkit.core.partial_schedule import PartialSchedule
 from schedkit.core.problem import Problem
 from schedkit.core.registry import Registry
@@ -21,6 +22,13 @@ _CURVE = "power:rate=0.8"
 _WIDER = ",families=3,setup=0.5,release=0.3,crew=0.5"
 # Enough for each method to begin its work.
 _EFFORT = 0.02
+
+
+class _PluginObjective(Objective):
+    """Stands for any plugin's objective, whose costs have a kernel of their own."""
+
+    def cost(self, done: Completion) -> float:
+        return done.end
 
 
 def warm() -> None:
@@ -40,6 +48,9 @@ def warm() -> None:
         for problem, method in product(_search_samples(), all_methods()):
             if problem.within(method.knows) and method.suits(problem):
                 search(problem, Context(problem), [method], _EFFORT)
+        solve(
+            read("lognormal:tasks=20", 3).replace(objective=_PluginObjective()), "search:effort=0"
+        )
         routes: Any = read("mesh:size=6,tasks=4", 1).tasks
         MeshQ().perform_all([routes], Context())
     finally:
