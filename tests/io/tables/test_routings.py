@@ -85,6 +85,8 @@ def test_fitted_times_replace_the_orders_own_and_a_new_product_is_open_to_all():
         ("Remaining", "0|3|", 14),
         ("Remaining (min)", "0|90|", 9.5),
         ("% Complete", "100|25|0", 14),
+        ("% Complete", "100|1|0", 15.92),
+        ("Done", "4|1|0", 14),
         ("Done", "x||", 16),
         ("Completed on", "2026-12-30||", 16),
     ],
@@ -94,6 +96,11 @@ def test_what_is_finished_is_left_out_and_counted(title, cells, left):
     problem = read(" / ".join([f"Order,Qty,Hours each,{title}", *rows]))
     assert (list(problem.ids), hours(problem)) == (["B", "C"], left)
     assert "left out 1 finished row" in problem.reading
+
+
+def test_a_one_beside_a_quantity_is_a_unit_or_a_mark():
+    orders = "Order,Qty,Hours each,Done / A,4,2,1 / B,4,2,0"
+    assert [hours(answered(orders, choices=[choice])) for choice in (0, 1)] == [8, 14]
 
 
 def test_an_unknown_status_is_a_question():

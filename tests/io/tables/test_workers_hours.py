@@ -59,6 +59,10 @@ def test_a_roster_says_the_same_as_hours_and_days(crew):
     assert done(crew, 6) == datetime.datetime(2027, 1, 6, 10)
 
 
+def test_a_column_for_saturday_adds_to_the_usual_week():
+    assert done("Name,Saturday / Ann,08:00-12:00", 43) == datetime.datetime(2027, 1, 9, 11)
+
+
 def test_without_a_shift_the_shop_works_when_anyone_does():
     crew = "Name,Hours / Ann,06:00-14:00 / Bob,14:00-22:00"
     assert "working 06:00-22:00" in read("Order,Hours / A,1", crew, shift=None).reading

@@ -102,7 +102,7 @@ def moments_in(
     A date without a time is a whole day. So are those of a column whose only time is 00:00, as
     programs write dates, unless they are texts and people work at midnight.
     """
-    cells = [c.isoformat() if isinstance(c, datetime.date) else text_of(c) for c in given]
+    cells = [cell.strip() if isinstance(cell, str) else _as_text(cell) for cell in given]
     readings = _settled(cells, where, style)
     midnight_is_meant = style.midnight_is_a_time and all(isinstance(c, str) for c in given)
     timed = midnight_is_meant or any(reading.clock for reading in readings.values())
@@ -125,6 +125,10 @@ def moments_in(
     index = dict(zip(readings, range(len(readings)), strict=True))
     rows = [index[cell] for cell in cells]
     return Moments(np.array(moments, "datetime64[us]")[rows], np.array(whole_days, bool)[rows])
+
+
+def _as_text(cell: object) -> str:
+    return cell.isoformat() if isinstance(cell, datetime.date) else text_of(cell)
 
 
 def _settled(cells: Sequence[str], where: Where, style: DateStyle) -> dict[str, _Reading]:

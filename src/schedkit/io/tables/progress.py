@@ -2,12 +2,13 @@
 
 import re
 
+import attrs
 import numpy as np
 
 from schedkit.io.tables.cells import NO, YES
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.harmless import FINISHED
-from schedkit.io.tables.headers import fold
+from schedkit.io.tables.headers import fold, with_unit
 from schedkit.io.tables.numbers import is_number
 from schedkit.io.tables.roles import place
 from schedkit.io.tables.table import Table
@@ -38,6 +39,8 @@ def place_progress(table: Table) -> None:
                 table.roles["quantity"] = counts[:1]
         else:
             place(table, role, [c for c in titled if role is STATUS or is_measurable(table, c)])
+    if {"done", "quantity"} <= table.roles.keys() and "done" not in table.options.stated:
+        _ask_about_ones(table, table["done"])
 
 
 def is_measurable(table: Table, column: Column) -> bool:
@@ -45,14 +48,31 @@ def is_measurable(table: Table, column: Column) -> bool:
     if holds_dates(column):  # Later ones are a plan, and not what happened.
         start = table.options.start
         return start is not None and not (column.dates() > start + np.timedelta64(1, "D")).any()
-    is_plain = column.header.unit is not None or _are_marks(column) or _are_shares(column)
+    is_plain = column.header.unit is not None or _are_marks(table, column) or _are_shares(column)
     return is_plain or "quantity" in table.roles
 
 
-def _are_marks(column: Column) -> bool:
-    counts_units = not {"qty", "quantity", "units"}.isdisjoint(column.header.words)
+def _are_marks(table: Table, column: Column) -> bool:
+    """Beside a quantity, 1 and 0 are units."""
+    if "quantity" in table.roles and column.mostly(is_number):
+        return False
     are_flags = all(text in YES | NO or FINISHED.fullmatch(text) for text in column.values_seen)
-    return holds_dates(column) or (are_flags and not counts_units)
+    return are_flags or holds_dates(column)
+
+
+def _ask_about_ones(table: Table, column: Column) -> None:
+    """A column Done of ones and zeros may count units, or mark whole rows."""
+    counts_units = not {"qty", "quantity", "units"}.isdisjoint(column.header.words)
+    if counts_units or _are_shares(column) or column.values_seen - {"0"} != {"1"}:
+        return
+    marks = table.naming("status", column) | {"words": {"1": "skip", "0": "plan"}}
+    answers = [Answer("One unit is done", table.naming("done", column))]
+    if table.is_open("status"):
+        answers.insert(0, Answer("The whole row is finished", marks))
+    else:
+        answers.append(Answer("The whole row is finished. Write x in its place"))
+    table.ask([column], f"what does 1 mean under {excerpt(column.title)}?", *answers)
+    table.release("done")
 
 
 def _are_shares(column: Column) -> bool:
@@ -68,6 +88,7 @@ def drop_finished(table: Table) -> None:
     if (remaining := table.get("remaining")) is not None:
         is_finished |= remaining.durations(blank=np.nan).values == 0
     elif "done" in table.roles:
+        _settle_percent(table)
         is_finished |= _share_done(table) >= 1
     if is_finished.all():
         raise InputError("every row is finished, so there is nothing to plan")
@@ -102,13 +123,21 @@ def _skipped(table: Table, status: Column) -> list[bool]:
     return [label in skipped for label in labels]
 
 
+def _settle_percent(table: Table) -> None:
+    """Whether shares are in percent must be judged before the rows with 100 are gone."""
+    done = table["done"]
+    if _are_shares(done) and done.shares(blank=0).max() > 1:
+        settled = attrs.evolve(done, header=with_unit(done.header, "%"))
+        table.columns[table.columns.index(done)] = settled
+        table.roles["done"] = [settled]
+
+
 def _share_done(table: Table) -> FloatArray:
     done = table["done"]
     if _are_shares(done):
         shares = done.shares(blank=0)
-        in_percent = shares.max() > 1 or done.header.unit == "%"
-        return shares / 100 if in_percent and "%" not in done.joined else shares
-    if _are_marks(done) or not done.mostly(is_number):
+        return shares / 100 if done.header.unit == "%" and "%" not in done.joined else shares
+    if _are_marks(table, done) or not done.mostly(is_number):
         return np.array([bool(text) and fold(text) not in NO for text in done.labels()], float)
     return done.numbers(blank=0) / np.maximum(_quantities(table, done), 1)
 

@@ -67,12 +67,14 @@ def hours_in(table: Table) -> tuple[Hours, ...]:
             raise InputError(f"the roles {pair[0]} and {pair[1]} each need a column")
     labels = {column: column.labels() for role in ROLES for column in table.roles.get(role, [])}
     absences = _absences(table)
+    # A lone column such as Saturday says nothing of the other days.
+    has_roster = any(c.header.key.startswith("mon") for c in table.roles.get("roster", []))
     hours = []
     for row in range(len(table)):
         cells = {role: labels[table[role]][row] for role in ROLES if role in table.roles}
         with file_errors(table.rows.place(row)):
             periods = [_own_periods(table, cells)] * len(WEEKDAYS)
-            works = _own_days(cells)
+            works = _own_days(cells, has_roster)
             for column in table.roles.get("roster", []):
                 day = weekdays_in(column.header.words[0]).index("1")
                 text = labels[column][row].lower()
@@ -93,8 +95,8 @@ def _own_periods(table: Table, cells: dict[str, str]) -> Periods | None:
     return periods_in("-".join(f"{moment:%H:%M}" for moment in moments.tolist()))
 
 
-def _own_days(cells: dict[str, str]) -> list[bool | None]:
-    works: list[bool | None] = [False if "roster" in cells else None] * len(WEEKDAYS)
+def _own_days(cells: dict[str, str], has_roster: bool) -> list[bool | None]:
+    works: list[bool | None] = [False if has_roster else None] * len(WEEKDAYS)
     if cells.get("days"):
         works = [day == "1" for day in weekdays_in(cells["days"])]
     if cells.get("off"):
