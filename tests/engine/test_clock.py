@@ -52,7 +52,8 @@ def test_the_clock_agrees_with_the_formula_on_random_mixes(compiled, monkeypatch
             assert schedule.value_under(name) == pytest.approx(
                 naive_model.value_of(problem, ends, name)
             )
-    assert used == sk.Part.ALL & ~(sk.Part.COPIES | sk.Part.LINKS)
+    elsewhere = sk.Part.EFFECT | sk.Part.OWN_OBJECTIVE | sk.Part.BREAKS
+    assert used == sk.Part.ALL & ~(sk.Part.COPIES | sk.Part.LINKS | elsewhere)
 
 
 def test_the_running_sums_equal_the_clock():

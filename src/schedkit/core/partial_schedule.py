@@ -48,7 +48,8 @@ class PartialSchedule:
         if not isinstance(problem, Problem):
             raise InputError(f"PartialSchedule takes a Problem, not {excerpt(problem)}")
         self.problem = problem
-        tasks, model = len(problem), problem.model
+        tasks = len(problem)
+        model = problem.model
         slots = min(tasks * problem.machines, 2 * MAX_TASKS) if problem.allows_copies else tasks
         self._partial = new_partial(model, slots)
         waiting = self._unplaced_predecessors = problem.graph.predecessors.degrees()
@@ -65,7 +66,8 @@ class PartialSchedule:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy, as a look-ahead search makes, places the same slots again."""
-        size, partial = self._views.size[0], self._partial
+        size = self._views.size[0]
+        partial = self._partial
         return _replayed, (self.problem, partial.task[:size], partial.machine[:size])
 
     def __copy__(self) -> "PartialSchedule":
@@ -127,10 +129,8 @@ class PartialSchedule:
         task = _index(task, len(self.problem), "task")
         machine = _index(machine, self.problem.machines, "machine")
         model, partial = self._model, self._views
-        start, is_copy = (
-            earliest_start(model, partial, task, machine),
-            partial.newest_copy[task] >= 0,
-        )
+        start = earliest_start(model, partial, task, machine)
+        is_copy = partial.newest_copy[task] >= 0
         if start == math.inf or (is_copy and not self._may_copy(task, machine)):
             raise PlanError(self._refusal(task, machine))
         end = put(model, partial, task, machine, start)
@@ -181,7 +181,8 @@ class PartialSchedule:
         return bool(has_room) and has_successors and not runs_on(partial, task, machine)
 
     def _value_of_first_copies(self) -> float:
-        partial, value = self._views, self._values[0]
+        partial = self._views
+        value = self._values[0]
         ends: dict[int, float] = {}
         for slot in range(partial.size[0]):
             ends[partial.task[slot]] = min(

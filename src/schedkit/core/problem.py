@@ -1,7 +1,7 @@
 """A problem: tasks, machines, learning, an objective and, optionally, edges."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, Protocol, Unpack
 
 import attrs
@@ -14,15 +14,13 @@ from schedkit.core.learning import Learning
 from schedkit.core.learning_curve import (
     LearningCurve,
     NamedCurve,
-    NoLearning,
     checked_factors,
-    optional_curve,
     resolved_curve,
 )
 from schedkit.core.machine import Machine
-from schedkit.core.objective import Makespan, NamedObjective, Objective, Tardiness, named_objective
+from schedkit.core.objective import NamedObjective, Objective, named_objective
 from schedkit.core.parts import Part
-from schedkit.core.registry import Registry, default_registry
+from schedkit.core.registry import Registry
 from schedkit.core.task import Task
 from schedkit.engine import building, checks, lowering
 from schedkit.engine.building import Edge, Keywords, checked_ids, graph_from
@@ -38,58 +36,16 @@ from schedkit.support.arrays import (
     IntArray,
     Matrix,
     Numbers,
-    as_floats,
     ints,
     read_only,
 )
 from schedkit.support.errors import InputError
-
-_USUAL_LEARNING = Learning()
 
 
 class Frame(Protocol):
     """A data frame or a series, of pandas, polars or the like."""
 
     def to_numpy(self) -> Any: ...
-
-
-def _optional_floats(values: Numbers | Matrix | None) -> FloatArray | None:
-    return None if values is None else as_floats(values, "speeds and features")
-
-
-def _times(values: Numbers | Matrix) -> FloatArray:
-    return as_floats(values, "durations")
-
-
-def _bandwidth(values: float | Matrix) -> float | FloatArray:
-    if type(values) is float:
-        return values
-    links = as_floats(values, "bandwidths")
-    return float(links) if links.ndim == 0 else links
-
-
-def _curve(curve: LearningCurve | str | None) -> LearningCurve:
-    chosen = optional_curve(curve) or NoLearning()
-    if isinstance(chosen, NamedCurve):
-        raise InputError(chosen.refusal)
-    return chosen
-
-
-def _effect(effect: Effect | str | None) -> Effect | None:
-    return None if effect is None else default_registry().effect(effect)
-
-
-def _objective(objective: Objective | str | None) -> NamedObjective | None:
-    return None if objective is None else named_objective(objective)
-
-
-@cache
-def _default_objective(dated: bool) -> NamedObjective:
-    return named_objective(Tardiness() if dated else Makespan())
-
-
-def _learning(learning: Learning | None) -> Learning:
-    return _USUAL_LEARNING if learning is None else learning
 
 
 @attrs.frozen(eq=False, repr=False, kw_only=True)
@@ -122,18 +78,18 @@ class Problem:
     """
 
     ids: Sequence[str]
-    times: FloatArray = attrs.field(converter=_times)
+    times: FloatArray = attrs.field(converter=building.as_times)
     graph: Graph
     machines: int
     crew: tuple[Machine, ...] | None = None
-    curve: LearningCurve = attrs.field(default=None, converter=_curve)
-    learning: Learning = attrs.field(default=None, converter=_learning)
-    effect: Effect | None = attrs.field(default=None, converter=_effect)
-    _objective: NamedObjective | None = attrs.field(default=None, converter=_objective)
-    speeds: FloatArray | None = attrs.field(default=None, converter=_optional_floats)
-    bandwidth: float | FloatArray = attrs.field(default=1.0, converter=_bandwidth)
+    curve: LearningCurve = attrs.field(default=None, converter=building.as_curve)
+    learning: Learning = attrs.field(default=None, converter=building.as_learning)
+    effect: Effect | None = attrs.field(default=None, converter=building.as_effect)
+    _objective: NamedObjective | None = attrs.field(default=None, converter=building.as_objective)
+    speeds: FloatArray | None = attrs.field(default=None, converter=building.optional_floats)
+    bandwidth: float | FloatArray = attrs.field(default=1.0, converter=building.as_bandwidth)
     duplicate: bool = False
-    features: FloatArray | None = attrs.field(default=None, converter=_optional_floats)
+    features: FloatArray | None = attrs.field(default=None, converter=building.optional_floats)
     details: Details = attrs.field(factory=Details)
     tasks: Sequence[Task] | None = None
     name: str = "problem"
@@ -233,7 +189,9 @@ class Problem:
 
     def resolved(self, registry: Registry) -> "Problem":
         """With the curves that only this registry knows, and with its name for the objective."""
-        problem, crew, own = self, self.crew or (), self.details.curves
+        problem = self
+        crew = self.crew or ()
+        own = self.details.curves
         if any(isinstance(machine.curve, NamedCurve) for machine in crew):
             problem = attrs.evolve(self, crew=tuple(machine.resolved(registry) for machine in crew))
         if own is not None and any(isinstance(curve, NamedCurve) for curve in own.values):
@@ -287,12 +245,12 @@ class Problem:
     @property
     def objective(self) -> str:
         """What is minimised. The default is tardiness if any task is due, or else the makespan."""
-        return self._objective or _default_objective(self.has_due_dates)
+        return self._objective or building.default_objective(self.has_due_dates)
 
     @property
     def criterion(self) -> Objective:
         """The `Objective` that `objective` names."""
-        return (self._objective or _default_objective(self.has_due_dates)).instance
+        return (self._objective or building.default_objective(self.has_due_dates)).instance
 
     @property
     def edges(self) -> list[tuple[int, int, float]]:
@@ -370,7 +328,8 @@ class Problem:
             return None
         shape = self.machines, len(self.families)
         limits.check_limit(shape[0] * shape[1], limits.MAX_CELLS, "machine × family pairs")
-        allowed, index = np.zeros(shape, bool), {name: at for at, name in enumerate(self.families)}
+        allowed = np.zeros(shape, bool)
+        index = {name: at for at, name in enumerate(self.families)}
         for row, machine in zip(allowed, self.crew, strict=True):
             names = self.families if machine.families is None else machine.families
             row[[index[name] for name in names if name in index]] = True

@@ -129,7 +129,8 @@ class Schedule:
     @cached_property
     def setups(self) -> FloatArray:
         """For each slot, how much of it, from its start, is a set-up."""
-        problem, families = self.problem, self.problem.family_indices[self.task_indices]
+        problem = self.problem
+        families = self.problem.family_indices[self.task_indices]
         named = np.array([name is not None for name in problem.families])[families]
         same = (np.diff(families, prepend=-1) == 0) & (
             np.diff(self.machine_indices, prepend=-1) == 0

@@ -51,7 +51,9 @@ def _time_by_running_sums(
         if problem.equal_machines
         else problem.duration_table[tasks, machines]
     )
-    starts, begin, factors = np.zeros(len(ends)), 0, problem.factors if problem.learns else None
+    starts = np.zeros(len(ends))
+    begin = 0
+    factors = problem.factors if problem.learns else None
     for count in filter(None, counts.tolist()):
         row = ends[begin : begin + count]
         if factors is not None:

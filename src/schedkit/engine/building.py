@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from numbers import Real
 from typing import Any, TypeAlias, TypedDict, overload
 
@@ -12,9 +13,10 @@ import numpy as np
 
 from schedkit.core.effect import Effect
 from schedkit.core.learning import Learning
-from schedkit.core.learning_curve import LearningCurve
+from schedkit.core.learning_curve import LearningCurve, NamedCurve, NoLearning, optional_curve
 from schedkit.core.machine import Machine
-from schedkit.core.objective import Objective
+from schedkit.core.objective import Makespan, NamedObjective, Objective, Tardiness, named_objective
+from schedkit.core.registry import default_registry
 from schedkit.engine.details import DetailKeywords, Details
 from schedkit.engine.graph import Graph
 from schedkit.support.arrays import FloatArray, Matrix, Numbers, as_floats
@@ -37,6 +39,48 @@ class Setting(TypedDict, total=False):
 
 class Keywords(Setting, DetailKeywords, total=False):
     """The keywords that every way of building a problem takes."""
+
+
+# The converters of a problem's fields.
+
+
+def optional_floats(values: Numbers | Matrix | None) -> FloatArray | None:
+    return None if values is None else as_floats(values, "speeds and features")
+
+
+def as_times(values: Numbers | Matrix) -> FloatArray:
+    return as_floats(values, "durations")
+
+
+def as_bandwidth(values: float | Matrix) -> float | FloatArray:
+    if type(values) is float:
+        return values
+    links = as_floats(values, "bandwidths")
+    return float(links) if links.ndim == 0 else links
+
+
+def as_curve(curve: LearningCurve | str | None) -> LearningCurve:
+    chosen = optional_curve(curve) or NoLearning()
+    if isinstance(chosen, NamedCurve):
+        raise InputError(chosen.refusal)
+    return chosen
+
+
+def as_effect(effect: Effect | str | None) -> Effect | None:
+    return None if effect is None else default_registry().effect(effect)
+
+
+def as_objective(objective: Objective | str | None) -> NamedObjective | None:
+    return None if objective is None else named_objective(objective)
+
+
+@cache
+def default_objective(dated: bool) -> NamedObjective:
+    return named_objective(Tardiness() if dated else Makespan())
+
+
+def as_learning(learning: Learning | None) -> Learning:
+    return Learning() if learning is None else learning
 
 
 def fields_from(

@@ -40,7 +40,8 @@ def record(
     model: Model, partial: Partial, checkpoints: Checkpoints, place: int, task: int, machine: int
 ) -> None:
     """Keep the state in which this task has just left the machine."""
-    checkpoints.task[place], checkpoints.end[place] = task, partial.free[machine]
+    checkpoints.task[place] = task
+    checkpoints.end[place] = partial.free[machine]
     if model.extensions is not None:
         _record_gains(model.extensions, partial, checkpoints, place, machine)
 
@@ -60,7 +61,8 @@ def resume(
     model: Model, partial: Partial, checkpoints: Checkpoints, origin: int, kept: int, machine: int
 ) -> None:
     """Take the machine back to after its first `kept` tasks. `unlearn` what is to come first."""
-    partial.free[machine], partial.placed[machine] = checkpoints.end[origin + kept], kept
+    partial.free[machine] = checkpoints.end[origin + kept]
+    partial.placed[machine] = kept
     if model.extensions is not None:
         _recall(model.extensions, partial, checkpoints, origin, kept, machine)
 

@@ -36,7 +36,9 @@ def check_tasks(problem: "Problem") -> None:
 
 def check_machines(problem: "Problem") -> None:
     """Everything that is stated by machine is stated for each of them."""
-    count, times, speeds = problem.machines, problem.times, problem.speeds
+    count = problem.machines
+    times = problem.times
+    speeds = problem.speeds
     if problem.crew is not None and len(problem.crew) != count:
         raise InputError(f"the problem lists {len(problem.crew)} machines, not {count}")
     if times.ndim == 2 and times.shape[1] != count:

@@ -24,7 +24,7 @@ def earliest_start(model: Model, partial: Partial, task: int, machine: int) -> f
     ready, _ = last_arrival(model, partial, task, machine)
     if model.extensions is not None:
         ready = max(ready, start, release_on(model.extensions, model, task, machine))
-        return _outside_breaks(model.extensions, machine, ready)
+        return outside_breaks(model.extensions, machine, ready)
     return ready if ready > start else start
 
 
@@ -67,8 +67,10 @@ def put(model: Model, partial: Partial, task: int, machine: int, start: float) -
         _save(model.extensions, partial, task, machine)
     end = occupy(model, partial, task, machine, start)
     partial.size[0] = slot + 1
-    partial.task[slot], partial.machine[slot] = task, machine
-    partial.start[slot], partial.end[slot] = start, end
+    partial.task[slot] = task
+    partial.machine[slot] = machine
+    partial.start[slot] = start
+    partial.end[slot] = end
     partial.older_copy[slot] = partial.newest_copy[task]
     partial.newest_copy[task] = slot
     return end
@@ -111,7 +113,7 @@ def _extended_time(
 ) -> float:
     if start == np.inf or normal == np.inf:
         return np.inf
-    begin = _outside_breaks(extensions, machine, start)
+    begin = outside_breaks(extensions, machine, start)
     experience, time = _built_in(extensions, partial, task, machine, begin, normal)
     if extensions.effect:
         step = _step(partial, task, machine, begin, normal, experience, time)
@@ -122,7 +124,8 @@ def _extended_time(
 
 
 @for_optional_part(0.0)
-def _outside_breaks(extensions: Extensions, machine: int, time: float) -> float:
+def outside_breaks(extensions: Extensions, machine: int, time: float) -> float:
+    """The first moment from this one at which the machine is not in a break."""
     return after_break(extensions.breaks, machine, time) if len(extensions.breaks.first) else time
 
 
@@ -177,7 +180,7 @@ def _learn(
     memory: Any = partial.memory
     if extensions.effect:
         if extensions.next_state and end < np.inf:
-            start = _outside_breaks(extensions, machine, start)
+            start = outside_breaks(extensions, machine, start)
             experience, time = _built_in(extensions, partial, task, machine, start, normal)
             step = _step(partial, task, machine, start, normal, experience, time)
             memory.state[machine] = call(extensions.next_state, step)
@@ -229,14 +232,18 @@ def last_arrival(model: Model, partial: Partial, task: int, machine: int) -> tup
     -1 stands for one that ran no predecessor, which is any such if the links are alike.
     """
     first, earlier, data = model.predecessors
-    ready, awaited = 0.0, -1
+    ready = 0.0
+    awaited = -1
     for edge in range(first[task], first[task + 1]):
-        arrives, slot = np.inf, partial.newest_copy[earlier[edge]]
+        arrives = np.inf
+        slot = partial.newest_copy[earlier[edge]]
         while slot >= 0:
             time = partial.end[slot] + delay(model, data[edge], partial.machine[slot], machine)
-            arrives, slot = time if time < arrives else arrives, partial.older_copy[slot]
+            arrives = time if time < arrives else arrives
+            slot = partial.older_copy[slot]
         if arrives > ready or awaited < 0:
-            ready, awaited = arrives, earlier[edge]
+            ready = arrives
+            awaited = earlier[edge]
     return ready, awaited
 
 
@@ -263,7 +270,9 @@ def arrivals(model: Model, partial: Partial, task: int) -> tuple[float, int, flo
         elsewhere, sender = last_message(model, partial, task)
         return elsewhere, sender, data_ready(model, partial, task, sender)
     first, earlier, delays = model.predecessors
-    elsewhere, sender, at_sender = 0.0, -1, 0.0
+    elsewhere = 0.0
+    sender = -1
+    at_sender = 0.0
     for edge in range(first[task], first[task + 1]):
         slot = partial.newest_copy[earlier[edge]]
         end, machine = partial.end[slot], partial.machine[slot]
@@ -271,7 +280,9 @@ def arrivals(model: Model, partial: Partial, task: int) -> tuple[float, int, flo
         needed = end if machine == sender else sent
         if sent > elsewhere or sender < 0:
             if machine != sender:  # The last message so far now has to travel.
-                sender, at_sender, needed = machine, elsewhere, end
+                sender = machine
+                at_sender = elsewhere
+                needed = end
             elsewhere = sent
         if needed > at_sender:
             at_sender = needed
@@ -302,8 +313,11 @@ def runs_on(partial: Partial, task: int, machine: int) -> bool:
 @inline
 def idlest(partial: Partial) -> int:
     """The machine that is free first."""
-    free, earliest, best = partial.free, np.inf, 0
+    free = partial.free
+    earliest = np.inf
+    best = 0
     for machine in range(len(free)):
         if free[machine] < earliest:
-            earliest, best = free[machine], machine
+            earliest = free[machine]
+            best = machine
     return best

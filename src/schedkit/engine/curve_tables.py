@@ -46,7 +46,9 @@ def tabulate(curves: Sequence[LearningCurve], reaches: FloatArray, by_work: bool
     """Each curve is needed up to the position that is its reach."""
     share = 1 if by_work else max(_POSITIONS_FOR_SPEED // len(curves), 1)
     forms = [closed_form_of(curve) for curve in curves]
-    tables, listed, size = [], [], 0
+    tables = []
+    listed = []
+    size = 0
     for curve, form, reach in zip(curves, forms, reaches.tolist(), strict=True):
         last = math.ceil(reach) + 1
         if form is not None:
@@ -92,7 +94,8 @@ def _rows(positions: FloatArray, factors: FloatArray) -> FloatArray:
 
 def _fill_totals(rows: FloatArray) -> None:
     """Between two rows the factors are an arithmetic series."""
-    steps, factors = np.diff(rows[:, POSITION]), rows[:, FACTOR]
+    steps = np.diff(rows[:, POSITION])
+    factors = rows[:, FACTOR]
     between = (steps - 1) * (factors[:-1] + factors[1:]) / 2
     np.cumsum(between + factors[1:], out=rows[1:, TOTAL])
 
@@ -170,7 +173,8 @@ def _between_rows(tables: CurveTables, curve: int, position: float, units: int) 
 @inline
 def _interpolate(tables: CurveTables, curve: int, position: float) -> tuple[float, float]:
     """The factor and the total at a position. The last factor holds, since a bound may ask."""
-    rows, last = tables.rows, tables.first[curve + 1] - 1
+    rows = tables.rows
+    last = tables.first[curve + 1] - 1
     row = tables.first[curve] + int(min(position, tables.listed[curve]))
     high = row if position < tables.listed[curve] else last
     while row < high:
@@ -179,7 +183,8 @@ def _interpolate(tables: CurveTables, curve: int, position: float) -> tuple[floa
             row = middle
         else:
             high = middle - 1
-    further, slope = position - rows[row, POSITION], 0.0
+    further = position - rows[row, POSITION]
+    slope = 0.0
     if row < last:
         rise = rows[row + 1, FACTOR] - rows[row, FACTOR]
         slope = rise / (rows[row + 1, POSITION] - rows[row, POSITION])

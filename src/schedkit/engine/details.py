@@ -61,7 +61,9 @@ class Details:
 
     def updated(self, ids: Sequence[str], columns: dict[str, Any]) -> "Details":
         """With these of the `DetailKeywords` checked, and put in place of the present ones."""
-        amounts, families, curves = dict(self.amounts), self.families, self.curves
+        amounts = dict(self.amounts)
+        families = self.families
+        curves = self.curves
         for name, column in columns.items():
             if name == "families":
                 families = _labels(column, ids, name, _family)
@@ -94,7 +96,8 @@ def columns_of(tasks: Sequence[Task]) -> dict[str, Any]:
     """The `DetailKeywords` that say what these tasks do."""
     fields = {"families": "family", "curves": "curve"}
     fields |= {name: amount.field for name, amount in AMOUNTS.items()}
-    columns, defaults = {}, attrs.fields_dict(Task)
+    columns = {}
+    defaults = attrs.fields_dict(Task)
     for name, field in fields.items():
         column = list(map(attrgetter(field), tasks))
         stated = any(map(is_not, column, repeat(defaults[field].default)))
@@ -139,7 +142,8 @@ def _amounts(column: Any, ids: Sequence[str], amount: _Amount) -> FloatArray | N
     valid = (values == default) | ((values >= least) & (values <= most))
     kind = "a number"
     if field == "quantity":
-        valid, kind = valid & (values == np.floor(values)), "a whole number"
+        valid = valid & (values == np.floor(values))
+        kind = "a whole number"
     if not valid.all():
         bad = int(np.argmin(valid))
         raise InputError(

@@ -37,9 +37,11 @@ def learnable_part(shape: int, a: float, position: float, count: int) -> float:
     total = 0.0
     while count and (position < _SMOOTH or count < 4):
         total += math.pow(position, a)
-        position, count = position + 1, count - 1
+        position = position + 1
+        count = count - 1
     if count:
-        low, high = position - 0.5, position + count - 0.5
+        low = position - 0.5
+        high = position + count - 0.5
         span = math.log1p(count / low)
         total += span if a == -1 else math.pow(low, a + 1) * math.expm1((a + 1) * span) / (a + 1)
         total -= a * (math.pow(high, a - 1) - math.pow(low, a - 1)) / 24

@@ -54,7 +54,9 @@ class PluginMethods(NamedTuple):
 
 def parts_of(problem: "Problem") -> Part:
     """The parts that can change this problem's times or its value."""
-    crew, amounts, learning = problem.crew or (), problem.details.amounts, problem.learning
+    crew = problem.crew or ()
+    amounts = problem.details.amounts
+    learning = problem.learning
     speeds, work = problem.speeds, problem.work
     used = []
     if learning.counts == "work":
@@ -114,7 +116,8 @@ def _flat(problem: "Problem") -> bool:
 def curves_of(problem: "Problem") -> Curves:
     """A task takes its own curve, else its machine's, else the problem's."""
     listed: list[LearningCurve] = []
-    of_task, of_machine = ints(len(problem), -1), ints(problem.machines)
+    of_task = ints(len(problem), -1)
+    of_machine = ints(problem.machines)
     if (own := problem.details.curves) is not None:
         listed = [curve for curve in own.values if curve is not None]
         stated = np.array([curve is not None for curve in own.values])
@@ -152,9 +155,12 @@ def _reaches(problem: "Problem") -> FloatArray:
 
 def model_of(problem: "Problem") -> Model:
     """The arrays that kernels take. All are read-only and contiguous, so their types never vary."""
-    inward, outward, links = problem.graph.predecessors, problem.graph.successors, _NO_LINKS
+    inward = problem.graph.predecessors
+    outward = problem.graph.successors
+    links = _NO_LINKS
     if problem.equal_links:
-        inward, outward = problem.mean_delays(inward), problem.mean_delays(outward)
+        inward = problem.mean_delays(inward)
+        outward = problem.mean_delays(outward)
     else:
         links = np.array(problem.bandwidth)
         np.fill_diagonal(links, 1)
@@ -248,7 +254,8 @@ def _callback(method: Method | None) -> int:
 def _stated_experience(problem: "Problem") -> FloatArray:
     shape = problem.machines, len(problem.families)
     check_limit(math.prod(shape), MAX_CELLS, "machine × family pairs")
-    experience, index = np.zeros(shape), {name: at for at, name in enumerate(problem.families)}
+    experience = np.zeros(shape)
+    index = {name: at for at, name in enumerate(problem.families)}
     for row, machine in zip(experience, problem.crew or (), strict=False):
         if isinstance(machine.experience, dict):
             for name in machine.experience.keys() & index.keys():

@@ -49,7 +49,8 @@ class Partial(NamedTuple):
 
 def new_partial(model: Model, slots: int | None = None) -> Partial:
     """An empty one, with room for this many slots, or by default for each task once."""
-    tasks, extensions = len(model.times), model.extensions
+    tasks = len(model.times)
+    extensions = model.extensions
     slots = tasks if slots is None else slots
     return Partial(
         size=ints(1),

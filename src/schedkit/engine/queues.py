@@ -61,27 +61,38 @@ def run_until_blocked(problem: Problem, partial: Partial, queues: Queues) -> Non
 
 @Kernel
 def _run_until_blocked(model: Model, partial: Partial, queues: Queues, blocked: _Blocked) -> None:
-    (tasks, head, stop, slot_of), (first_blocked, following, last_edge) = queues, blocked
-    (first, earlier, _), slots, can_go = model.predecessors, partial.newest_copy, len(tasks)
+    (tasks, head, stop, slot_of) = queues
+    (first_blocked, following, last_edge) = blocked
+    (first, earlier, _) = model.predecessors
+    slots = partial.newest_copy
+    can_go = len(tasks)
     while first_blocked[can_go] >= 0:
         machine = first_blocked[can_go]
         first_blocked[can_go] = following[machine]
         place, edge = head[machine], last_edge[machine]
         while place < stop[machine]:
             task = tasks[place]
-            edge, end = first[task] if edge < 0 else edge, first[task + 1]
+            edge = first[task] if edge < 0 else edge
+            end = first[task + 1]
             while edge < end and slots[earlier[edge]] >= 0:
                 edge += 1
             if edge < end:
                 awaited = earlier[edge]
-                following[machine], first_blocked[awaited] = first_blocked[awaited], machine
+                following[machine] = first_blocked[awaited]
+                first_blocked[awaited] = machine
                 break
             append(model, partial, task, machine)
-            slot_of[place], place, edge, woken = slots[task], place + 1, -1, first_blocked[task]
+            slot_of[place] = slots[task]
+            place = place + 1
+            edge = -1
+            woken = first_blocked[task]
             while woken >= 0:
-                after, following[woken] = following[woken], first_blocked[can_go]
-                first_blocked[can_go], woken = woken, after
-        head[machine], last_edge[machine] = place, edge
+                after = following[woken]
+                following[woken] = first_blocked[can_go]
+                first_blocked[can_go] = woken
+                woken = after
+        head[machine] = place
+        last_edge[machine] = edge
 
 
 def run_in_order_of_start(
@@ -112,10 +123,12 @@ def _run_in_order_of_start(model: Model, partial: Partial, queues: Queues, watch
         machine = pop(heap)
         if start != earliest[machine]:
             continue
-        place, earliest[machine] = head[machine], np.inf
+        place = head[machine]
+        earliest[machine] = np.inf
         task = tasks[place]
         first_copy = partial.newest_copy[task] < 0
-        slot_of[place], head[machine] = partial.size[0], place + 1
+        slot_of[place] = partial.size[0]
+        head[machine] = place + 1
         put(model, partial, task, machine, start)
         for edge in range(first[task], first[task + 1]):
             later = successors[edge]
@@ -135,7 +148,8 @@ def _watch_next(
     place = queues.head[machine]
     if place < queues.stop[machine]:
         task = queues.tasks[place]
-        watch.following[place], watch.first[task] = watch.first[task], place
+        watch.following[place] = watch.first[task]
+        watch.first[task] = place
         if watch.waiting[task] == 0:
             _update_earliest(model, partial, queues, watch, machine)
 

@@ -13,10 +13,10 @@ from schedkit.core.context import Context
 from schedkit.core.problem import Problem
 from schedkit.dispatchers.graphs.ranks import upward_rank
 from schedkit.engine.clock import (
-    _outside_breaks,
     actual_time,
     arrivals,
     last_message,
+    outside_breaks,
     put,
     release_on,
 )
@@ -72,7 +72,7 @@ def not_before(model: Model, task: int, machine: int, time: float) -> float:
 def at_work(model: Model, machine: int, time: float) -> float:
     """The first moment from this one at which the machine is not in a break."""
     if model.extensions is not None:
-        return _outside_breaks(model.extensions, machine, time)
+        return outside_breaks(model.extensions, machine, time)
     return time
 
 

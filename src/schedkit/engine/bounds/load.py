@@ -28,7 +28,8 @@ def load_bound(problem: Problem) -> float:
 
 def bound_with_speeds(problem: Problem, work: FloatArray, speeds: FloatArray) -> float:
     """The bound for a classic problem in which no normal time is below work / speed."""
-    work, speeds = np.sort(work), np.sort(speeds)[::-1]
+    work = np.sort(work)
+    speeds = np.sort(speeds)[::-1]
     if problem.learns:
         return _learning_bound(work, speeds, problem.factors, problem.allows_copies)
     few = min(len(work), len(speeds))
@@ -57,7 +58,8 @@ def _learning_bound(
     work: FloatArray, speeds: FloatArray, factors: FloatArray, copies: bool
 ) -> float:
     """Late positions are cheap, but a machine that reaches them has done much work on the way."""
-    jobs, machines = len(work), len(speeds)
+    jobs = len(work)
+    machines = len(speeds)
     falling = np.minimum.accumulate(factors)
     sums = np.concatenate([[0.0], np.cumsum(work)])
     # reach[k] is the least time in which a machine does k jobs.

@@ -30,7 +30,9 @@ class _Pool(NamedTuple):
 def objective_bound(problem: Problem, relaxation: Relaxation) -> float:
     """The better of each task ending as early as it could alone, and the pooled machine's bound."""
     work, speeds = least_work(relaxation.problem)
-    heads, weights, dues = relaxation.heads, problem.weights, problem.dues
+    heads = relaxation.heads
+    weights = problem.weights
+    dues = problem.dues
     pool = _Pool(float(heads.min()), work / speeds.sum(), relaxation.times, problem.machines)
     if problem.goal.kind == COMPLETION:
         pooled = _completion(pool, weights)
@@ -58,7 +60,9 @@ def _completion(pool: _Pool, weights: FloatArray) -> float:
 def _lateness(pool: _Pool, heads: FloatArray, dues: FloatArray) -> float:
     """Jackson's (1955) earliest due date first, on the tasks that start after some time."""
     order = stable_order(dues)[: np.isfinite(dues).sum()]
-    heads, times, dues = heads[order], pool.times[order], dues[order]
+    heads = heads[order]
+    times = pool.times[order]
+    dues = dues[order]
     best = -np.inf
     for start in np.unique(np.sort(heads)[:: -(-len(heads) // _THRESHOLDS)]):
         later = heads >= start

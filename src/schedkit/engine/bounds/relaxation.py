@@ -61,7 +61,8 @@ def relax(problem: Problem, by_lp: bool = False) -> Relaxation:
 
 def least_total_work(problem: Problem, relaxation: Relaxation) -> float:
     """The least sum of speed × busy time over all machines, set-ups included."""
-    work, speeds = relaxation.normal_work, least_work(relaxation.problem)[1]
+    work = relaxation.normal_work
+    speeds = least_work(relaxation.problem)[1]
     total = float(relaxation.problem.times.sum())
     if problem.effect is not None:
         return total
@@ -85,7 +86,9 @@ def _least_factors(problem: Problem) -> FloatArray:
 
 def _work_in_best_order(problem: Problem, work: FloatArray) -> float:
     """No split of a family over machines is cheaper than all of it on one, shortest unit first."""
-    curves, quantities, family = problem.curves_in_use, problem.quantities, problem.family_indices
+    curves = problem.curves_in_use
+    quantities = problem.quantities
+    family = problem.family_indices
     if len(curves.listed) > _MOST_CURVES:
         return 0.0
     order = np.lexsort((work / quantities, family))
@@ -94,8 +97,10 @@ def _work_in_best_order(problem: Problem, work: FloatArray) -> float:
     to_come = np.cumsum(np.bincount(family, quantities))[family[order]] - np.cumsum(units) + units
     before = np.maximum(curves.reaches[order] - to_come, 0)
     if len(curves.listed) > 1:  # The curves may cross within a task, so its last unit decides.
-        before, units = before + units - 1, np.ones(len(units))
-    any_curve, choices = ints(len(order), -1), np.arange(len(curves.listed))
+        before = before + units - 1
+        units = np.ones(len(units))
+    any_curve = ints(len(order), -1)
+    choices = np.arange(len(curves.listed))
     factors = _least_over_curves(problem, any_curve, choices, before, units.astype(np.int64))
     return float(work[order] @ factors)
 
