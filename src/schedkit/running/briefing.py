@@ -10,7 +10,7 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from schedkit.running import generators
+from schedkit.running import streams
 from schedkit.running.logs import Outbox
 from schedkit.running.pickling import Payload
 from schedkit.running.streams import Place, Share, split_copies, split_imported
@@ -43,9 +43,9 @@ class Briefing(NamedTuple):
         if self.place is not None:
             sent = set(map(id, copies + kept))
             split_copies(copies, self.place)
-            found = generators.everywhere()
+            found = streams.everywhere()
             split_imported([found[key] for key in found.keys() - sent], self.place)
-            generators.inherited = [*found.values()]
+            streams.inherited = [*found.values()]
             gc.freeze()  # Later searches then pass over all that is here now.
         _LateImports(waiting, self.place).install()
         return start
@@ -112,16 +112,14 @@ class _LateImports:
             yield
             return
         try:
-            before = generators.everywhere()
-            shared = generators.of_libraries()
-            states = {key: generators.fingerprint(shared[key]) for key in shared}
+            before = streams.everywhere()
+            shared = streams.of_libraries()
+            states = {key: streams.fingerprint(shared[key]) for key in shared}
             yield
             _adopt(self._waiting)
             if self._place is not None:
-                after = generators.everywhere()
-                seeded = {
-                    key for key in shared if generators.fingerprint(shared[key]) != states[key]
-                }
+                after = streams.everywhere()
+                seeded = {key for key in shared if streams.fingerprint(shared[key]) != states[key]}
                 new = after.keys() - before.keys()
                 split_imported([after[key] for key in new | seeded], self._place)
         finally:

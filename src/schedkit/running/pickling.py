@@ -24,9 +24,8 @@ import attrs
 import cloudpickle
 
 from schedkit.core.loose_files import MODULE_PREFIX, LooseFile
-from schedkit.running import generators
 from schedkit.running.script import Script, keeping_variables, namespace, update_class
-from schedkit.running.streams import Streams
+from schedkit.running.streams import Streams, kinds
 
 PICKLING_ERRORS = pickle.PicklingError, TypeError, AttributeError, RuntimeError, ValueError
 _CACHED_FUNCTION = type(functools.cache(len))
@@ -113,7 +112,7 @@ class _PayloadPickler(cloudpickle.Pickler):  # type: ignore[misc]
         self._known = known
         self._streams = streams
         self._script = script
-        self._generator_kinds = generators.kinds() if streams else set()
+        self._generator_kinds = kinds() if streams else set()
         self.classes: list[type] = []
         self.split: list[Any] = []
         self.kept: list[Any] = []
@@ -226,8 +225,8 @@ class _ResultPickler(cloudpickle.Pickler):  # type: ignore[misc]
 
 def _original_class(base: type, identity: tuple[int, str], copy: bytes) -> Any:
     """The class that a forked worker inherited from this process, or else a copy of its own."""
-    kinds: list[type] = type.__subclasses__(base)
-    for kind in kinds:
+    subclasses: list[type] = type.__subclasses__(base)
+    for kind in subclasses:
         if (id(kind), kind.__qualname__) == identity:
             return kind
     return pickle.loads(copy)

@@ -176,7 +176,7 @@ class Worker:
         return Report("timed out", records, self._journal.began, FailureRecord(reason))
 
     def _crashed(self) -> Report:
-        self._process.join(_DYING_SECONDS if self._process.is_alive() else 0)
+        self._process.join(_DYING_SECONDS)
         self._end()
         code = self._process.exitcode
         cause = f"signal {-code}, {signal.strsignal(-code)}" if code < 0 else f"exit code {code}"
