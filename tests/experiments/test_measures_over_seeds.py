@@ -113,6 +113,15 @@ def test_results_files_are_shown_together_without_a_run(cli):
     assert Path("lpt.jsonl").read_bytes() == before
 
 
+def test_a_report_states_its_seeds_and_refuses_a_figure_that_is_no_number(cli, write):
+    for seed in 0, 7:
+        sk.compare("uniform", "lpt", machines=2, runs=2, seed=seed, results="r")
+    assert "4 of the seeds 0 to 8." in cli("report", "r").out
+    record = json.loads(Path("r").read_text().splitlines()[0]) | {"value": "N/A"}
+    refused = cli("report", write("edited", json.dumps(record)))
+    assert (refused.status, "line 1 is not" in refused.err) == (2, True)
+
+
 def test_each_offer_has_its_time_and_the_chart_shows_the_best_so_far(monkeypatch):
     clock = [0.0]
     monkeypatch.setattr("schedkit.core.context.work_clock", lambda: clock[0])

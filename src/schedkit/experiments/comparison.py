@@ -189,7 +189,12 @@ def cases_read(comparison: Comparison) -> dict[str, Case]:
 def _conditions(runs: Sequence[Run]) -> list[str]:
     """What a caption should state about how the runs were made."""
     seeds = sorted({run.seed for run in runs})
-    notes = [f"Seeds {seeds[0]} to {seeds[-1]}." if len(seeds) > 1 else f"Seed {seeds[0]}."]
+    if len(seeds) == 1:
+        notes = [f"Seed {seeds[0]}."]
+    elif seeds[-1] - seeds[0] < len(seeds):
+        notes = [f"Seeds {seeds[0]} to {seeds[-1]}."]
+    else:
+        notes = [f"{len(seeds):,} of the seeds {seeds[0]} to {seeds[-1]}."]
     objectives = {run.objective for run in runs}
     if len(objectives) == 1 and "makespan" not in objectives:
         notes.append(f"Objective: {objectives.pop()}.")

@@ -22,6 +22,7 @@ from schedkit.support.files import PathLike, file_errors
 VERSION = 3
 _FORMAT = "schedkit-run"
 _LEAD = json.dumps({"format": _FORMAT}).encode()[:-1]
+_FIGURES = [field.name for field in attrs.fields(Run) if field.type in (float, float | None)]
 _PADDING = b" \t\r\n\0"  # A power cut can leave zeros at the end of a file.
 
 
@@ -143,6 +144,8 @@ def _entry(record: dict[str, Any], number: int) -> _Entry:
         )
     key = str(record.pop("key", ""))
     inputs = dict(record.pop("inputs", {}))
+    if not all(isinstance(record.get(name), int | float | None) for name in _FIGURES):
+        raise ValueError
     if version == 1:
         record |= _added_in_2(record)
     if version <= 2:

@@ -44,7 +44,7 @@ def measure_table(
     headers = factor_titles(list(tables[0].level), names)
     labels = level_cells([table.level for table in tables], names)
     title = ", ".join(titles)
-    if _NAMED_MEANS.isdisjoint(measures):
+    if measures[0] not in _NAMED_MEANS:
         title = f"mean {title}"
     title = title[0].upper() + title[1:]
     if headers:
