@@ -89,19 +89,23 @@ def test_a_worker_who_is_added_by_hand_learns_at_the_usual_rate(shop):
     assert sk.simulate(problem, [[], [], [0]]).value == pytest.approx(hours, rel=0.02)
 
 
-@pytest.mark.parametrize("shift", [None, "08:00-16:00"])
-def test_a_half_life_spans_the_same_weeks_in_any_plan(shift, tmp_path):
-    """The shop works 40 hours a week, and forgets half in 5 weeks."""
-    log = time_sheets(CREW, 700, noise=0.002, half_life=200, transfer=0.3)
-    hour = pd.to_timedelta(8 + log["Start"] % 8, "h")
-    log = dated(log)
-    shop = fitted(log.assign(Date=log["Date"] + hour.dt.round("min")), tmp_path, shift=shift)
+@pytest.mark.parametrize(("shift", "week"), [(None, 168), ("08:00-16:00", 40)])
+def test_a_half_life_spans_the_same_weeks_in_any_plan(shift, week, tmp_path):
+    log = time_sheets(CREW, 400, noise=0.001, half_life=2 * week, transfer=0.3)
+    hours = log["Start"]
+    if shift is None:
+        log = log.drop(columns="Start").assign(Date=pd.Timestamp("2026-01-05"))
+    else:
+        log = dated(log)
+        hours = 8 + hours % 8
+    log["Date"] += pd.to_timedelta(hours, "h").dt.round("min")
+    shop = fitted(log, tmp_path, shift=shift)
     for hours, plan in {40: WEEK, 96: WEEK | {"shift": "06:00-22:00", "week": "mon-sat"}}.items():
         problem = sk.read(ORDERS, shop, **plan)
-        assert problem.learning.half_life == pytest.approx(5 * hours * 60, rel=0.2)
+        assert problem.learning.half_life == pytest.approx(2 * hours * 60, rel=0.03)
         assert problem.learning.transfer == pytest.approx(0.3, abs=0.05)
         assert "weeks, which is" in problem.reading
-    assert f"fitted to weeks of {40 if shift else 168} h" in sk.read(ORDERS, shop).reading
+    assert f"fitted to weeks of {week} h" in sk.read(ORDERS, shop).reading
     assert sk.read(ORDERS, shop, learning="none").learning == sk.Learning()
 
 
