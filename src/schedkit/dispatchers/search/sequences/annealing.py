@@ -99,8 +99,9 @@ class SequenceAnnealing(Method):
             turn. Each starts from the best plan, which the hot ones forget.
         work: The work of one anneal is this × tasks², if the effort allows it.
         work_if_convex: The same where most moves are refused without being timed.
-        work_for_changeovers, cold_for_changeovers: Set-ups for each pair of tasks make a rugged
-            energy, which freezes early and pays for slow cooling.
+        work_for_changeovers, hot_for_changeovers, cold_for_changeovers: Set-ups for each pair of
+            tasks make a rugged energy, which freezes early and pays for slow cooling. The cooler
+            heats lower the last temperature too.
         exploration: The share of the moves that is drawn evenly from all kinds. The others go to
             the kinds that have lately moved the energy most for their work.
     """
@@ -117,7 +118,8 @@ class SequenceAnnealing(Method):
     work: float = 2e4
     work_if_convex: float = 2.5e3
     work_for_changeovers: float = 1e5
-    cold_for_changeovers: float = 0.03
+    hot_for_changeovers: float = 1.0
+    cold_for_changeovers: float = 0.25
     exploration: float = 0.5
 
     def suits(self, problem: Problem) -> bool:
@@ -176,8 +178,10 @@ class SequenceAnnealing(Method):
     def _cooling(self, problem: Problem, setting: _Setting) -> Cooling:
         hot, cold = self.hot_for_maxima, self.cold_for_maxima
         if is_sum(problem.goal) and not setting.for_ties:
-            hot = self.hot
-            cold = self.cold_for_changeovers if has_changeovers(problem) else self.cold
+            hot, cold = self.hot, self.cold
+            if has_changeovers(problem):
+                hot = self.hot_for_changeovers
+                cold = self.cold_for_changeovers * min(setting.heat, 1)
         slice_work = min(WORK_SLICE, max(setting.work / _LEAST_SLICES, _LEAST_SLICE_WORK))
         return Cooling(
             hot * setting.heat, cold, setting.work, slice_work, setting.share, setting.begin
