@@ -19,7 +19,7 @@ from schedkit.core.effect import Effect
 from schedkit.core.generator import Generator
 from schedkit.core.learning import Learning
 from schedkit.core.learning_curve import LearningCurve, NoLearning
-from schedkit.core.objective import Objective, named_objective
+from schedkit.core.objective import Objective
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem, Setting
 from schedkit.core.registry import Registry, SchedkitWarning
@@ -86,10 +86,6 @@ class Axes(NamedTuple):
     agents: Sequence[Agent[Any, Any] | None]
     noises: Sequence[float]
 
-    @property
-    def size(self) -> int:
-        return math.prod(map(len, self))
-
 
 class _Choice(NamedTuple):
     """One combination of the axes. `labels` has a factor for each thing that the user chose."""
@@ -129,7 +125,7 @@ class CaseMaker:
         """Each case. Its first problem is made, so that bad input is refused before any run."""
         listed = [(one, files_in(one) if _is_folder(one) else None) for one in sources]
         count = sum(1 if files is None else len(files) for _, files in listed)
-        check_limit(count * self.axes.size * runs_a_case, MAX_RUNS, "runs")
+        check_limit(count * math.prod(map(len, self.axes)) * runs_a_case, MAX_RUNS, "runs")
         choices = list(self._choices())
         names: dict[str, int] = {}
         for origin in (origin for one, files in listed for origin in self._origins(one, files)):
@@ -153,13 +149,11 @@ class CaseMaker:
             range(len(crews)), axes.learnings, axes.noises, *map(self._labelled, plugins.values())
         ):
             curve, effect, objective, agent = (plugin for plugin, _ in chosen)
-            options = self.options | ReadOptions(learning=learning)
+            options = self.options | ReadOptions(learning=learning, objective=objective)
             count = None if crews[at] else axes.machines[at]  # A crew depends on the tasks.
             setting = setting_from(count, curve, options, self.registry)
             if effect is not None:
                 setting["effect"] = None if isinstance(effect, str) else effect
-            if objective is not None:
-                setting["objective"] = named_objective(objective, self.registry)
             labels = {owner: label for owner, (_, label) in zip(plugins, chosen, strict=True)}
             labels |= {"crew_name": crews[at], "noise": noise if any(axes.noises) else None}
             stated = {name: label for name, label in labels.items() if label is not None}

@@ -177,7 +177,7 @@ def _figures(schedule: Schedule) -> dict[str, Any]:
 
 
 def _completion_is_sum_of_ends(schedule: Schedule) -> bool:
-    """Whether there are no weights, dates or copies. Allowing for them is 5% of a tiny run."""
+    """Whether there are no weights, dates or copies. Allowing for them adds 19% to a tiny run."""
     problem = schedule.problem
     plain = Part.OBJECTIVE not in problem.parts and not problem.details.amounts
     return plain and len(schedule.ends) == len(problem)
