@@ -72,6 +72,7 @@ PAINTS = {"id": ["a", "b", "c"], "duration": [1, 1, 1], "family": ["red", "white
     [
         "from,white,red\nred,9,0\nstart,1,2\nwhite,,4\n",
         "\ufeff, red , white\r\n\r\nStart,2,1\r\nwhite,4,0\r\nred,0,9\r\nblue,7,7\r\n",
+        "Paints;;\nfrom;White;RED\nred;9;0\nstart;1;2\nwhite;0;4\n",
         ",a,b,c\na,0,9,0\nb,4,0,4\nc,0,9,0\nstart,2,1,2\n",
     ],
 )
@@ -92,13 +93,13 @@ def test_changeovers_from_the_problems_own_columns():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (",red,white\nred,0,1\n", "no row for 'white'"),
-        (",red\nred,0\nwhite,1\n", "no column for 'white'"),
+        (",red,white\nred,0,1\n", "no row for task 'b' of family 'white'"),
+        (",red\nred,0\nwhite,1\n", "no column for task 'b'"),
         (",red,red\nred,0,1\nwhite,1,0\n", "a column twice"),
         (",red,white\nred,0,x\nwhite,1,0\n", "must be a number"),
         (",red,white\nred,0,-1\nwhite,1,0\n", "not negative"),
-        (";red;white\nred;0;1\nwhite;1;0\n", "parted by commas"),
-        ("", "parted by commas"),
+        (",red,white\nred,0\nwhite,1,0\n", "rows of one length"),
+        ("", "must have titles"),
     ],
 )
 def test_a_bad_table_of_changeovers_is_refused(tmp_path, text, message):

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -55,12 +56,14 @@ class Changeovers(sk.Effect):
 
 def _from_file(file: str) -> tuple[list[str], list[str], sk.FloatArray]:
     try:
-        with open(file, encoding="utf-8-sig", newline="") as lines:
-            rows = [row for row in csv.reader(lines) if "".join(row).strip()]
+        text = Path(file).read_text(encoding="utf-8-sig")
+        lines = csv.reader(text.splitlines(), delimiter=max(";\t,", key=text.count))
+        # This leaves out empty rows, and a title above the table.
+        rows = [row for row in lines if "".join(row[1:]).strip()]
     except (OSError, UnicodeError, csv.Error) as error:
         raise sk.InputError(f"{file} cannot be read as CSV in UTF-8: {error}") from None
-    if len(rows) < 2 or len(rows[0]) < 2 or len({len(row) for row in rows}) > 1:
-        raise sk.InputError(f"{file} must have titles and rows of one length, parted by commas")
+    if len(rows) < 2 or len({len(row) for row in rows}) > 1:
+        raise sk.InputError(f"{file} must have titles and rows of one length")
     befores, table = _with_start_last([(row[0], row[1:]) for row in rows[1:]], len(rows[0]) - 1)
     return befores, rows[0][1:], table
 
@@ -88,15 +91,16 @@ def _with_start_last(
 
 def _places(names: list[str], problem: sk.Problem, what: str) -> sk.IntArray:
     """Each task's place among the names: that of its family, or of its id if none is a family."""
-    places = {name.strip(): place for place, name in enumerate(names)}
+    places = {_key(name): place for place, name in enumerate(names)}
     if len(places) < len(names):
         raise sk.InputError(f"the changeovers have a {what} twice")
-    keys: Sequence[Any] = problem.ids
-    if places.keys() & problem.families:
-        keys = [problem.families[index] for index in problem.family_indices]
-    for task, key in zip(problem.ids, keys, strict=True):
+    families = [problem.families[index] or "" for index in problem.family_indices]
+    by_family = any(_key(family) in places for family in families)
+    keys = [_key(name) for name in (families if by_family else problem.ids)]
+    for task, family, key in zip(problem.ids, families, keys, strict=True):
         if key not in places:
-            raise sk.InputError(f"the changeovers have no {what} for {key or task!r}")
+            named = f"task {task!r} of family {family!r}" if family else f"task {task!r}"
+            raise sk.InputError(f"the changeovers have no {what} for {named}")
     return np.array([places[key] for key in keys], np.int64)
 
 
