@@ -90,6 +90,12 @@ def test_a_crews_harmless_columns_ask_nothing():
     assert read(ORDERS, crew).crew == (sk.Machine("Ann"),)
 
 
+def test_a_known_title_of_the_crews_is_no_skill():
+    orders = "Order,Product,Hours,Material / A,chair,2,Available"
+    (question,) = questions(orders, "Name,Available / Ann,1 / Bob,0")
+    assert list(question.cells) == ["Available"]
+
+
 def test_words_that_both_tables_have_are_a_question():
     tables = "Order,Hours,Site / A,2,north / B,3,south", "Name,Team / Ann,north / Bob,south"
     problem = answered(*tables, choices=[1])

@@ -253,7 +253,9 @@ def place_columns(table: Table) -> None:
 
 
 def could_be_a_skill(column: Column) -> bool:
-    """Whether the cells are ticks or levels, as in a matrix with a column for each skill."""
+    """Whether the cells are ticks or levels, under a title that has no other meaning."""
+    if column.header.key in MACHINES.titles:
+        return False
     return not column.sample or _holds_ticks(column) or holds_counts(column)
 
 
