@@ -102,6 +102,7 @@ def problem_from_table(data: Any, source: Source) -> Problem:
         families = details.get("families", [""] * len(table))
         times, machines = by_skills(times, machines, families, operations)
     features = [column.numbers(-MAX_VALUE) for column in table.roles.get("features", [])]
+    details.update(fitted.setting)
     problem = Problem.from_durations(
         times,
         ids=table.rows.ids,
@@ -109,7 +110,6 @@ def problem_from_table(data: Any, source: Source) -> Problem:
         features=np.column_stack(features) if features else None,
         machines=machines,
         **details,
-        **fitted.setting,
     )
     has_steps = routing is not None and len(set(routing.orders)) < len(table)
     return attrs.evolve(
