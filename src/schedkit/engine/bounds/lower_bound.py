@@ -9,9 +9,10 @@ import numpy as np
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.engine.bounds.assignment import shared_makespan
+from schedkit.engine.bounds.bottleneck import bottleneck_bound
 from schedkit.engine.bounds.load import least_work, load_bound
 from schedkit.engine.bounds.objectives import objective_bound
-from schedkit.engine.bounds.paths import task_windows, window_bound
+from schedkit.engine.bounds.paths import PooledMachines, task_windows, window_bound
 from schedkit.engine.bounds.relaxation import Relaxation, least_total_work, relax
 from schedkit.engine.goal import COMPLETION, LATE, MAKESPAN, value_of
 from schedkit.support.arrays import stable_order
@@ -91,7 +92,12 @@ def _makespan_bound(problem: Problem, relaxation: Relaxation) -> float:
     shared = shared_makespan(least_total_work(problem, relaxation), speeds, available)
     paths = heads + times
     if problem.has_edges:
-        paths = np.append(paths, window_bound(easier, task_windows(easier, heads)))
+        windows = task_windows(easier, heads)
+        paths = np.append(paths, window_bound(easier, windows))
+        if Part.ELIGIBILITY in problem.parts:
+            paths = np.append(
+                paths, bottleneck_bound(problem, windows, PooledMachines(work, speeds))
+            )
     return float(max(load_bound(easier), paths.max(), after_release.max(), shared))
 
 
