@@ -66,11 +66,25 @@ def _search_samples() -> Iterator[Problem]:
                 yield read(f"{spec}{more},due=0.3,weight=5", 3).replace(objective=objective)
     yield read("layered:tasks=40", 3)
     yield read("layered:tasks=40,release=0.3", 3)
+    yield from _shops()
     yield read("lognormal:tasks=8", 3)
     yield read("lognormal:tasks=200", 8, _CURVE)
     yield read("lognormal:tasks=30", 11)
     yield read("uniform:tasks=40,low=2000,high=9999", 15)
     yield Problem.from_durations(read("layered:tasks=40,heterogeneity=1", 4).times)
+
+
+def _shops() -> Iterator[Problem]:
+    """A flow shop of two stages, for the makespan and for a sum, under both models."""
+    times = read("uniform:tasks=80", 1).durations.tolist()
+    shop = Problem.from_durations(
+        [[None, time, time] if task % 2 else [time, None, None] for task, time in enumerate(times)],
+        edges=[(task, task + 1) for task in range(0, len(times), 2)],
+        curve=_CURVE,
+    )
+    for problem in shop, shop.replace(releases=times):
+        yield problem
+        yield problem.replace(objective="completion")
 
 
 def _run_heuristics(problem: Problem) -> None:

@@ -126,6 +126,8 @@ def all_methods() -> tuple[Method, ...]:
         from schedkit.dispatchers.search.sequences.annealing import SequenceAnnealing
         from schedkit.dispatchers.search.sequences.enumeration import Enumeration
         from schedkit.dispatchers.search.sequences.list_annealing import ListAnnealing
+        from schedkit.dispatchers.search.shops.order_annealing import OrderAnnealing
+        from schedkit.dispatchers.search.shops.tabu import TabuSearch
     return (
         # For the whole model:
         theorems.ShortestFirst(),
@@ -146,6 +148,8 @@ def all_methods() -> tuple[Method, ...]:
         EjectionChains(),
         # For graphs:
         EnergeticBound(),
+        OrderAnnealing(),
+        TabuSearch(),
         Sweeps(),
         AllocationAnnealing(),
         GraphAnnealing(),

@@ -47,6 +47,7 @@ from schedkit.dispatchers.search.graphs.turns import (
 )
 from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.probing import cost_shape, delay_cost
+from schedkit.dispatchers.search.shops.structure import is_job_shop
 from schedkit.dispatchers.search.state import TIE, State, simulation_work
 from schedkit.engine.bounds.paths import task_windows
 from schedkit.engine.bounds.relaxation import relax
@@ -157,7 +158,7 @@ class GraphAnnealing(Method):
     without_copies: float = 0.25
 
     def suits(self, problem: Problem) -> bool:
-        return problem.has_edges
+        return problem.has_edges and not is_job_shop(problem)
 
     def improve(self, state: State) -> Turns:
         problem = state.problem

@@ -38,6 +38,7 @@ from schedkit.dispatchers.search.graphs.tails import (
 )
 from schedkit.dispatchers.search.graphs.turns import round_work, sweeping_share, typical_time
 from schedkit.dispatchers.search.method import Method, Turns
+from schedkit.dispatchers.search.shops.structure import is_job_shop
 from schedkit.dispatchers.search.state import WORK_SLICE, State
 from schedkit.engine.clock import actual_time, append, earliest_start, rewind
 from schedkit.engine.graph import release_successors
@@ -92,7 +93,7 @@ class Sweeps(Method):
     chill: float = 0.01
 
     def suits(self, problem: Problem) -> bool:
-        return problem.has_edges and sweeping_share(problem) > 0
+        return problem.has_edges and sweeping_share(problem) > 0 and not is_job_shop(problem)
 
     def improve(self, state: State) -> Turns:
         share = sweeping_share(state.problem)

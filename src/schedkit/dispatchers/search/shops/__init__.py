@@ -1,0 +1,1 @@
+"""Methods for shops: graphs whose tasks are steps of jobs, or are confined to some machines."""
