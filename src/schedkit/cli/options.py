@@ -52,6 +52,11 @@ Plugins = Annotated[
     tuple[str, ...], _option("A Python file with plugins. May be repeated.", _PLANNING)
 ]
 Seed = Annotated[int, _option("The seed of every random choice.", _PLANNING)]
+LastPlan = Annotated[
+    Path | None,
+    _option("The last plan, which changes only where that pays.", _PLANNING),
+    Parameter(name="--from"),
+]
 TimeLimit = Annotated[
     float | None, _option("Seconds for each run, in place of its default effort.", _PLANNING)
 ]

@@ -32,10 +32,7 @@ def solve(
     machines: options.Machines = None,
     curve: options.Curve = None,
     dispatcher: options.Dispatcher = "search",
-    last_plan: Annotated[
-        Path | None,
-        Parameter(name="--from", help="The last plan, which changes only where that pays."),
-    ] = None,
+    last_plan: options.LastPlan = None,
     time_limit: options.TimeLimit = None,
     seed: options.Seed = 0,
     plugin: options.Plugins = (),
