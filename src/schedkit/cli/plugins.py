@@ -36,7 +36,7 @@ def new(
     name: Annotated[Path, Parameter(help="The plugin's name, and its folder.")],
     /,
     *,
-    kind: Annotated[Kind, Parameter(help="What the package adds.")] = "dispatcher",
+    kind: Annotated[Kind, Parameter(help="What the package adds.", group="Plugin")] = "dispatcher",
 ) -> None:
     """Make an installable package with a plugin and its test.
 
