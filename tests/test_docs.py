@@ -19,7 +19,7 @@ MEMBERS = FunctionType, property, classmethod
 # The tutorial's package is installed into the scratch folder, not into the environment.
 PRELUDE = f"""
 set -e
-export PYTHONPATH="$PWD/site"
+export PYTHONPATH="$PWD/site${{PYTHONPATH:+:$PYTHONPATH}}"
 schedkit() {{ '{sys.executable}' -m schedkit "$@"; }}
 pip() {{ '{sys.executable}' -m pip install -q --no-deps --no-build-isolation -t site "$3"; }}
 """
