@@ -49,7 +49,9 @@ _LEAST_SLICE_WORK = 20_000
 _MENU_WORK = 30_000
 # The work of starting an anneal, beyond a simulation's.
 _START_WORK = 200_000
-# Small searches end early, so only this share of the effort counts in deciding to compile.
+# Up to this many tasks a proof soon ends the search, so only a share of the effort counts in
+# deciding to compile.
+_SOON_PROVED = 11
 _EXPECTED_SHARE = 1 / 30
 # A search that cannot afford this share of an anneal leaves out its hot part. It is in haste if
 # it leaves out more than `_HASTE`, and a move must then gain `_TOLL` temperatures to be made.
@@ -157,7 +159,7 @@ class SequenceAnnealing(Method):
         menu = new_menu(moves_for(problem))
         best = new_incumbent(start, -np.inf if setting.for_ties else state.good_enough)
         saved = Saved(rows.after.task.copy(), rows.length.copy(), ints(problem.machines))
-        expected = state.work * _EXPECTED_SHARE
+        expected = state.work * (_EXPECTED_SHARE if len(problem) <= _SOON_PROVED else 1)
         timing = problem.model, partial, problem.goal, rows, new_change()
         time_rows.sized(expected)(*timing)
         kernel = anneal_sequences.bound(
