@@ -116,15 +116,18 @@ def _save(paths: list[Path], compiled: Any) -> None:
 class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     """A kernel's code, optimised once. numba's other passes serve to remove reference counting."""
 
+    def add_ir_module(self, module: Any) -> None:
+        """The wrapper that takes the arguments from Python is long, but runs only once a call."""
+        for function in module.functions:
+            if function.name.startswith("_ZN7cpython"):
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        # The wrapper that takes the arguments from Python is long, and runs only once a call.
-        for function in self._final_module.functions:
-            if function.name.startswith("_ZN7cpython"):
-                function.add_function_attribute("noinline")
-                function.add_function_attribute("optnone")
         passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)
 
