@@ -13,6 +13,7 @@ import tempfile
 
 import numpy as np
 import pandas as pd
+
 from timing import SCHEDKIT, header, row, run, shown
 
 ORDERS = 1000

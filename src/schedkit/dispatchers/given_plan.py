@@ -10,12 +10,12 @@ from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.problem import Problem
 from schedkit.io.formats.parsing import parse_json
 from schedkit.io.formats.structuring import structure
+from schedkit.io.tables.contents import holds_dates
 from schedkit.io.tables.dates import Dates
 from schedkit.io.tables.opening import open_table
 from schedkit.io.tables.options import TableOptions
 from schedkit.io.tables.roles import Kind, Role
 from schedkit.io.tables.table import Table
-from schedkit.io.tables.vocabulary import holds_dates
 from schedkit.support.arrays import Plan
 from schedkit.support.errors import PlanError, excerpt
 from schedkit.support.files import PathLike, file_errors, read_bytes

@@ -79,6 +79,10 @@ class SourceOptions(TypedDict, total=False):
         str | None,
         Flag("What to do with a sheet's hidden rows and columns.", choices=("take", "leave")),
     ]
+    sums: Annotated[
+        str | None,
+        Flag("What to do with rows that seem to sum up others.", choices=("take", "leave")),
+    ]
     start: Annotated[
         DateLike | None, Flag("When work starts, such as 2027-01-04 or 2027-01-06T12:00.", CALENDAR)
     ]

@@ -65,8 +65,8 @@ def read(
         **options: `learning`, `effect`, `objective`, `bandwidth` and `duplicate` override the
             source's own. For tables: `columns` ({role: title}), `column` (the duration's),
             `ignore`, `units`, `words`, `products`, `features`, `decimal`, `dates`, `century`,
-            `sheet` and `hidden`. For a plan with dates: `start`,
-            `shift`, `week`, `holidays` and `zone`.
+            `sheet`, `hidden` and `sums`. For a plan with dates: `start`, `shift`,
+            `week`, `holidays` and `zone`.
 
     Returns:
         The problem. Its `reading` says what was read.

@@ -8,8 +8,8 @@ import numpy as np
 
 from schedkit.curves.fitting.crew_fit import CrewFit, Outlier, rounded
 from schedkit.curves.fitting.curve_fit import Fits
+from schedkit.io.tables.crew_cells import listable
 from schedkit.io.tables.crew_roles import MACHINES, place_columns
-from schedkit.io.tables.crew_table import listable
 from schedkit.io.tables.headers import fold
 from schedkit.io.tables.opening import table_in
 from schedkit.io.tables.options import CREW, TableOptions

@@ -62,7 +62,7 @@ def test_one_number_a_line(write, text):
         ("id,time\na,1:30\n", "ambiguous.*time=h:mm"),
         ("id,time\na,1:30:00\nb,5\n", "line 3.*h:mm:ss"),
         ("id,time\na,5 h\nb,5 days\n", "line 3.*one unit.*--shift"),
-        ("id,time\na,1\nb,2\nTotal,3\n", "line 4.*'Total'.*delete"),
+        ("id,time\na,1\nb,2\nTotal,3\n", "line 4.*'Total'.*--sums leave"),
         ("id,time\na,1\nb,2\nTotal time,3\n", "line 4.*'Total time'"),
         ("id,time\na,1,5\n", "line 2 has more cells"),
         ('id,time,note\na,1,"oops\nb,2,\n', "line 2.*quotes"),

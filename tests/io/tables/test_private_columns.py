@@ -105,7 +105,7 @@ def test_a_row_that_sums_up_its_group_is_no_task(times, grouped, row):
         rows = zip(["saw", "sand", "oil"], times, strict=True)
         return sk.read(io.BytesIO(workbook(["Order", "Hours"], *rows, change=group)), 1)
 
-    with pytest.raises(sk.InputError, match=f"row {row} sums up the group"):
+    with pytest.raises(sk.InputError, match=f"row {row}: .* sums up the group"):
         read(times)
     assert len(read([4, 4, 4])) == 3
 

@@ -169,7 +169,7 @@ def _without_output(table: Table) -> IntArray:
     """The rows with a quantity of 0, and those of a family such as Holiday that never has one."""
     if "quantity" not in table.roles:
         return np.zeros(0, np.int64)
-    quantities = table["quantity"].numbers(blank=np.nan)
+    quantities = table["quantity"].counts(blank=np.nan)
     families = _groups(table, "family").of
     is_counted = np.bincount(families, ~np.isnan(quantities)) > 0
     return np.flatnonzero((quantities == 0) | (~is_counted[families] & is_counted.any()))

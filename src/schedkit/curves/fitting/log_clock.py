@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from schedkit.io.tables.column import Column
+from schedkit.io.tables.contents import holds_dates
 from schedkit.io.tables.table import Table
 from schedkit.io.tables.units import SECONDS, ratio
-from schedkit.io.tables.vocabulary import holds_dates
 from schedkit.support.arrays import FloatArray, IntArray
 from schedkit.support.limits import MAX_VALUE
 

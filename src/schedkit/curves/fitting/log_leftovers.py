@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from schedkit.curves.fitting.log_roles import TIMINGS
-from schedkit.io.tables.column import Column
+from schedkit.io.tables.column import PIECES, Column
+from schedkit.io.tables.contents import holds_counts, holds_dates
 from schedkit.io.tables.harmless import MONEY, is_money
 from schedkit.io.tables.numbers import is_number
 from schedkit.io.tables.table import Table
-from schedkit.io.tables.vocabulary import START, holds_counts, holds_dates
+from schedkit.io.tables.vocabulary import START
 from schedkit.support.arrays import FloatArray, IntArray
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import MAX_VALUE
@@ -42,7 +43,7 @@ def ask_about_leftovers(
         return
     for column in columns:
         if _may_be_a_cause(column) and (share := _share_explained(column, rows, left)):
-            if holds_counts(column):
+            if holds_counts(column) or column.mostly(PIECES.fullmatch):
                 names = ["quantity", "normal", "family"]
             else:
                 names = ["normal"] if column.mostly(is_number) else ["family", "worker"]

@@ -6,6 +6,7 @@ import numpy as np
 from schedkit.curves.fitting.log_clock import MOMENT_ROLES, order_of
 from schedkit.io.tables import vocabulary
 from schedkit.io.tables.column import Column
+from schedkit.io.tables.contents import holds_counts, holds_dates, holds_durations
 from schedkit.io.tables.harmless import is_ordinary
 from schedkit.io.tables.leftovers import ask_about, roles_by_title
 from schedkit.io.tables.roles import (
@@ -18,16 +19,7 @@ from schedkit.io.tables.roles import (
     place_stated,
 )
 from schedkit.io.tables.table import Table, listed
-from schedkit.io.tables.vocabulary import (
-    DURATION,
-    FAMILY_WORDS,
-    ID,
-    QUANTITY_WORDS,
-    WORKERS,
-    holds_counts,
-    holds_dates,
-    holds_durations,
-)
+from schedkit.io.tables.vocabulary import DURATION, FAMILY_WORDS, ID, QUANTITY_WORDS, WORKERS
 from schedkit.io.tables.work import date_and_time, joined_moments, place_counted, place_duration
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import MAX_VALUE
@@ -166,11 +158,11 @@ def _check_counts(table: Table) -> None:
         if is_first and _could_be_positions(column):
             likely.append(position)
         if likely:
-            answers = {role: [role.answer(table, column)] for role in likely}
-            ask_about(table, column, list(answers), answers.__getitem__)
+            ask_about(table, column, list(dict.fromkeys(likely)))
     positions = table.get("position")
     if positions and "position" not in table.options.stated and _could_be_serials(positions):
-        position.ask(table, positions, "may hold ids and not positions")
+        text = f"the column {excerpt(positions.title)} may hold ids and not positions"
+        table.ask([positions], text, position.answer(table, positions), table.ignoring(positions))
 
 
 def _could_be_serials(column: Column) -> bool:

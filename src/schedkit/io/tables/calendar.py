@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from schedkit.io.tables.dates import FIRST_YEAR, LAST_YEAR, Dates, Moments, to_the_second
+from schedkit.io.tables.headers import in_english
 from schedkit.io.tables.units import SECONDS, ratio
 from schedkit.support.arrays import FloatArray, IntArray, Numbers
 from schedkit.support.errors import InputError, excerpt
@@ -135,9 +136,9 @@ class Calendar:
         return np.maximum(times, 0), self.dates(times).astype("datetime64[D]")
 
     def __str__(self) -> str:
-        hours = ",".join("-".join(map(_clock, period)) for period in self.week.periods)
+        hours = periods_text(self.week.periods)
         start = str(self.dates([0])[0])[: 16 if hours else 10].replace("T", " ")
-        return f"from {start}" + f", working {hours}" * bool(hours)
+        return f"from {start}, working {hours}" if hours else f"from {start}"
 
     @property
     def _seconds(self) -> float:
@@ -146,6 +147,11 @@ class Calendar:
     @property
     def _worked_at_start(self) -> float:
         return float(self.week.worked(np.array([self.start], "datetime64[s]"))[0])
+
+
+def periods_text(periods: Periods) -> str:
+    """The inverse of `periods_in`."""
+    return ",".join("-".join(map(_clock, period)) for period in periods)
 
 
 def _clock(seconds: int) -> str:
@@ -181,6 +187,7 @@ def weekdays_in(week: str) -> str:
     """NumPy's mask for days such as "mon-wed,fri"."""
 
     def number(name: str) -> int:
+        name = in_english(name)
         for day, full in enumerate(WEEKDAYS):
             if len(name) > 1 and full.startswith(name):
                 return day

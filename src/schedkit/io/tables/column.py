@@ -26,6 +26,7 @@ SEEN_ROWS = 10_000
 _SHOWN_CELLS = 5
 _SHOWN_LETTERS = 30
 _NO_DATE = np.datetime64("NaT", "us")
+PIECES = re.compile(r"^([\d.,]+) ?(?:pcs?|pieces?|units?|ea|stk|stück|x)\.?$", re.IGNORECASE)
 _FILLED_CELL = re.compile(r"[^\0\s][^\0]*")
 
 
@@ -185,6 +186,13 @@ class Column:
         """The cells as numbers. An empty cell is `blank`, and is refused if that is None."""
         cells, where, spread = self._filled(self.values(), blank)
         return spread(self._parse(cells, where, least=least))
+
+    def counts(self, least: float = 0, blank: float = 1) -> FloatArray:
+        """The cells as numbers of units, which may be written as "5 pcs"."""
+        if not self.mostly(PIECES.fullmatch):
+            return self.numbers(least, blank)
+        bare = [PIECES.sub(r"\1", text) for text in self.texts()]
+        return attrs.evolve(self, stored=bare).numbers(least, blank)
 
     def shares(self, blank: float) -> FloatArray:
         """The cells as numbers, of which those that are percentages are divided by 100."""

@@ -2,49 +2,33 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
 
 from schedkit.io.tables.calendar import WEEKDAYS, periods_in, weekdays_in
-from schedkit.io.tables.cells import NO, YES
 from schedkit.io.tables.column import Column
-from schedkit.io.tables.dates import date_ranges, is_date
-from schedkit.io.tables.harmless import REMARKS, has_harmless_title
-from schedkit.io.tables.headers import fold
-from schedkit.io.tables.leftovers import ask_about, ask_about_unmodelled, roles_by_title
-from schedkit.io.tables.roles import Kind, Role, Unmodelled, place_by_title, place_stated
-from schedkit.io.tables.table import Table, listed
-from schedkit.io.tables.vocabulary import (
-    CURVE,
-    EXPONENT,
-    LEARNING_RATE,
-    WORKERS,
-    has_other_than,
+from schedkit.io.tables.contents import (
     holds_counts,
     holds_dates,
     holds_durations,
     holds_moments,
+    holds_only,
     holds_shares,
+    holds_ticks,
+    holds_times_of_day,
     is_distinct,
-    mentions,
 )
+from schedkit.io.tables.dates import date_ranges, is_date
+from schedkit.io.tables.harmless import REMARKS, has_harmless_title
+from schedkit.io.tables.headers import fold
+from schedkit.io.tables.leftovers import ask_about, roles_by_title
+from schedkit.io.tables.roles import Caution, Kind, Role, place_by_title, place_stated
+from schedkit.io.tables.shifts import PART_TIME, shortest_week
+from schedkit.io.tables.table import Table, listed
+from schedkit.io.tables.vocabulary import CURVE, EXPONENT, LEARNING_RATE, WORKERS, mentions
 from schedkit.support.errors import InputError
 from schedkit.support.questions import Answer
 
 _PERCENTAGE = re.compile(r"([4-9]|1\d)\d([.,]\d+)?")
-_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[ap]m)?", re.IGNORECASE)
 _ROSTER_TITLES = {name[:letters] for name in WEEKDAYS for letters in (3, 4, 5, None)}
-_BY_CELLS = (
-    "hours",
-    "begins",
-    "ends",
-    "days",
-    "off",
-    "available",
-    "away",
-    "away_from",
-    "away_to",
-    "present",
-)
 
 
 def _readable_by(parse: Callable[[str], object]) -> Callable[[Column], bool]:
@@ -56,14 +40,6 @@ def _readable_by(parse: Callable[[str], object]) -> Callable[[Column], bool]:
         return True
 
     return lambda column: column.mostly(is_readable)
-
-
-def _holds_ticks(column: Column) -> bool:
-    return bool(column.sample) and column.values_seen <= YES | NO
-
-
-def _holds_times_of_day(column: Column) -> bool:
-    return column.mostly(_TIME_OF_DAY.fullmatch)
 
 
 def _holds_ranges(column: Column) -> bool:
@@ -100,7 +76,7 @@ _HOURS_ROLES = (
         "begins",
         "",
         "shift start, start time, start, starts, from, time in",
-        _holds_times_of_day,
+        holds_times_of_day,
         meaning="It says when a worker's day begins",
         cues="start begin in",
     ),
@@ -108,7 +84,7 @@ _HOURS_ROLES = (
         "ends",
         "",
         "shift end, end time, end, ends, finish, to, until, time out",
-        _holds_times_of_day,
+        holds_times_of_day,
         meaning="It says when a worker's day ends",
         cues="end finish out",
     ),
@@ -151,6 +127,11 @@ _HOURS_ROLES = (
         cues="to until",
     ),
 )
+_PART_TIME = Caution(
+    "hours hrs h fte shift available availability capacity contract days",
+    "how much a worker works, but not when",
+    "Say when, under Hours and Days, as in 08:00-12:00 and mon-thu, and delete this column",
+)
 MACHINES = Kind(
     "crew",
     (
@@ -184,7 +165,7 @@ MACHINES = Kind(
             "present",
             "",
             "available, availability, active, present, working",
-            _holds_ticks,
+            holds_ticks,
             meaning="It says who works: one with a no, a 0 or no mark gets nothing",
             suspect=lambda column: column.has_blanks or column.mostly(str.isdecimal),
         ),
@@ -209,23 +190,18 @@ MACHINES = Kind(
     ),
     (
         Role("roster"),
+        *map(Role, PART_TIME),
         Role(
             "skill", several="all", meaning="A mark or a level above 0 allows what the title names"
         ),
     ),
     (
-        Unmodelled(
-            "hours hrs fte shift available availability capacity contract days",
-            "how much a worker works, but not when",
-            "Say when, under Hours and Days, as in 08:00-12:00 and mon-thu, and delete this column",
-            "Everyone works as the other columns and --shift say",
-        ),
-        Unmodelled(
+        _PART_TIME,
+        Caution(
             "count quantity qty headcount",
             "how many machines there are of one kind",
             "Give each machine a row of its own, and delete this column",
-            "Each row is one machine",
-            has_other_than(re.compile("1")),
+            holds_only("1"),
         ),
     ),
 )
@@ -256,13 +232,13 @@ def could_be_a_skill(column: Column) -> bool:
     """Whether the cells are ticks or levels, under a title that has no other meaning."""
     if column.header.key in MACHINES.titles:
         return False
-    return not column.sample or _holds_ticks(column) or holds_counts(column)
+    return not column.sample or holds_ticks(column) or holds_counts(column)
 
 
 def place_skills(table: Table, words: set[str]) -> None:
     """Ticks under the name of a family or an operation allow it. Levels are a question."""
     named = [column for column in table.free if fold(column.title) in words]
-    if all(_holds_ticks(column) or not column.sample for column in named):
+    if all(holds_ticks(column) or not column.sample for column in named):
         if named:
             table.roles["skill"] = table.roles.get("skill", []) + named
         return
@@ -280,25 +256,24 @@ def place_skills(table: Table, words: set[str]) -> None:
 
 def ask_about_leftovers(table: Table, words: set[str]) -> None:
     """Only a known title is harmless here, and only over none of the tasks' `words`."""
-    doubtful = [c for c in table.free if c.parts_seen & words or not _is_harmless(c)]
-    unread = [c for c in doubtful if not (c.parts_seen & words or _by_cells(table, c))]
-    ask_about_unmodelled(table, MACHINES, unread, lambda column: [])
-    for column in (column for column in table.free if column in doubtful):
-        fitting = _by_cells(table, column)
+    for column in (c for c in table.free if c.parts_seen & words or not _is_harmless(c)):
+        possible = _by_cells(table, column)
         likely = [MACHINES["families"]] if column.parts_seen & words else []
+        if not (likely or possible) and (caution := MACHINES.caution(column)):
+            if not caution.idle(column):
+                likely = [MACHINES[name] for name in PART_TIME if caution is _PART_TIME]
+                ask_about(table, column, likely, (), _offers, caution)
+            continue
         if column.header.key == "rate" and column.mostly(_PERCENTAGE.fullmatch):
             likely.append(MACHINES["rate"])
         if not has_harmless_title(column):
-            likely += [
-                role for role in roles_by_title(table, MACHINES, column) if role not in likely
-            ]
-        likely.sort(key=lambda role: role not in fitting)
-        if _holds_ticks(column):
-            fitting.append(MACHINES["skill"])
+            likely += roles_by_title(table, MACHINES, column)
+        likely = sorted(dict.fromkeys(likely), key=lambda role: role not in possible)
+        if holds_ticks(column):
+            possible.append(MACHINES["skill"])
         elif table.is_open("speed") and holds_shares(column):
-            fitting.append(MACHINES["speed"])
-        others = [a for role in fitting if role not in likely for a in _offers(table, column, role)]
-        ask_about(table, column, likely, partial(_offers, table, column), others)
+            possible.append(MACHINES["speed"])
+        ask_about(table, column, likely, possible, _offers)
 
 
 def _is_harmless(column: Column) -> bool:
@@ -309,7 +284,8 @@ def _is_harmless(column: Column) -> bool:
 
 def _by_cells(table: Table, column: Column) -> list[Role]:
     """The open roles about working time whose kind of cells the column has."""
-    names = [name for name in _BY_CELLS if name != "available" or holds_dates(column)]
+    names = ["available"] if holds_dates(column) else []
+    names += [*(role.name for role in _HOURS_ROLES), "present"]
     if sum(map(holds_dates, table.columns)) < 2:
         names = [name for name in names if name not in ("away_from", "away_to")]
     roles = [MACHINES[name] for name in names if table.is_open(name) or name == "away"]
@@ -318,6 +294,11 @@ def _by_cells(table: Table, column: Column) -> list[Role]:
 
 def _offers(table: Table, column: Column, role: Role) -> list[Answer]:
     answer = role.answer(table, column)
+    if role.name in PART_TIME:
+        try:
+            return [Answer(shortest_week(table, column, role.name), answer.options)]
+        except InputError:
+            return []
     if role.name == "speed" and column.mostly(_PERCENTAGE.fullmatch):
         options = answer.added_to({"units": {column.name: "%"}})
         return [Answer(f"{answer.meaning}, in percent", options)]

@@ -27,7 +27,8 @@ _MONTH_NUMBERS = {
     for letters in (3, 4, None)
 }
 _ISO = re.compile(r"\d{4}-\d\d-\d\d|(19|20)\d\d[01]\d[0-3]\d($|T)")
-_UNTIL = re.compile(r" ?(?:\.\.|–) ?| (?:-|to|until|bis|au) ")
+_FROM = re.compile(r"^(from|vom|du|del) ", re.IGNORECASE)
+_UNTIL = re.compile(r" ?(?:\.\.|–) ?| (?:-|to|until|bis|au|al) ")
 _END_OF_DAY = re.compile(r"[T ]24:")
 _SERIAL = re.compile(r"[4-6]\d{4}([.,]\d*)?")  # The years 2009 to 2091.
 _SERIAL_ORIGIN = datetime.datetime(1899, 12, 30)
@@ -80,7 +81,8 @@ def is_date(text: str) -> bool:
 def date_ranges(text: str) -> list[tuple[str, str]]:
     """The first and the last of each date or range in a text such as "A, B..C"."""
     parts = [text] if is_date(text) else re.split(r"[,;\n]", text)
-    ranges = [_UNTIL.split(part.strip(), maxsplit=1) for part in parts if part.strip()]
+    parts = [_FROM.sub("", part.strip()) for part in parts if part.strip()]
+    ranges = [_UNTIL.split(part, maxsplit=1) for part in parts]
     return [(ends[0], ends[-1]) for ends in ranges]
 
 

@@ -8,11 +8,13 @@ import numpy as np
 from schedkit.core.machine import Machine
 from schedkit.io.tables.cells import parts_of
 from schedkit.io.tables.column import Column
-from schedkit.io.tables.crew_table import EVERYTHING, Crew
+from schedkit.io.tables.contents import holds_durations
+from schedkit.io.tables.crew_cells import EVERYTHING
+from schedkit.io.tables.crew_table import Crew
 from schedkit.io.tables.headers import fold, key, parse_header
 from schedkit.io.tables.table import Table, listed
 from schedkit.io.tables.units import UNITS
-from schedkit.io.tables.vocabulary import DURATION, holds_durations
+from schedkit.io.tables.vocabulary import DURATION
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import MAX_CELLS, check_limit

@@ -26,7 +26,7 @@ _HARMLESS |= {*REMARKS.split(), *_REFERENCES.split()}
 # These may stand beside a harmless word. Any other could change what the title is about.
 _FILLERS = """no nr number id code name unit each per hour hourly total net gross order line item
     product part job of e home work date list selling material labour labor account
-    delivery shipping billing incl excl ht ttc"""
+    delivery shipping billing incl excl ht ttc paid"""
 _PHRASES = """order date, date ordered, ordered on, order placed, po date, posting date, created,
     created on, created at, created by, date created, creation date, entered, entered by, received,
     date received, received date, received on, modified, last modified, updated, last updated,
@@ -36,6 +36,8 @@ _PHRASES = """order date, date ordered, ordered on, order placed, po date, posti
     position, department, team, employee id, employee no, employee number, staff id, staff no,
     clock no, first name, last name, personalnummer, years of service, years of experience, years"""
 _HARMLESS_KEYS = {key(phrase) for phrase in _PHRASES.split(",")}
+_PRICES = {(word,) for word in ("price", "cost", "fee", "wage", "salary", "tax", "discount")}
+_SHADES = {(word,) for word in ("colour", "color", "size", "brand")}
 _PAST = {"birth", "birthday", "born", "dob", "invoice"}
 _CURRENCY = re.compile(r"[$€£¥₹]|\b(usd|eur|gbp|chf)\b", re.IGNORECASE)
 
@@ -76,7 +78,13 @@ def has_harmless_title(column: Column) -> bool:
     words = set(header.words)
     if header.unit is not None or (column.mostly(is_date) and words.isdisjoint(_PAST)):
         return False  # "Size (h)" is a time, and "Customer date" may be when it is due.
+    if header.words[-1:] in _PRICES or (header.words[-1:] in _SHADES and not _has_digits(column)):
+        return True  # Whatever it is the price or the colour of.
     return bool(words & _HARMLESS) and words - _HARMLESS <= set(_FILLERS.split())
+
+
+def _has_digits(column: Column) -> bool:
+    return any(re.search(r"\d", text) for text in column.sample)
 
 
 def is_money(column: Column) -> bool:

@@ -42,9 +42,16 @@ _FOREIGN = {
     "date": "datum fecha",
     "start": "anfang beginn début comienzo inicio",
     "end": "ende fin",
+    "on": "am",
+    "monday": "montag lundi lunes",
+    "tuesday": "dienstag mardi martes",
+    "wednesday": "mittwoch mercredi miércoles",
+    "thursday": "donnerstag jeudi jueves",
+    "friday": "freitag vendredi viernes",
+    "saturday": "samstag samedi sábado",
+    "sunday": "sonntag dimanche domingo",
 }
 _ENGLISH = {word: english for english, words in _FOREIGN.items() for word in words.split()}
-"""Each foreign word, in lower case, with the English that stands in for it."""
 
 
 class Header(NamedTuple):
@@ -101,9 +108,14 @@ def with_unit(header: Header, unit: str) -> Header:
     return header._replace(unit=stated.unit, clock=stated.clock, remark=False)
 
 
+def in_english(word: str) -> str:
+    """What stands in for a foreign word in lower case, or else the word itself."""
+    return _ENGLISH.get(word, word)
+
+
 def _words(text: str) -> list[str]:
     found = _WORD.findall(text.replace("/", " per ").replace("#", " no "))
-    spelled = " ".join(_ENGLISH.get(word, word) for word in found)
+    spelled = " ".join(map(in_english, found))
     words = _PER_UNIT.sub("each", spelled).split()
     # "# id" is a header that was written as a comment; "#" and "Order #" are numbers.
     return words[1:] if text.lstrip().startswith("#") and len(words) > 1 else words

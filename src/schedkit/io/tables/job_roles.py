@@ -1,18 +1,18 @@
 """The roles in a job list that depend on other columns or the crew, and what is left to ask."""
 
 import re
-from functools import partial
 
 from schedkit.io.tables.column import Column
+from schedkit.io.tables.contents import holds_counts, holds_dates, holds_durations
 from schedkit.io.tables.crew_table import Crew
 from schedkit.io.tables.eligibility import machine_columns
 from schedkit.io.tables.harmless import FINISHED, has_harmless_title, is_description, is_ordinary
-from schedkit.io.tables.leftovers import ask_about, ask_about_unmodelled, roles_by_title
+from schedkit.io.tables.leftovers import ask_about, roles_by_title
 from schedkit.io.tables.numbers import is_number
 from schedkit.io.tables.other_tables import check_not_arcs, check_not_our_output
 from schedkit.io.tables.products import Products
-from schedkit.io.tables.progress import is_measurable, place_progress
-from schedkit.io.tables.roles import Role, place_by_title, place_stated
+from schedkit.io.tables.progress import is_measurable, place_progress, skipped_rows
+from schedkit.io.tables.roles import MOST_ANSWERS, Caution, Role, place_by_title, place_stated
 from schedkit.io.tables.table import Table
 from schedkit.io.tables.units import UNITS
 from schedkit.io.tables.vocabulary import (
@@ -26,9 +26,6 @@ from schedkit.io.tables.vocabulary import (
     STATUS,
     STEP,
     WORKER_WORDS,
-    holds_counts,
-    holds_dates,
-    holds_durations,
 )
 from schedkit.io.tables.work import (
     date_and_time,
@@ -38,6 +35,7 @@ from schedkit.io.tables.work import (
     place_duration,
     quantity_answers,
 )
+from schedkit.support.errors import excerpt
 from schedkit.support.questions import Answer
 
 _UNIT_LETTERS = {word for word in UNITS if len(word) < 3}
@@ -81,26 +79,33 @@ def _place_by_names(table: Table, role: Role, names: set[str]) -> None:
 
 def ask_about_leftovers(table: Table, crew: Crew | None, learns: bool) -> None:
     """Asks about the columns without a role. `learns` is whether the user gave a curve."""
-    if table.strict:
-        cued = [column for column in table.free if column.sample and not has_harmless_title(column)]
-        cued = [column for column in cued if not _is_shared(table, column, crew)]
-        ask_about_unmodelled(table, JOBS, cued, partial(_offers_beside_unmodelled, table))
     for column in table.free:
         likely = _likely_by_names(table, column, crew) or _likely_roles(table, column, learns)
-        if likely or (table.strict and not _is_harmless(table, column, crew)):
-            offers = partial(_offers, table, column)
-            ask_about(table, column, likely, offers, _other_answers(table, column, crew, likely))
+        if not table.strict:
+            if likely:
+                ask_about(table, column, likely, offers=_offers)
+        elif crew is not None and (shared := crew.sharing(column)):
+            role = JOBS["family"] if table.is_open("family") else OPERATION
+            text = f"the column {excerpt(column.title)} has words that the crew's table has too"
+            matching = crew.matching(shared, role.answer(table, column))
+            table.ask([column], text, table.ignoring(column), matching)
+        elif caution := _caution(table, column, crew):
+            if not caution.idle(column):
+                ask_about(table, column, (), likely, _offers, caution)
+        elif likely or not _is_harmless(table, column):
+            ask_about(table, column, likely, _possible_roles(table, column), _offers)
+            if STATUS in likely and len(column.values_seen) <= MOST_ANSWERS:
+                skipped_rows(table, column)  # Asks now what its words would mean.
 
 
-def _is_shared(table: Table, column: Column, crew: Crew | None) -> bool:
-    return crew is not None and bool(crew.sharing(column) or _likely_by_names(table, column, crew))
+def _caution(table: Table, column: Column, crew: Crew | None) -> Caution | None:
+    is_known = has_harmless_title(column) or _likely_by_names(table, column, crew)
+    return JOBS.caution(column) if column.sample and not is_known else None
 
 
-def _is_harmless(table: Table, column: Column, crew: Crew | None) -> bool:
-    """Its title is a known one, or it is descriptive text. Neither may share the crew's words."""
+def _is_harmless(table: Table, column: Column) -> bool:
+    """Its title is a known one, or it is descriptive text."""
     if any(map(FINISHED.fullmatch, column.values_seen)):
-        return False
-    if crew is not None and crew.sharing(column):
         return False
     if not column.sample or has_harmless_title(column):
         return True
@@ -145,6 +150,7 @@ def _likely_roles(table: Table, column: Column, learns: bool) -> list[Role]:
         "family": by_family
         and FAMILY_WORDS.names_weakly(column.header)
         and (groups_rows or ("setup" in table.roles and len(cells) == 1)),
+        "status": table.strict and any(map(FINISHED.fullmatch, column.values_seen)),
         "due": table.options.start is not None and holds_dates(column),
     }
     by_cells = [JOBS[name] for name, sign in signs.items() if sign and table.is_open(name)]
@@ -172,34 +178,12 @@ def _offers(table: Table, column: Column, role: Role) -> list[Answer]:
     return [role.answer(table, column)]
 
 
-def _other_answers(
-    table: Table, column: Column, crew: Crew | None, likely: list[Role]
-) -> list[Answer]:
-    """The answers that only the kind of its cells speaks for."""
-    if not table.strict:
-        return []
+def _possible_roles(table: Table, column: Column) -> list[Role]:
+    """Those that only the kind of its cells speaks for."""
     if holds_dates(column):
-        names = ["due", "release"]
-    elif holds_durations(column):
+        return [JOBS["due"], JOBS["release"]]
+    names = ["family"]
+    if holds_durations(column):
         is_count = holds_counts(column) and not DURATION.hint(column.header)
-        names = [*filter(table.is_open, ["quantity"] if is_count else ["setup", "due"])]
-    else:
-        names = ["family"] if table.is_open("family") else []
-    roles = [JOBS[name] for name in names]
-    roles += [
-        role
-        for role in (STATUS, DONE)
-        if _may_have(table, column, role) and not holds_dates(column)
-    ]
-    roles = [role for role in roles if role not in likely]
-    answers = [answer for role in roles for answer in _offers(table, column, role)]
-    if crew is not None and (shared := crew.sharing(column)):
-        role = JOBS["family"] if table.is_open("family") else OPERATION
-        answers = [crew.matching(shared, role.answer(table, column))]
-    return answers
-
-
-def _offers_beside_unmodelled(table: Table, column: Column) -> list[Answer]:
-    """Such as the weight, for a priority."""
-    roles = [role for role in roles_by_title(table, JOBS, column) if role.name != "worker"]
-    return [answer for role in roles if role.meaning for answer in _offers(table, column, role)]
+        names = ["quantity"] if is_count else ["setup", "due"]
+    return [JOBS[n] for n in (*names, "status", "done") if _may_have(table, column, JOBS[n])]

@@ -1,6 +1,6 @@
 """Job lists and task graphs in CSV, TSV, .xlsx or a data frame."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import attrs
@@ -12,7 +12,7 @@ from schedkit.core.reader import Reader
 from schedkit.engine.graph import Graph
 from schedkit.io.source import Source
 from schedkit.io.tables.column import Column
-from schedkit.io.tables.crew_table import curves_in
+from schedkit.io.tables.crew_cells import curves_in
 from schedkit.io.tables.eligibility import (
     by_skills,
     check_skills_match,
@@ -28,7 +28,7 @@ from schedkit.io.tables.opening import Content, table_in
 from schedkit.io.tables.products import Products, read_products
 from schedkit.io.tables.progress import drop_finished, what_is_left
 from schedkit.io.tables.routing import OWN_TIME, Routing, carried_over, routed
-from schedkit.io.tables.sums import check_last_row, check_sums
+from schedkit.io.tables.sums import check_formulas, check_last_row, leave_out_sums, summary_rows
 from schedkit.io.tables.table import Table
 from schedkit.io.tables.task_ids import place_ids
 from schedkit.io.tables.times import TimeScale, unit_question
@@ -55,9 +55,14 @@ class TableReader(Reader):
         return problem_from_table(source.data, source)
 
 
-def problem_from_table(data: Any, source: Source) -> Problem:
-    """The problem in a table: a file's bytes, a data frame, a series or a dict of columns."""
+def problem_from_table(data: Any, source: Source, totals: Collection[int | str] = ()) -> Problem:
+    """The problem in a table: a file's bytes, a data frame, a series or a dict of columns.
+
+    `totals` has the numbers of the rows that a first reading found to be sums of others.
+    """
     table = _opened(data, source)
+    if totals:
+        leave_out_sums(table, [at for at, line in enumerate(table.rows.numbers) if line in totals])
     products = None
     routing = None
     edges: Edges = [], [], []
@@ -85,13 +90,21 @@ def problem_from_table(data: Any, source: Source) -> Problem:
     if products is not None and routing is not None:
         with table.questions.noting():
             times = _from_products(times, details, routing, products, scale)
+    sums: list[int] = []
+    with table.questions.noting():
+        if not totals:
+            shortest = np.nan_to_num(times if times.ndim == 1 else times.min(axis=1), posinf=0)
+            named = {*edges[0], *edges[1]}
+            linked = {at for at, row in enumerate(table.origins or ()) if row in named}
+            work = shortest * details.get("quantities", 1)
+            sums = summary_rows(table, work, named if table.origins is None else linked)
     table.questions.ask()
+    if sums:
+        return problem_from_table(data, source, {table.rows.numbers[row] for row in sums})
 
     fitted = read_learning(source.crew, scale, source.make_curve)
     table.remarks += fitted.remarks
     check_skills_match(table, source.crew, operations)
-    shortest = np.nan_to_num(times if times.ndim == 1 else times.min(axis=1), posinf=0)
-    check_sums(table, shortest * details.get("quantities", 1))
     if "done" in table.roles or "remaining" in table.roles:
         quantities = details.get("quantities", np.ones(len(table)))
         times, details["quantities"] = what_is_left(table, scale, times, quantities)
@@ -131,7 +144,6 @@ def _opened(data: Any, source: Source) -> Table:
     table.strict = source.crew is not None or source.options.start is not None
     table.has_notes = True
     check_last_row(table)
-    table.origins = None  # A total has no edges to carry over.
     return table
 
 
@@ -147,6 +159,7 @@ def _products(data: Any, table: Table, source: Source) -> Products | None:
 def _placed(table: Table, source: Source, products: Products | None) -> Edges:
     """Gives each column its role or its question, and returns the links between the rows."""
     place_columns(table, source.crew, products)
+    check_formulas(table)
     targets = place_ids(table)
     table.check_hidden()
     ask_about_leftovers(table, source.crew, source.learns)
@@ -157,9 +170,10 @@ def _placed(table: Table, source: Source, products: Products | None) -> Edges:
         ask_about_sheets(table, taken + list(FITTED_SHEETS if crew and crew.fitted else ()))
     edges: Edges = [], [], []
     sources, ends, data = edges
+    if targets is None:
+        return edges
     for role, own, named in ("predecessors", ends, sources), ("successors", sources, ends):
-        for column in table.roles.get(role, []) if targets is not None else ():
-            assert targets is not None
+        for column in table.roles.get(role, []):
             rows, others_named, amounts = links_in(column, targets)
             own += rows
             named += others_named

@@ -199,7 +199,13 @@ def _table_in_workbook(data: bytes, kind: Kind, options: TableOptions) -> Table:
     sheets = sheet_splits(data, options)
     names = _likely_sheets(sheets, kind, options)
     if len(names) > 1 and not joins_sheets(options, sheets):
-        raise _sheet_question({name: sheets[name] for name in names}, kind, options)
+        question = _sheet_question({name: sheets[name] for name in names}, kind, options)
+        try:  # Sheets with the same titles have the same questions, which can be asked now.
+            table = Table.joined({n: _table_among([sheets[n]], kind, options) for n in names})
+        except InputError:
+            raise QuestionError(question) from None
+        table.questions.append(question)
+        return table
     tables = {name: _table_among([sheets[name]], kind, options) for name in names}
     if len(names) != 1:
         return Table.joined(tables) if tables else _table_among([], kind, options)
@@ -226,7 +232,7 @@ def _likely_sheets(sheets: dict[str, Split], kind: Kind, options: TableOptions) 
     return [name for name in names if any(row.names_first_role for row in rows[name])] or names
 
 
-def _sheet_question(sheets: dict[str, Split], kind: Kind, options: TableOptions) -> QuestionError:
+def _sheet_question(sheets: dict[str, Split], kind: Kind, options: TableOptions) -> Question:
     headers = {}
     for name, split in sheets.items():
         best = max(_candidates(split, kind, options), key=lambda row: row.evidence, default=None)
@@ -235,7 +241,7 @@ def _sheet_question(sheets: dict[str, Split], kind: Kind, options: TableOptions)
     if len(set(map(tuple, headers.values()))) == 1:
         answers.insert(0, Answer("Read the rows of them all", options.choosing("all")))
     text = f"the sheets {excerpt(list(sheets))[1:-1]} could each be the {kind.name}"
-    return QuestionError(Question(text, answers, headers))
+    return Question(text, answers, headers)
 
 
 def _check_not_transposed(splits: list[Split], kind: Kind) -> None:

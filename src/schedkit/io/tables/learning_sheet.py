@@ -12,7 +12,8 @@ from schedkit.core.learning import Learning
 from schedkit.core.learning_curve import LearningCurve
 from schedkit.core.problem import Setting
 from schedkit.io.tables.column import Column
-from schedkit.io.tables.crew_table import Crew, curves_in
+from schedkit.io.tables.crew_cells import curves_in
+from schedkit.io.tables.crew_table import Crew
 from schedkit.io.tables.headers import fold, key
 from schedkit.io.tables.opening import table_in
 from schedkit.io.tables.products import Products

@@ -4,13 +4,12 @@ A strict table, which is one with a crew or a calendar, loses a column unasked o
 plainly harmless. A plain job list is asked only about a column that is likely to have a role.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Sequence
 
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.harmless import is_harmless_sheet, is_ordinary
-from schedkit.io.tables.roles import Kind, Role, Unmodelled
-from schedkit.io.tables.table import Table, listed
+from schedkit.io.tables.roles import Caution, Kind, Role
+from schedkit.io.tables.table import Table
 from schedkit.support.errors import excerpt
 from schedkit.support.questions import Answer, Question
 
@@ -33,53 +32,41 @@ def roles_by_title(table: Table, kind: Kind, column: Column) -> list[Role]:
     return [role for role in open_roles if role.fits(column)]
 
 
+def _plainly(table: Table, column: Column, role: Role) -> list[Answer]:
+    return [role.answer(table, column)]
+
+
 def ask_about(
     table: Table,
     column: Column,
     likely: Sequence[Role],
-    offers: Callable[[Role], list[Answer]],
-    others: Sequence[Answer] = (),
+    possible: Sequence[Role] = (),
+    offers: Callable[[Table, Column, Role], list[Answer]] = _plainly,
+    caution: Caution | None = None,
 ) -> None:
-    """Asks what a column is. Leaving it out comes after the likely roles, and before the others."""
+    """Asks what a column is. Leaving it out comes after the likely roles, and before the others.
+
+    `offers` gives the answers by which it would have a role.
+    """
+    remedies = [role.remedy for role in likely if role.remedy and role.suspect(column)]
+    guess = "is not understood, and may matter"
     lists_names = any(role.name in ("worker", "families") for role in likely)
     if lists_names and _NEGATIONS.intersection(column.header.words):  # The role says the opposite.
-        likely = []
-        others = [Answer("It says who may not. List those who may, under Worker or Skills")]
-    guess = (
-        f"could have the role {likely[0].name}" if likely else "is not understood, and may matter"
+        likely = possible = ()
+        remedies = ["It says who may not. List those who may, under Worker or Skills"]
+    elif caution is not None:
+        guess = f"may say {caution.says}"
+        remedies = [caution.remedy]
+    elif likely:
+        guess = f"could have the role {likely[0].name}"
+    table.ask(
+        [column],
+        f"the column {excerpt(column.title)} {guess}",
+        *map(Answer, remedies),
+        *(answer for role in likely for answer in offers(table, column, role)),
+        table.ignoring(column),
+        *(a for role in possible if role not in likely for a in offers(table, column, role)),
     )
-    answers = [Answer(role.remedy) for role in likely if role.remedy and role.suspect(column)]
-    answers += [answer for role in likely for answer in offers(role)]
-    text = f"the column {excerpt(column.title)} {guess}"
-    table.ask([column], text, *answers, table.ignoring(column), *others)
-
-
-def ask_about_unmodelled(
-    table: Table,
-    kind: Kind,
-    columns: Iterable[Column],
-    offers: Callable[[Column], list[Answer]],
-) -> None:
-    """One question for the columns of each thing that plans cannot hold.
-
-    `offers` gives a column's answers by which it would have a role after all.
-    """
-    groups: dict[Unmodelled, list[Column]] = defaultdict(list)
-    for column in columns:
-        words = {*column.header.words, *column.title.lower().split()}
-        if about := next((one for one in kind.unmodelled if one.cues & words), None):
-            if about.matters(column):
-                groups[about].append(column)
-            else:
-                table.aside.append(column)
-    for about, group in groups.items():
-        table.ask(
-            group,
-            f"{listed(group)} may say {about.says}, which a plan cannot take into account",
-            Answer(about.remedy),
-            table.ignoring(*group, meaning=about.otherwise),
-            *(answer for column in group for answer in offers(column)),
-        )
 
 
 def ask_about_sheets(table: Table, taken: Container[str | None]) -> None:

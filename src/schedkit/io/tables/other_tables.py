@@ -3,10 +3,11 @@
 import re
 
 from schedkit.io.tables.column import Column
+from schedkit.io.tables.contents import holds_dates
 from schedkit.io.tables.harmless import is_ordinary
 from schedkit.io.tables.headers import key
 from schedkit.io.tables.table import Table, listed
-from schedkit.io.tables.vocabulary import DURATION, END, ID, JOBS, START, holds_dates
+from schedkit.io.tables.vocabulary import DURATION, END, ID, JOBS, START
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.questions import Answer
 

@@ -113,7 +113,7 @@ def _products(table: Table, name: str, fitted: bool, questions: Questions) -> Pr
         for column in table.free:
             if column.sample and not (has_harmless_title(column) or is_description(column)):
                 likely = roles_by_title(table, _KIND, column)
-                ask_about(table, column, likely, lambda role, c=column: [role.answer(table, c)])  # type: ignore[misc]
+                ask_about(table, column, likely)
         if table.undecided:
             table.questions.ask()
         per = table["duration"].header.per[1]

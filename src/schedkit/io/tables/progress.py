@@ -7,13 +7,14 @@ import numpy as np
 
 from schedkit.io.tables.cells import NO, YES
 from schedkit.io.tables.column import Column
+from schedkit.io.tables.contents import holds_dates
 from schedkit.io.tables.harmless import FINISHED
 from schedkit.io.tables.headers import fold, with_unit
 from schedkit.io.tables.numbers import is_number
 from schedkit.io.tables.roles import place
 from schedkit.io.tables.table import Table
 from schedkit.io.tables.times import TimeScale
-from schedkit.io.tables.vocabulary import DONE, REMAINING, STATUS, holds_dates
+from schedkit.io.tables.vocabulary import DONE, REMAINING, STATUS
 from schedkit.io.tables.work import is_per_unit
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
@@ -84,7 +85,7 @@ def drop_finished(table: Table) -> None:
     """Takes out the rows that need no more work, and counts them in a remark."""
     is_finished = np.zeros(len(table), bool)
     if (status := table.get("status")) is not None:
-        is_finished |= _skipped(table, status)
+        is_finished |= skipped_rows(table, status)
     if (remaining := table.get("remaining")) is not None:
         is_finished |= remaining.durations(blank=np.nan).values == 0
     elif "done" in table.roles:
@@ -97,8 +98,8 @@ def drop_finished(table: Table) -> None:
         table.keep_rows(np.flatnonzero(~is_finished).tolist())
 
 
-def _skipped(table: Table, status: Column) -> list[bool]:
-    """A word that is neither plainly open nor plainly finished is a question."""
+def skipped_rows(table: Table, status: Column) -> list[bool]:
+    """By their status. A word that is neither plainly open nor plainly finished is a question."""
     says_how_far = "done" in table.roles or "remaining" in table.roles
     labels = status.categories()
     words = [word for word in dict.fromkeys(labels) if word]
@@ -148,7 +149,7 @@ def _quantities(table: Table, column: Column) -> FloatArray:
             f"{excerpt(column.title)} counts units, and the table has no quantity; "
             f'if it holds times or percentages, say so, as in --units "{column.name}=%"'
         )
-    return table["quantity"].numbers(blank=1)
+    return table["quantity"].counts()
 
 
 def what_is_left(

@@ -19,11 +19,13 @@ import attrs
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.harmless import is_ordinary
 from schedkit.io.tables.headers import Header, key
+from schedkit.io.tables.numbers import is_number
 from schedkit.io.tables.table import Table, listed
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.questions import Answer
 
 MOST_ANSWERS = 6
+_UNITS = "h", "min"
 _REPEAT = re.compile(r" \(\d+\)$")  # What makes a repeated title unique.
 _OF_SEVERAL_COLUMNS = (
     "duration",
@@ -104,29 +106,18 @@ class Role:
             options = table.ignoring(*replaced).added_to(options)
         return Answer(meaning, options)
 
-    def ask(self, table: Table, column: Column, why: str) -> None:
-        """Asks whether a column has this role."""
-        text = f"the column {excerpt(column.title)} {why}"
-        table.ask([column], text, self.answer(table, column), table.ignoring(column))
-
 
 @attrs.frozen
-class Unmodelled:
-    """What a column may say that no plan can hold. Once plans can, it becomes a `Role`.
+class Caution:
+    """Words of a title that point to something that no role holds.
 
-    Attributes:
-        cues: Single words of a title that point to it.
-        says: What such a column says.
-        remedy: How to change the table so that the plan is right.
-        otherwise: What the plan does if the column is left out.
-        matters: Whether these cells say anything that a plan could get wrong.
+    Such a column `says` it, unless its cells are `idle`. `remedy` is how to change the table.
     """
 
     cues: frozenset[str] = attrs.field(converter=_words)
     says: str
     remedy: str
-    otherwise: str
-    matters: Callable[[Column], bool] = lambda column: True
+    idle: Callable[[Column], bool] = lambda column: False
 
 
 @attrs.frozen
@@ -139,13 +130,18 @@ class Kind:
     name: str
     roles: tuple[Role, ...]
     dependent: tuple[Role, ...] = ()
-    unmodelled: tuple[Unmodelled, ...] = ()
+    cautions: tuple[Caution, ...] = ()
 
     @cached_property
     def titles(self) -> frozenset[str]:
         """The keys of all the titles that its roles know."""
         roles = *self.roles, *self.dependent
         return frozenset(word for role in roles for word in (*role.words, *role.weak))
+
+    def caution(self, column: Column) -> Caution | None:
+        """What a column's title may point to, by any word in it."""
+        words = {*column.header.words, *re.findall(r"\w+", column.title.lower())}
+        return next((caution for caution in self.cautions if caution.cues & words), None)
 
     def __getitem__(self, name: str) -> Role:
         return next(role for role in (*self.roles, *self.dependent) if role.name == name)
@@ -257,9 +253,24 @@ def _rather(table: Table, role: Role, column: Column, rivals: list[Column]) -> A
     return Answer(f"The {role.name} is {excerpt(column.title)} alone", options)
 
 
-def _as_output(table: Table, column: Column) -> Answer:
-    options = table.naming("output", column) | {"units": {column.name: "h"}}
-    return Answer(f"{excerpt(column.title)} is the number of units made in an hour", options)
+def _as_duration(table: Table, column: Column) -> list[Answer]:
+    """With its unit, where that would be the next question."""
+    meaning = f"The duration is {excerpt(column.title)}"
+    options = table.naming("duration", column)
+    if table.options.start is None or column.header.unit or not column.mostly(is_number):
+        return [Answer(meaning, options)]
+    return [Answer(f"{meaning}, in {u}", options | {"units": {column.name: u}}) for u in _UNITS]
+
+
+def _as_output(table: Table, column: Column, numeric: list[Column]) -> Answer:
+    """With the quantity, if only one other column could be it."""
+    meaning = f"{excerpt(column.title)} is the number of units made in an hour"
+    answer = Answer(meaning, table.naming("output", column) | {"units": {column.name: "h"}})
+    others = [other for other in numeric if other is not column]
+    if len(others) != 1 or not table.is_open("quantity"):
+        return answer
+    options = answer.added_to(table.naming("quantity", *others))
+    return Answer(f"{meaning}, and {listed(others)} the quantity", options)
 
 
 def _ask_which(table: Table, role: Role) -> None:
@@ -272,7 +283,9 @@ def _ask_which(table: Table, role: Role) -> None:
         for column in fitting
     ]
     if role.name == "duration" and table.has_notes and table.strict:
-        answers += [_as_output(table, column) for column in fitting]
+        if len(fitting) > 1:
+            answers = [answer for column in fitting for answer in _as_duration(table, column)]
+        answers += [_as_output(table, column, fitting) for column in fitting]
     remedy = f"Add a column called {role.name}"
     if table.other_sheets:
         remedy += f", perhaps with a look-up in the sheet {excerpt(next(iter(table.other_sheets)))}"

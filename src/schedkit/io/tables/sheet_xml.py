@@ -26,7 +26,7 @@ _SUM = re.compile(rb"SUM\(([A-Z]+)\d+:\1\d+\)|SUBTOTAL\(\d+,(?:([A-Z]+)\d+:\2\d+
 _NOT_COMPUTED = Unreadable(
     "its formula has no stored value; open the workbook in a spreadsheet program and save it"
 )
-_SUMS_ROWS = Unreadable("its formula sums up other rows, which would count twice; delete the row")
+SUMS_ROWS = Unreadable("its formula sums up other rows, which would count twice; delete the row")
 
 
 def sheet_xml(archive: zipfile.ZipFile, name: str) -> bytes:
@@ -103,7 +103,7 @@ def unusable_formulas(xml: bytes, stale: bool) -> Iterator[tuple[int, int, Unrea
             yield int(place[2]), _column_number(place[1]), _NOT_COMPUTED
         elif place and (_sums_column(formula, place[1]) or shared_sums.intersection(shared)):
             shared_sums.update(shared)
-            yield int(place[2]), _column_number(place[1]), _SUMS_ROWS
+            yield int(place[2]), _column_number(place[1]), SUMS_ROWS
 
 
 def _sums_column(formula: bytes, letters: bytes) -> bool:

@@ -1,22 +1,20 @@
-"""Each worker's own hours, days and leave, which become the breaks of a machine."""
+"""Each worker's own hours, days and leave, as a crew's table states them."""
 
-import math
+import re
 from collections.abc import Sequence
-from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import attrs
 import numpy as np
 
-from schedkit.core.machine import Machine
-from schedkit.core.problem import Problem
 from schedkit.io.tables.calendar import (
     DAY,
     WEEKDAYS,
-    Calendar,
     Periods,
     WorkingWeek,
     periods_in,
+    periods_text,
     weekdays_in,
 )
 from schedkit.io.tables.cells import NO, YES
@@ -28,11 +26,11 @@ from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import file_errors
 
-ROLES = "hours", "begins", "ends", "days", "off", "roster", "away", "away_from", "away_to"
-_MOST_BREAKS = 100_000
-_LEAST_WEEKS = 53
-_MARGIN = 2  # For curves and effects that make tasks longer than their normal times.
-_CLOSED_YEARS = 10_000
+PART_TIME = "short_days", "short_week"
+_PAIRS = ("begins", "ends"), ("away_from", "away_to")
+ROLES = "hours", "days", "off", "roster", "away", *chain(*_PAIRS), *PART_TIME
+_MOST_HOURS_A_DAY = 12  # Greater numbers are hours a week.
+_WEEK = re.compile(r"week|wk|woche|semaine|semana", re.IGNORECASE)
 _SECOND = np.timedelta64(1, "s")
 _OFF = NO | {"", "off", "free", "rest"}
 
@@ -62,13 +60,15 @@ def hours_in(table: Table) -> tuple[Hours, ...]:
     """Each row's hours, or none if the table says nothing of them."""
     if table.roles.keys().isdisjoint(ROLES):
         return ()
-    for pair in ("begins", "ends"), ("away_from", "away_to"):
+    for pair in _PAIRS:
         if len(table.roles.keys() & pair) == 1:
             raise InputError(f"the roles {pair[0]} and {pair[1]} each need a column")
     labels = {column: column.labels() for role in ROLES for column in table.roles.get(role, [])}
     absences = _absences(table)
     # A lone column such as Saturday says nothing of the other days.
     has_roster = any(c.header.key.startswith("mon") for c in table.roles.get("roster", []))
+    usual = table.options.week or WorkingWeek()
+    shares = {role: _week_shares(table[role]) for role in PART_TIME if role in table.roles}
     hours = []
     for row in range(len(table)):
         cells = {role: labels[table[role]][row] for role in ROLES if role in table.roles}
@@ -81,8 +81,60 @@ def hours_in(table: Table) -> tuple[Hours, ...]:
                 works[day] = text not in _OFF
                 if works[day] and text not in YES:
                     periods[day] = _rostered(text, column)
-        hours.append(Hours(tuple(periods), tuple(works), absences[row]))
+        own = Hours(tuple(periods), tuple(works), absences[row])
+        for role in shares:
+            own = _cut_short(own, usual, shares[role][row], role)
+        hours.append(own)
     return tuple(hours)
+
+
+def shortest_week(table: Table, column: Column, role: str) -> str:
+    """What a role of part-time work would make of a column's least value."""
+    row = int(_week_shares(column).argmin())
+    hours = hours_in(attrs.evolve(table, roles=table.roles | {role: [column]}))[row]
+    week = zip(WEEKDAYS, hours.week(column.options.week or WorkingWeek()), strict=True)
+    days = "; ".join(f"{day[:3]} {periods_text(periods)}" for day, periods in week if periods)
+    what = "Each day" if role == "short_days" else "The week"
+    return f"{what} ends early, so {column.texts()[row]} is {days}"
+
+
+def _week_shares(column: Column) -> FloatArray:
+    """How much of the usual week each row works, from shares, or hours a day or a week."""
+    week = column.options.week
+    if week is None or not week.periods:
+        raise InputError(f"{excerpt(column.title)} needs the usual hours: give --shift")
+    amounts = column.shares(blank=np.nan)
+    most = np.nanmax(amounts, initial=0)
+    if most <= 1:
+        full = 1.0
+    elif "%" in column.title or column.header.unit == "%" or most == 100:
+        full = 100.0
+    elif re.search(r"\bdays\b", column.title, re.IGNORECASE):
+        full = week.weekdays.count("1")
+    else:
+        is_daily = most <= _MOST_HOURS_A_DAY and not _WEEK.search(column.title)
+        full = week.seconds["d" if is_daily else "w"] / week.seconds["h"]
+    if most > full or (amounts == 0).any():
+        raise InputError(f"{excerpt(column.title)} must be above 0, and at most the usual {full:g}")
+    return np.nan_to_num(amounts / full, nan=1)
+
+
+def _cut_short(hours: Hours, usual: WorkingWeek, share: float, role: str) -> Hours:
+    """The hours of one who works this share of the usual week, and stops early each day or week."""
+    week = hours.week(usual)
+    left = round(share * usual.seconds["w"])
+    daily = left // max(sum(map(bool, week)), 1)
+    days = []
+    for periods in week:
+        if role == "short_days":
+            left = daily
+        kept = []
+        for begin, end in periods:
+            if length := min(end - begin, left):
+                kept.append((begin, begin + length))
+                left -= length
+        days.append(tuple(kept))
+    return Hours(tuple(days), tuple(map(bool, days)), hours.away)
 
 
 def _own_periods(table: Table, cells: dict[str, str]) -> Periods | None:
@@ -170,70 +222,3 @@ def _union(periods: Sequence[tuple[int, int]]) -> Periods:
         else:
             joined.append((begin, end))
     return tuple(joined)
-
-
-def with_breaks(
-    problem: Problem, hours: Sequence[Hours], usual: WorkingWeek, calendar: Calendar
-) -> list[Machine]:
-    """The problem's crew, each with a break wherever the shop works and the worker does not."""
-    assert problem.crew is not None
-    weeks = [one.week(usual) for one in hours]
-    for machine, week in zip(problem.crew, weeks, strict=True):
-        if not any(week):
-            raise InputError(f"{excerpt(machine.name)} works on no day; delete that row")
-    absences = [_away(one.away, calendar) for one in hours]
-    needed = _weeks_needed(problem, weeks, absences, calendar)
-    weekly = sum(len(_pauses(week, calendar, 1)) for week in weeks)
-    count = min(needed, max(_MOST_BREAKS // max(weekly, 1), _LEAST_WEEKS))
-    pauses = cache(lambda week: _pauses(week, calendar, count))
-    crew = []
-    for machine, week, away in zip(problem.crew, weeks, absences, strict=True):
-        breaks = [pauses(week), away]
-        if count < needed and len(pauses(week)):
-            # Rather no plan beyond the last known break than one that ignores the worker's hours.
-            last = pauses(week)[-1, 1]
-            breaks.append(np.array([[last, last + _CLOSED_YEARS * 52 * _week_length(calendar)]]))
-        crew.append(attrs.evolve(machine, breaks=np.concatenate(breaks).tolist()))
-    return crew
-
-
-def _week_length(calendar: Calendar) -> float:
-    return calendar.week.seconds["w"] / calendar.week.seconds[calendar.unit]
-
-
-def _away(away: Moments, calendar: Calendar) -> FloatArray:
-    firsts = calendar.times(calendar.week.exact(away)[::2])
-    lasts = calendar.times(calendar.week.exact(away, ending=True)[1::2])
-    return np.maximum(np.column_stack([firsts, lasts]), 0)
-
-
-def _weeks_needed(
-    problem: Problem,
-    weeks: Sequence[tuple[Periods, ...]],
-    absences: Sequence[FloatArray],
-    calendar: Calendar,
-) -> int:
-    """Enough for the worker with the fewest hours to do every task, at its longest."""
-    table = problem.duration_table
-    longest = np.where(np.isfinite(table), table, 0).max(axis=1) + problem.setups
-    seconds = _MARGIN * longest.sum() * calendar.week.seconds[calendar.unit]
-    fewest = min(sum(end - begin for day in week for begin, end in day) for week in weeks)
-    latest = np.concatenate([problem.releases, problem.available, *map(np.ravel, absences)]).max()
-    # A task may wait a week for its worker after each edge, and a holiday may cost a week's hours.
-    waits = min(len(problem.graph), len(problem)) + len(calendar.week.holidays) + 2
-    return math.ceil(float(seconds / fewest + latest / _week_length(calendar))) + waits
-
-
-def _pauses(week: tuple[Periods, ...], calendar: Calendar, weeks: int) -> FloatArray:
-    """The plain times from which and until which someone with these periods does not work."""
-    first = calendar.start.astype("datetime64[D]") - np.timedelta64(1, "D")  # For a night shift.
-    dates = first + np.arange(7 * weeks + 1)
-    dates = dates[~np.isin(dates, np.array(calendar.week.holidays, "datetime64[D]"))]
-    spans = [
-        np.add.outer(dates[np.is_busday(dates, name[:3].title())], np.array(period) * _SECOND)
-        for name, periods in zip(WEEKDAYS, week, strict=True)
-        for period in periods
-    ]
-    edges = np.maximum(calendar.times(np.sort(np.concatenate(spans), axis=0).ravel()), 0)
-    pauses = np.append(0, edges)[:-1].reshape(-1, 2)
-    return pauses[pauses[:, 1] > pauses[:, 0]]

@@ -13,9 +13,11 @@ import numpy as np
 from schedkit.io.tables.cells import UNREADABLE, YES, text_of
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.harmless import is_ordinary
+from schedkit.io.tables.sheet_xml import SUMS_ROWS
 from schedkit.io.tables.table import Table
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
+from schedkit.support.questions import Answer
 
 _LAST_LABEL = re.compile(r"(grand |sub-? ?)?totals?( .*|\W*)|(sum|summe|gesamt|average|mean)\W*")
 _SUBTOTAL = re.compile(r"sub[- ]?totals?\b")
@@ -25,6 +27,8 @@ _COULD_BE_TOTAL = re.compile(r"\b(sum|overall|all|phase)\b")
 _OUTLINE_TITLES = {"outlinenumber", "outline", "wbs", "wbscode", "outlineno"}
 _LEVEL_TITLES = {"outlinelevel", "indent", "indentlevel"}
 _SUMMARY_TITLES = {"summary", "issummary", "summarytask"}
+_HANDED_DOWN = "due", "release", "predecessors", "successors", "worker"
+_MOST_NAMED = 8
 _INDENTS = " •-"
 _ROUNDING = 1e-3
 _OVERHEAD = 0.02  # The share by which a parent's time may differ from that of its parts.
@@ -34,17 +38,83 @@ _Children = dict[int, list[int]]
 
 
 def check_last_row(table: Table) -> None:
-    """Refuses a last row whose first cell calls it a total. A strict table drops one that is."""
+    """Asks about a last row whose first cell calls it a total. A strict table drops one that is."""
     label = next(filter(None, (column.last for column in table.columns)), "")
     if len(table) < 2 or not _LAST_LABEL.fullmatch(label.lower()):
         return
+    last = [len(table) - 1]
     if not (table.strict and any(map(_ends_in_its_sum, table.columns))):
-        raise InputError(
-            f"{table.rows.place(-1)}: the last row is called {excerpt(label)}, and may sum up the "
-            "others; delete it, or rename it if it is real"
-        )
-    table.remarks.append(f"left out the total in {table.rows.place(-1)}")
-    table.drop_rows({len(table) - 1})
+        if table.options.given.get("sums") == "take":
+            return
+        _ask(table, last, f"the last row is called {excerpt(label)}, and may sum up the others")
+    leave_out_sums(table, last)
+
+
+def check_formulas(table: Table) -> None:
+    """Asks about the rows in which a column with a role has a SUM of itself."""
+    columns = [c for found in table.roles.values() for c in found if isinstance(c.stored, list)]
+    rows = sorted({row for c in columns for row, cell in enumerate(c.stored) if cell is SUMS_ROWS})
+    if rows:
+        _ask(table, rows, "its formula sums up other rows", may_take=False)
+        leave_out_sums(table, rows)
+
+
+def summary_rows(table: Table, durations: FloatArray, linked: set[int]) -> list[int]:
+    """The rows that the durations show to be sums of others, which are asked about.
+
+    `linked` has the rows that links name.
+    """
+    if table.options.given.get("sums") == "take":
+        return []
+    found = dict.fromkeys(_group_sums(table, durations), "the group of rows beside it")
+    named = [column for role in ("id", "family", "note") for column in table.roles.get(role, [])]
+    for column in [*named, *table.free, *(c for c in table.aside if not c.hidden)]:
+        rows = [*_declared_parents(column)]
+        if not rows and (column.header.key == "level" or not is_ordinary(column.header)):
+            rows = [*_parents(table, column, durations), *_totals(table, column, durations)]
+        why = f"other rows, as the column {excerpt(column.title)} shows"
+        found = dict.fromkeys(rows, why) | found
+    if rows := sorted(found):
+        text = f"{_called(table, rows[0])} sums up {found[rows[0]]}"
+        _ask(table, rows, text, is_linked=not linked.isdisjoint(rows))
+    return rows
+
+
+def leave_out_sums(table: Table, rows: list[int]) -> None:
+    """Takes out these rows, before any links between rows are read."""
+    table.remarks.append(f"left out the total in {_places(table, rows)}")
+    table.drop_rows(set(rows))
+    table.origins = None
+
+
+def _ask(
+    table: Table, rows: list[int], text: str, may_take: bool = True, is_linked: bool = False
+) -> None:
+    """Rows can be left out only if they state nothing, such as a date, that their parts need."""
+    stated = [c.first(rows[-1] + 1) for role in _HANDED_DOWN for c in table.roles.get(role, [])]
+    if is_linked or any(cells[row] for cells in stated for row in rows):
+        answers = [Answer("Move their dates, links and workers to their parts, and delete them")]
+    elif table.options.given.get("sums") == "leave":
+        return
+    else:
+        meaning = f"Leave out {_places(table, rows)}, or the work would count twice"
+        answers = [Answer(meaning, {"sums": "leave"})]
+    if may_take:
+        answers.append(Answer("Each such row is work of its own", {"sums": "take"}))
+    table.ask([], f"{table.rows.place(rows[0])}: {text}", *answers)
+
+
+def _places(table: Table, rows: list[int]) -> str:
+    places = ", ".join(map(table.rows.place, rows[:_MOST_NAMED]))
+    return places if len(rows) <= _MOST_NAMED else f"{places} and {len(rows) - _MOST_NAMED:,} more"
+
+
+def _called(table: Table, row: int) -> str:
+    columns = [table.get("id") or table.columns[0]]
+    columns += [column for column in table.free if "name" in column.header.words][:1]
+    columns += table.roles.get("family", [])
+    names = [name for column in columns if (name := column.first(row + 1)[row])]
+    return excerpt(list(dict.fromkeys(names)))[1:-1] or "this row"
 
 
 def _ends_in_its_sum(column: Column) -> bool:
@@ -57,39 +127,16 @@ def _ends_in_its_sum(column: Column) -> bool:
     return len(parts) > 1 and total > 0 and bool(np.isclose(sum(parts), total, _ROUNDING))
 
 
-def check_sums(table: Table, durations: FloatArray) -> None:
-    """Refuses a row that the table shows to be the sum of others, and names it."""
-    for row in _group_sums(table, durations):
-        raise InputError(
-            f"{table.rows.place(row)} sums up the group of rows beside it, so their work would "
-            "count twice; delete such rows, or if they are work of their own, ungroup the rows"
-        )
-    for column in [*table.roles.get("id", []), *table.roles.get("family", []), *table.free]:
-        rows = [*_declared_parents(column)]
-        if not rows and (column.header.key == "level" or not is_ordinary(column.header)):
-            rows = [*_parents(table, column, durations), *_totals(table, column, durations)]
-        for row in rows:
-            name = (table.rows.ids or column.texts())[row]
-            others = [other for other in table.free if "name" in other.header.words]
-            called = excerpt(name) if name else "this row"
-            called += f" ({excerpt(others[0].texts()[row])})" if others else ""
-            raise InputError(
-                f"{table.rows.place(row)}: {called} sums up other rows, as the column "
-                f"{excerpt(column.title)} shows, so their work would count twice; delete such "
-                f"rows, or if they are work of their own, {table.leave_out(column)}"
-            )
-
-
 def _group_sums(table: Table, durations: FloatArray) -> Iterator[int]:
     """Rows that last as long as the workbook's group of rows right below or above them."""
     if table.rows.sheet is None or not (grouped := table.rows.sheet.row_depths):
         return
     depths = [grouped.get(line, 0) for line in table.rows.numbers]
     for step in 1, -1:
-        rows, times = range(len(depths))[::step], durations[::step]
-        for parent, parts in _with_several(_by_depth(depths[::step])).items():
-            if times[parent] > 0 and np.isclose(times[parent], times[parts].sum(), _OVERHEAD, 0):
-                yield rows[parent]
+        children = _by_depth(depths[::step])
+        if _is_borne_out(_with_several(children), durations[::step], may_overlap=False):
+            yield from (range(len(depths))[::step][parent] for parent in children)
+            return
 
 
 def _declared_parents(column: Column) -> Iterator[int]:
@@ -98,7 +145,7 @@ def _declared_parents(column: Column) -> Iterator[int]:
     if key in _SUMMARY_TITLES:
         yield from (row for row, text in enumerate(column.texts()) if text.lower() in YES)
     elif "type" in column.header.words and "summary" in map(str.lower, column.sample):
-        yield [*map(str.lower, column.texts())].index("summary")
+        yield from _rows_where(column, lambda text: text.lower() == "summary")
     elif key in _LEVEL_TITLES and column.mostly(str.isdecimal):
         yield from _by_depth(column.numbers(blank=0).tolist())
     elif key in _OUTLINE_TITLES:
@@ -106,31 +153,38 @@ def _declared_parents(column: Column) -> Iterator[int]:
 
 
 def _parents(table: Table, column: Column, durations: FloatArray) -> Iterator[int]:
-    """Rows that last as their children do: all in turn, or if they may overlap, the longest."""
-    for children, may_overlap in _hierarchies(table, column):
-        for parent, rows in children.items():
-            most = durations[rows].sum()
-            least = durations[rows].max() if may_overlap else most
-            if 0 < (1 - _OVERHEAD) * least <= durations[parent] <= (1 + _OVERHEAD) * most:
-                yield parent
-
-
-def _hierarchies(table: Table, column: Column) -> Iterator[tuple[_Children, bool]]:
-    """The ways in which a column could put rows under others, and whether those may overlap."""
+    """All the parents in each way of putting rows under others that the durations bear out."""
     are_ids = column is table.get("id")
+    outlines = []  # Each with whether a parent's children may overlap.
     if column.header.key == "level" and column.mostly(str.isdecimal):
-        yield _with_several(_by_depth(column.numbers(blank=0).tolist())), False
+        outlines.append((_by_depth(column.numbers(blank=0).tolist()), False))
     if (are_ids or "name" in column.header.words) and re.search(f"\0[{_INDENTS}]", column.joined):
         texts = [*map(str, column.values())]
         if len(set(map(len, texts))) > 1:  # Else they are only aligned on the right.
-            depths = [len(text) - len(text.lstrip(_INDENTS)) for text in texts]
-            yield _with_several(_by_depth(depths)), True
+            outlines.append((_by_depth([len(t) - len(t.lstrip(_INDENTS)) for t in texts]), True))
+    for children, may_overlap in outlines:
+        if _is_borne_out(_with_several(children), durations, may_overlap):
+            yield from children
+    paths = []
     if _starts_an_outline(column.sample):
-        yield _by_path(column.texts(), "."), True
+        paths.append((_by_path(column.texts(), "."), True))
     elif are_ids:  # TestA/x is under TestA. Slurm's steps 17.batch and 17.extern run together.
         numbered = column.mostly(lambda text: text[0].isdecimal())
-        for mark in filter(column.joined.__contains__, ("/", ".", "::")):
-            yield _by_path(table.rows.ids or (), mark), numbered
+        marks = filter(column.joined.__contains__, ("/", ".", "::"))
+        paths += [(_by_path(table.rows.ids or (), mark), numbered) for mark in marks]
+    for children, may_overlap in paths:
+        if _is_borne_out(children, durations, may_overlap):
+            yield from children
+
+
+def _is_borne_out(children: _Children, durations: FloatArray, may_overlap: bool) -> bool:
+    """Whether a parent lasts as its children do: in turn, or if they may overlap, the longest."""
+    for parent, rows in children.items():
+        most = durations[rows].sum()
+        least = durations[rows].max() if may_overlap else most
+        if 0 < (1 - _OVERHEAD) * least <= durations[parent] <= (1 + _OVERHEAD) * most:
+            return True
+    return False
 
 
 def _starts_an_outline(texts: list[str]) -> bool:

@@ -6,24 +6,20 @@ import attrs
 
 from schedkit.engine.building import DistinctIds
 from schedkit.io.tables.column import SEEN_ROWS, Column
-from schedkit.io.tables.crew_table import checked_names
-from schedkit.io.tables.harmless import is_ordinary
-from schedkit.io.tables.links import Targets, looks_like_links, looks_like_row_numbers
-from schedkit.io.tables.numbers import is_number
-from schedkit.io.tables.roles import place
-from schedkit.io.tables.table import Table, listed
-from schedkit.io.tables.vocabulary import (
-    ID,
-    JOBS,
-    LINE,
-    OPERATION,
-    STEP,
+from schedkit.io.tables.contents import (
     could_be_distinct,
     holds_counts,
     holds_dates,
     holds_durations,
     is_distinct,
 )
+from schedkit.io.tables.crew_cells import checked_names
+from schedkit.io.tables.harmless import is_ordinary
+from schedkit.io.tables.links import Targets, looks_like_links, looks_like_row_numbers
+from schedkit.io.tables.numbers import is_number
+from schedkit.io.tables.roles import place
+from schedkit.io.tables.table import Table, listed
+from schedkit.io.tables.vocabulary import ID, JOBS, LINE, OPERATION, STEP
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.questions import Answer
 

@@ -4,13 +4,19 @@ import difflib
 import re
 from collections.abc import Callable
 
-from schedkit.io.tables.cells import UNREADABLE
 from schedkit.io.tables.column import Column
-from schedkit.io.tables.dates import is_date
-from schedkit.io.tables.durations import is_duration
+from schedkit.io.tables.contents import (
+    holds_dates,
+    holds_durations,
+    holds_moments,
+    holds_numbers,
+    holds_only,
+    is_constant,
+    is_distinct,
+)
 from schedkit.io.tables.headers import Header
 from schedkit.io.tables.numbers import is_number
-from schedkit.io.tables.roles import Kind, Role, Unmodelled
+from schedkit.io.tables.roles import Caution, Kind, Role
 from schedkit.io.tables.units import UNITS
 
 _TIME_WORDS = re.compile(
@@ -25,47 +31,12 @@ _OTHER_TIMES = re.compile(
 _PLAINLY_UNITS = {word for word in UNITS if len(word) > 2} - {"mon", "second", "std", "tag"} | {
     "ms"
 }
-_DATE_WORDS = {"date", "timestamp"}
 _LONGEST_TITLE = 8  # In words. More are a sentence.
-_CLOCK = re.compile(r"\d\d?:\d\d")
 _PERIOD = re.compile(r"(?<![a-z])(day|week|wk|[kc]w|woche|month)(?![a-z])", re.IGNORECASE)
 _NO_PIECES = re.compile(r"\b(doz|dozens?|box(es)?|packs?|cases|pallets|000s?)\b", re.IGNORECASE)
 _SMALL = re.compile(r"\d|10|\d[.,]5")
 _SPEC = re.compile(r"[a-z][\w-]*:\s*[\w-]+\s*=", re.IGNORECASE)
 _RATE = re.compile(r"(0?[.,][5-9]\d*|1([.,]0*)?|([5-9]\d([.,]\d+)?|100) ?%)")
-
-
-def _numbers(column: Column) -> bool:
-    return column.mostly(is_number)
-
-
-def holds_counts(column: Column) -> bool:
-    """Whether the cells are mostly whole numbers."""
-    return column.mostly(str.isdecimal)
-
-
-def holds_shares(column: Column) -> bool:
-    """Whether the cells are mostly numbers, with or without a percent sign."""
-    return column.mostly(lambda text: is_number(text.removesuffix("%")))
-
-
-def holds_dates(column: Column) -> bool:
-    """Whether a column's cells are mostly dates, or could be a spreadsheet's numbers for them."""
-    said = column.options.date_style.form == "excel" or not _DATE_WORDS.isdisjoint(
-        column.header.words
-    )
-    return column.mostly(is_date) or (said and column.could_be_serials)
-
-
-def holds_durations(column: Column) -> bool:
-    """Whether the cells are mostly durations. Formulas without a value count, to be refused."""
-    return column.mostly(lambda text: text == UNREADABLE or is_duration(text))
-
-
-def holds_moments(column: Column) -> bool:
-    """Whether the cells are mostly dates, times of day or times since the start."""
-    is_clock = column.mostly(lambda text: _CLOCK.match(text))
-    return holds_durations(column) or holds_dates(column) or is_clock
 
 
 def _is_a_period(column: Column) -> bool:
@@ -76,19 +47,6 @@ def _is_a_period(column: Column) -> bool:
 def _are_kilograms(column: Column) -> bool:
     """A shop's "Weight" is more often that of the goods, unless it is a small whole number."""
     return column.header.key == "weight" and not all(map(_SMALL.fullmatch, column.sample))
-
-
-def could_be_distinct(column: Column) -> bool:
-    """Whether a column's first values are readable and all differ."""
-    return len(set(column.sample) - {UNREADABLE}) == len(column.sample) > 0
-
-
-def is_distinct(column: Column) -> bool:
-    """Whether each row has a value of its own in this column, as ids have."""
-    if not could_be_distinct(column):
-        return False
-    texts = column.texts()
-    return all(texts) and len(set(texts)) == len(texts)
 
 
 def _units(column: Column) -> bool:
@@ -165,7 +123,7 @@ QUANTITY = Role(
     "quantity",
     "quantity, qty, order quantity, order qty, quantity ordered, qty ordered, lot size, pieces,pcs",
     "",
-    _numbers,
+    holds_numbers,
     mentions("quantity", "qty"),
     meaning="It is the quantity: the number of units to make",
     shop="qty to manufacture, qty to produce, quantity to produce, qty to make, planned qty,"
@@ -175,7 +133,7 @@ QUANTITY = Role(
     remedy="The time is for a single piece. Write the number of those",
 )
 QUANTITY_WORDS = Role(
-    "quantity", "", "units, count, amount, batch size, volume, demand, ordered", _numbers
+    "quantity", "", "units, count, amount, batch size, volume, demand, ordered", holds_numbers
 )
 """Titles that name a quantity only beside a time for one unit."""
 START = Role(
@@ -210,18 +168,6 @@ EXPONENT = Role(
 _WORKER = "worker, machine, worker id, machine id, worker name, machine name"
 WORKERS = f"{_WORKER}, operator, employee, person, assigned to, assignee, resource, resource names"
 
-_NONE_YET = re.compile(r"0([.,]0*)? ?\D*|no|n|false")
-
-
-def _varies(column: Column) -> bool:
-    return len(column.values_seen) > 1 or column.has_blanks
-
-
-def has_other_than(harmless: re.Pattern[str]) -> Callable[[Column], bool]:
-    """A test of whether any cell is something else than this."""
-    return lambda column: not all(harmless.fullmatch(t.lower()) for t in {*column.labels()} - {""})
-
-
 STATUS = Role(
     "status",
     "",
@@ -253,7 +199,7 @@ STEP = Role(
     "step",
     "",
     "step, step no, step number, op, op no, op seq, operation no, operation seq, seq, sequence",
-    _numbers,
+    holds_numbers,
     meaning="It is the step: the rows of one order follow each other by its numbers, or as listed",
     cues="step phase",
 )
@@ -261,37 +207,33 @@ OPERATION = Role(
     "operation",
     "",
     "operation, operation name, process, arbeitsgang",
-    lambda column: bool(column.sample) and not _numbers(column),
+    lambda column: bool(column.sample) and not holds_numbers(column),
     meaning="It is the operation, which only workers with it among their skills may take",
 )
-_BEYOND_JOBS = (
-    Unmodelled(
+_CAUTIONS = (
+    Caution(
         "actual real spent logged tracked",
-        "how much time was spent already",
+        "how much time was spent already, which a plan does not deduct",
         "Add a column Remaining (h) with the time that is left, and delete this one",
-        "Every row is planned in full",
-        has_other_than(_NONE_YET),
+        holds_only(r"0([.,]0*)? ?\D*|no|n|false"),
     ),
-    Unmodelled(
+    Caution(
         "people persons workers operators men headcount crew staff",
         "how many workers a task needs, though a task has one worker",
         "Split such a task into a row for each worker, who may work at different times",
-        "One worker does each task, in the time that its row gives",
-        has_other_than(re.compile("1")),
+        holds_only("1"),
     ),
-    Unmodelled(
+    Caution(
         "machine machines workstation station workcenter center centre skill skills tool equipment",
         "who may take a task, or what it needs",
         "Call it Operation, and list its words under the crew's Skills",
-        "Anyone may take any task, and nothing else is needed for it",
-        _varies,
+        is_constant,
     ),
-    Unmodelled(
+    Caution(
         "priority prio rank urgent urgency rush",
         "which rows come first",
         "Give urgent rows earlier due dates or a greater Weight, and delete this column",
-        "Only the due dates and the times decide the order",
-        _varies,
+        is_constant,
     ),
 )
 JOBS = Kind(
@@ -359,7 +301,7 @@ JOBS = Kind(
             "weight",
             "wj, priority weight, tardiness weight",
             "weight, importance",
-            _numbers,
+            holds_numbers,
             meaning="It is the weight: the greater it is, the more a task's lateness counts",
             cues="priority",
             suspect=_are_kilograms,
@@ -387,7 +329,7 @@ JOBS = Kind(
         Role("order"),
         Role("note"),
     ),
-    _BEYOND_JOBS,
+    _CAUTIONS,
 )
 WORKER_WORDS = Role(
     "worker",

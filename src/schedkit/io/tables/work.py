@@ -1,31 +1,21 @@
 """How long each row's work takes: its duration, whatever gives it, and its quantity."""
 
-import re
-
 import attrs
 import numpy as np
 
 from schedkit.io.tables.calendar import WorkingWeek
 from schedkit.io.tables.column import Column
+from schedkit.io.tables.contents import holds_counts, holds_dates, holds_times_of_day
 from schedkit.io.tables.durations import Times
 from schedkit.io.tables.headers import Header
 from schedkit.io.tables.roles import by_words, hinted, place
 from schedkit.io.tables.table import Table
 from schedkit.io.tables.units import SECONDS, UNITS, longest, ratio
-from schedkit.io.tables.vocabulary import (
-    DURATION,
-    END,
-    QUANTITY,
-    QUANTITY_WORDS,
-    START,
-    holds_counts,
-    holds_dates,
-)
+from schedkit.io.tables.vocabulary import DURATION, END, QUANTITY, QUANTITY_WORDS, START
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.questions import Answer, Question, QuestionError
 
-_TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):\d\d(:\d\d)?( ?[ap]m)?", re.IGNORECASE)
 _PIECES = {"units", "pieces", "piece", "pcs", "parts", "items", "qty", "quantity", "output"}
 SEVERAL_PIECES = {"batch", "lot", "dozen", "doz", "box", "pack", "case", "hundred", "thousand"}
 _ROUNDING = 0.02  # The share by which two columns of the same times may differ.
@@ -129,7 +119,7 @@ def _from_span(table: Table, starts: list[Column], ends: list[Column]) -> None:
 def _span(start: Column, end: Column) -> Times:
     """The working time between two moments. Whole days count with both the first and the last."""
     week = start.options.week
-    if start.mostly(_TIME_OF_DAY.fullmatch):
+    if holds_times_of_day(start):
         hours = (_on_any_day(end).dates(required=True) - _on_any_day(start).dates()) / _HOUR
         return Times(hours % 24, "h")  # A night's work ends on the next day.
     if not holds_dates(start):
@@ -162,8 +152,8 @@ def joined_moments(columns: list[Column]) -> Column:
     """One column of moments, from itself or from a date and a time of day."""
     if len(columns) == 1:
         return columns[0]
-    date, *times = sorted(columns, key=lambda column: column.mostly(_TIME_OF_DAY.fullmatch))
-    if len(times) > 1 or not times[0].mostly(_TIME_OF_DAY.fullmatch):
+    date, *times = sorted(columns, key=holds_times_of_day)
+    if len(times) > 1 or not holds_times_of_day(times[0]):
         raise InputError(
             f"{excerpt(date.title)} and {excerpt(times[0].title)} could each be meant; "
             "name the columns with --columns start=TITLE,end=TITLE"
@@ -186,7 +176,7 @@ def date_and_time(table: Table) -> tuple[Column, Column] | None:
     date = free.pop("date", None)
     time = free.pop("time", None)
     timed = "duration" in table.roles or any(DURATION.hint(c.header) for c in free.values())
-    if date and time and timed and holds_dates(date) and time.mostly(_TIME_OF_DAY.fullmatch):
+    if date and time and timed and holds_dates(date) and holds_times_of_day(time):
         return date, time
     return None
 
@@ -243,7 +233,7 @@ def is_per_unit(table: Table) -> bool | None:
 
 def quantities_in(column: Column) -> FloatArray:
     """Whole numbers from 1. An empty cell is 1."""
-    quantities = column.numbers(least=1, blank=1)
+    quantities = column.counts(least=1)
     if (broken := quantities % 1 != 0).any():
         row = int(broken.argmax())
         raise InputError(f"{column.where(row)}: {quantities[row]:g} is not a whole number")
@@ -269,7 +259,7 @@ def _work_in_all(table: Table, quantity: Column | None) -> str:
     """The sum, which a planner can tell from a wrong one, if the cells allow it."""
     try:
         values, unit, _ = table["duration"].durations()
-        total = (values * (1 if quantity is None else quantity.numbers(blank=1))).sum()
+        total = (values * (1 if quantity is None else quantity.counts())).sum()
     except InputError:
         return ""
     if unit in ("s", "min") and total * SECONDS[unit] > SECONDS["h"]:
