@@ -2,6 +2,20 @@
 
 A cell is the geometric mean of ours over SAGA's, less one: negative where ours is shorter.
 The script fails if a heuristic is more than 3% longer over all the cases.
+
+The makespans can differ because of what SAGA's versions do. The first two are mended here.
+
+- CPOP's downward rank adds a task's own time in place of its predecessor's, so that it seldom
+  keeps the critical path on one machine. That often gives a shorter plan than the paper's CPOP.
+- GDL takes the least level where the paper takes the greatest. Mended, its scarcity term is
+  always 0, and its static level counts delays.
+- HEFT and CPOP average the free link from a machine to itself into the mean delay.
+- ETF breaks ties in no fixed order, and not by static level.
+- ETF, FCP and FLB compare start times alone on unequal machines.
+- FCP takes the sender to be the predecessor that ends last, whatever the delay.
+- BIL ranks a task by its worst machine, and leaves the data's arrival out of the imaginary
+  makespan.
+- MCT and OLB order the entry tasks by their hashes.
 """
 
 import argparse
