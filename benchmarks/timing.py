@@ -22,7 +22,7 @@ def best_of(repeats: int, function: Callable[[], object]) -> float:
     return min(times)
 
 
-def run(command: list[str]) -> tuple[float, float, str]:
+def run(command: list[str], expected_status: int = 0) -> tuple[float, float, str]:
     """A command's seconds, its peak memory in MB, and its output."""
     began = time.perf_counter()
     environment = os.environ | {"PYTHONHASHSEED": "0"}
@@ -32,7 +32,7 @@ def run(command: list[str]) -> tuple[float, float, str]:
     assert process.stdout is not None
     output = process.stdout.read().decode()
     _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) != expected_status:
         raise SystemExit(f"failed: {' '.join(command)}")
     return time.perf_counter() - began, usage.ru_maxrss / 1024, output
 
