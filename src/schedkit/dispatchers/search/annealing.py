@@ -2,7 +2,9 @@
 
 An annealer brings a *walk*, which tries moves for one slice of work at a given temperature. The
 walk lowers an *energy*, which is the objective's value or a smoother stand-in for it. A move's
-*delta* is what it adds to the energy. Kernel rules apply to the inline helpers.
+*delta* is what it adds to the energy.
+
+Kernel rules apply.
 """
 
 import math
