@@ -108,6 +108,13 @@ def test_a_bad_table_of_changeovers_is_refused(tmp_path, text, message):
         sk.solve(sk.read(PAINTS, 1).replace(effect=Changeovers(str(tmp_path / "t.csv"))), "lpt")
 
 
+def test_a_huge_table_of_changeovers_is_refused_unread(tmp_path):
+    with (tmp_path / "t.csv").open("wb") as file:
+        file.truncate(64 * 2**20 + 1)
+    with pytest.raises(sk.InputError, match="the limit is 64 MiB"):
+        sk.solve(sk.read(PAINTS, 1).replace(effect=Changeovers(str(tmp_path / "t.csv"))), "lpt")
+
+
 CICIRELLO = """Problem Instance: 1
 Problem Size: 2
 Begin Problem Specification

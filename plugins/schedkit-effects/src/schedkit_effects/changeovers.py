@@ -12,6 +12,7 @@ import schedkit as sk
 
 _START = "start"
 _AFTER = "after "
+_MAX_FILE_MIB = 64
 
 
 @attrs.frozen(eq=False)
@@ -56,6 +57,8 @@ class Changeovers(sk.Effect):
 
 def _from_file(file: str) -> tuple[list[str], list[str], sk.FloatArray]:
     try:
+        if Path(file).stat().st_size > _MAX_FILE_MIB * 2**20:
+            raise sk.InputError(f"{file} is too large; the limit is {_MAX_FILE_MIB} MiB")
         text = Path(file).read_text(encoding="utf-8-sig")
         lines = csv.reader(text.splitlines(), delimiter=max(";\t,", key=text.count))
         # This leaves out empty rows, and a title above the table.
