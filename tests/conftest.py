@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,8 @@ from schedkit.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# A shell starts background jobs with Ctrl-C ignored, and the tests of Ctrl-C must still feel it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
