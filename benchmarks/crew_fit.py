@@ -15,6 +15,7 @@ import pandas as pd
 
 import schedkit as sk
 from schedkit.curves.fitting.crew_model import CrewModel
+from schedkit.curves.fitting.held_out import forecast
 from schedkit.curves.fitting.least_squares import solve
 from schedkit.curves.fitting.log import read_log
 from schedkit.curves.fitting.selection import plain_start, supported_fit
@@ -93,9 +94,9 @@ def report_held_out(name: str, log: pd.DataFrame) -> None:
     began = time.process_time()
     read = read_log(log, TableOptions())
     model = CrewModel(read, per_unit=True)
-    point = supported_fit(model, solve(model, plain_start(model), early[read.rows], NOISE)).point
+    fit = supported_fit(model, solve(model, plain_start(model), early[read.rows], NOISE))
     seconds = time.process_time() - began
-    predicted = np.exp(model.predicted(point))[np.argsort(read.rows)]
+    predicted = np.exp(forecast(model, fit))[np.argsort(read.rows)]
     times = log["time"].to_numpy()
     tested = ~early & log["family"].isin(log["family"][early]).to_numpy()
     tested &= log["worker"].isin(log["worker"][early]).to_numpy()
@@ -112,7 +113,7 @@ def report_held_out(name: str, log: pd.DataFrame) -> None:
     workers, families = log[early][["worker", "family"]].nunique()
     sizes = f"{early.sum():,} | {tested.sum():,} | {workers} | {families}"
     figures = " | ".join(f"{error:.3f}" for error in errors)
-    print(f"| {name} | {sizes} | {figures} | {', '.join(point)} | {seconds:.1f} |")
+    print(f"| {name} | {sizes} | {figures} | {', '.join(fit.point)} | {seconds:.1f} |")
 
 
 if __name__ == "__main__":

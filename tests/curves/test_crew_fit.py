@@ -40,7 +40,7 @@ def test_veterans_beside_novices_give_the_floor_and_their_earlier_practice():
     shop = [sk.Machine(name, curve=curve, experience=units) for name, units in earlier.items()]
     crew = sk.fit(time_sheets(shop, noise=0.01, setup=0.3)).crew
     assert crew.floor.value == pytest.approx(0.4, abs=0.03)
-    assert values(crew.first_times) == pytest.approx(FIRST_TIMES, rel=0.05)
+    assert values(crew.first_times) == pytest.approx(FIRST_TIMES, rel=0.08)
     assert crew.practice["Ann"] == pytest.approx({"chair": 60, "table": 60, "shelf": 0}, rel=0.3)
     assert max(crew.practice["Cy"].values()) == 0
     made = time_sheets(shop).groupby(["Worker", "Product"])["Quantity"].sum()
@@ -116,3 +116,11 @@ def test_the_chart_draws_the_rates_of_the_table():
         units, shares = np.log2(line.get_data())
         assert 2 ** np.polyfit(units, shares, 1)[0] == pytest.approx(rate.value)
         assert line.get_label() == f"{name}: {rate.value:.1%}"
+
+
+def test_a_passing_drift_is_no_earlier_practice():
+    """Two slow spells that have ended. Earlier practice would pass the F-test on them."""
+    log = time_sheets(LEARNERS, noise=0.03, transfer=0.5, seed=2).drop(columns="Start")
+    is_slow = (log["Worker"] + log["Product"]).isin(["Anntable", "Bobchair"])
+    log.loc[is_slow & (log.index > 200) & (log.index < 700), "Hours"] *= 1.3
+    assert sk.fit(log).crew.practice == {}

@@ -3,9 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from schedkit.curves.fitting.crew_model import CrewModel
 from schedkit.curves.fitting.least_squares import Solution, solve
+from schedkit.curves.fitting.log import Log, earlier_sum
+from schedkit.support.arrays import FloatArray
 
 _FITTED_SHARE = 0.8
 _LEAST_ROWS = 20
@@ -33,14 +36,11 @@ class HeldOut(NamedTuple):
 def held_out(model: CrewModel, fit: Solution) -> HeldOut | None:
     """None if too few of the last rows have a worker and a family that were seen before."""
     log = model.log
-    early = fit.rows & (np.arange(len(log.times)) < _FITTED_SHARE * len(log.times))
-    late = fit.rows & ~early
-    for groups in log.workers, log.families:
-        late &= np.isin(groups.of, groups.of[early])
+    early, late = _split(log, fit.rows)
     if late.sum() < _LEAST_ROWS:
         return None
     taken = np.exp(model.observed)
-    predicted = np.exp(model.predicted(solve(model, fit.point, early, fit.score.noise).point))
+    predicted = np.exp(forecast(model, solve(model, fit.point, early, fit.score.noise)))
     standard = log.planned
     if standard is None:
         units = np.bincount(log.families.of, log.quantities * early)
@@ -56,3 +56,24 @@ def held_out(model: CrewModel, fit: Solution) -> HeldOut | None:
         standard_error=float(np.mean(np.abs(standard / taken - 1)[late])),
         standard="mean" if log.planned is None else "planned",
     )
+
+
+def forecast(model: CrewModel, fit: Solution) -> FloatArray:
+    """Every row's prediction. As in a plan, a worker is new to a family without fitted rows."""
+    if "practice" not in fit.point:
+        return model.predicted(fit.point)
+    is_fitted = np.bincount(model.places["practice"], fit.rows) > 0
+    return model.predicted(fit.point | {"practice": fit.point["practice"] * is_fitted})
+
+
+def _split(log: Log, rows: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """The earlier rows, and the later ones that they can predict. Without dates, by worker."""
+    groups = log.workers.of if log.clock is None else np.zeros(len(rows), np.int64)
+    counted = rows.astype(float)
+    early = rows & (
+        earlier_sum(counted, groups) < _FITTED_SHARE * np.bincount(groups, counted)[groups]
+    )
+    late = rows & ~early
+    for names in log.workers, log.families:
+        late &= np.isin(names.of, names.of[early])
+    return early, late

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from schedkit.curves.fitting.crew_model import CrewModel, Point
+from schedkit.curves.fitting.held_out import held_out
 from schedkit.curves.fitting.least_squares import Solution, solve, without
 from schedkit.curves.fitting.log import Log
 from schedkit.io.tables.work import is_per_unit, quantity_question
@@ -61,10 +62,19 @@ def supported_fit(model: CrewModel, plain: Solution) -> Solution:
         if (rows != full.rows).any():
             rivals = [solve(model, rival.point, rows, full.score.noise) for rival in rivals]
             full = _best_of(rivals)
+    if "practice" in full.point and _predicts_worse(model, full, rivals[0]):
+        full = rivals[0]
     best = _pruned(model, full)
     if _shows_learning(model, best):
         return best
     return _pruned(model, _refit(model, full, without(full.point, *_LEARNING)))
+
+
+def _predicts_worse(model: CrewModel, fit: Solution, rival: Solution) -> bool:
+    """Earlier practice has so many values that it can follow a passing drift, and pass any test."""
+    own = held_out(model, fit)
+    other = held_out(model, rival)
+    return own is not None and other is not None and own.error > other.error
 
 
 def _refit(model: CrewModel, earlier: Solution, start: Point) -> Solution:
@@ -73,7 +83,8 @@ def _refit(model: CrewModel, earlier: Solution, start: Point) -> Solution:
 
 def _pruned(model: CrewModel, fit: Solution) -> Solution:
     for part in _OPTIONAL:
-        if part in fit.point:
+        # Practice can stand in for speeds, and would then give a false floor and false rates.
+        if part in fit.point and not (part == "speeds" and "practice" in fit.point):
             fit = _best_of([_refit(model, fit, without(fit.point, part)), fit])
     return _refit(model, fit, fit.point)  # The priors weigh less as the noise is found to.
 
