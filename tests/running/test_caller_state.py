@@ -65,28 +65,6 @@ def test_forks_may_use_openmp_after_the_caller_has(script):
     assert script(text) == "3 [3]\n"
 
 
-@linux
-def test_a_fork_that_waits_for_the_callers_thread_fails_with_the_way_out(script):
-    text = """
-        import concurrent.futures, threading, time
-        threads = concurrent.futures.ThreadPoolExecutor(1)
-        threads.submit(int).result()
-
-        def work(item):
-            if item == "own thread":
-                thread = threading.Thread(target=time.sleep, args=[3])
-                thread.start()
-                return thread.join() or item
-            return threads.submit(int).result()
-
-        try:
-            sk.map(work, ["own thread", "caller's thread"], workers=2)
-        except sk.TaskError as error:
-            print(error.results, "fresh=True" in str(error))
-    """
-    assert script(text) == "['own thread', None] True\n"
-
-
 DRAWING = """
     import random, numpy as np, early
     rng = np.random.default_rng(SEED)
@@ -104,14 +82,13 @@ DRAWING = """
     enclosed = closure(np.random.default_rng(SEED + 1))
 
     def draw(_):
-        import late
         return (
             rng.random(), rng.spawn(1)[0].random(), legacy.normal(), Holder.rng.random(),
-            enclosed(), random.random(), np.random.rand(), early.rng.random(), late.rng.random(),
+            enclosed(), random.random(), np.random.rand(), early.rng.random(),
         )
 
     rows = [row for call in range(2) for row in CALL]
-    assert [len(set(column)) for column in zip(*rows)] == [4] * 9, rows
+    assert [len(set(column)) for column in zip(*rows)] == [4] * 8, rows
     print(rows)
 """
 SEEDED = "import numpy\nrng = numpy.random.default_rng(5)"
@@ -121,7 +98,7 @@ SEEDED = "import numpy\nrng = numpy.random.default_rng(5)"
 def test_each_worker_and_call_has_a_stream_that_follows_the_seed(script, call):
     def rows(seed):
         text = DRAWING.replace("CALL", call).replace("SEED", str(seed))
-        return script(text, early=SEEDED, late=SEEDED)
+        return script(text, early=SEEDED)
 
     assert rows(1) == rows(1) != rows(2)
 
@@ -153,24 +130,22 @@ def test_only_generators_that_workers_share_are_changed(script, fresh):
 
 def test_map_and_run_have_the_scripts_settings(script):
     text = """
-        import decimal, logging, sys, warnings, numpy as np, options
+        import decimal, logging, sys, warnings, numpy as np
         decimal.getcontext().prec = 5
         logging.basicConfig(filename="log", level=logging.INFO, format="%(levelname)s %(message)s")
         sys.setrecursionlimit(4321)
         np.seterr(divide="raise")
         warnings.simplefilter("error", UserWarning)
-        options.SCALE = 3
 
         def look(_):
-            import options
             logging.info("%d done", 1)
             try:
                 warnings.warn("careful")
             except UserWarning:
                 third = str(decimal.Decimal(1) / 3)
-                return third, sys.getrecursionlimit(), np.geterr()["divide"], options.SCALE
+                return third, sys.getrecursionlimit(), np.geterr()["divide"]
 
-        assert sk.map(look, [0]) == by_run(look, 1) == [("0.33333", 4321, "raise", 3)]
+        assert sk.map(look, [0]) == by_run(look, 1) == [("0.33333", 4321, "raise")]
         print(open("log").read(), end="")
     """
-    assert script(text, options="SCALE = 1") == "INFO 1 done\n" * 2
+    assert script(text) == "INFO 1 done\n" * 2

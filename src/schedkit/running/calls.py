@@ -13,8 +13,8 @@ from typing import Any
 
 from schedkit.running.driver import Finished
 from schedkit.running.job import Job, starting
-from schedkit.running.pickling import PICKLING_ERRORS, Payload, pack
-from schedkit.running.script import Script, begin_with
+from schedkit.running.pickling import PICKLING_ERRORS, Payload, Script, pack
+from schedkit.running.script import known_digests, namespace
 from schedkit.running.serving import Batch
 from schedkit.running.streams import Streams
 from schedkit.support.errors import InputError, excerpt
@@ -23,8 +23,9 @@ from schedkit.support.errors import InputError, excerpt
 class SubmitCall:
     """One task, and its future."""
 
-    def __init__(self, function: Payload) -> None:
+    def __init__(self, function: Payload, original: object) -> None:
         self.function = function
+        self.original = original
         self.future: Future[Any] = Future()
 
     def wants(self, task: int) -> bool:
@@ -104,24 +105,15 @@ class Calls(Job):
     """The job of a Pool, whose items come and go, each with the function of its call."""
 
     def __init__(self, initializer: Callable[[], object] | None) -> None:
-        self._script = Script()
-        self._streams = Streams(())
         self._items: dict[int, Any] = {}
         self._calls: dict[int, Call] = {}
-        # A fork inherits the initializer, and must know which versions of its globals it has.
+        self.inherited = {name: id(value) for name, value in namespace().copy().items()}
+        # A fork inherits the initializer, and must know the digests of the globals that it sets.
+        script = Script(self.inherited, {})
         with suppress(*PICKLING_ERRORS):
-            pack(initializer, script=self._script)
-        self._inherited = self._script.inherited
-        self._script.inherited = {}
-        start = partial(_start, starting(bool, initializer), self._script.versions())
-        super().__init__(start, self._items, self._streams, script=self._script)
-
-    def started(self, forked: bool) -> None:
-        if forked:
-            self._script.inherited = self._inherited
-
-    def close(self) -> None:
-        self._streams.close()
+            pack(initializer, script=script)
+        start = partial(_start, starting(bool, initializer), script.digests)
+        super().__init__(start, self._items, Streams(), script=Script({}, {}))
 
     def pack_function(self, function: Any, wrapper: Any, items: Iterable[Any]) -> Payload:
         """The function, in any wrapper that unpacks its arguments, and the items' classes."""
@@ -129,7 +121,7 @@ class Calls(Job):
             raise InputError(f"a pool takes a function and then its items, not {excerpt(function)}")
         wrapped = function if wrapper is None else partial(wrapper, function)
         try:
-            return pack(wrapped, (), set(map(type, items)), self._streams, self._script)
+            return pack(wrapped, (), set(map(type, items)), Script(self.inherited, {}))
         except PICKLING_ERRORS as error:
             raise InputError(f"a pool needs a function that pickles: {error}") from None
 
@@ -152,7 +144,7 @@ class Calls(Job):
             return Batch([])
         function = self._calls[tasks[0]].function
         items = [self._items[task] for task in tasks]
-        return Batch(pack(items, known=function.classes, script=self._script), function)
+        return Batch(pack(items, function.classes, (), Script(self.inherited, {})), function)
 
     def settle(self, done: Finished) -> None:
         call = self._calls[done.tasks[0]]
@@ -171,6 +163,7 @@ class Calls(Job):
                 call.settle({task: None}, {task: error})
 
 
-def _start(start: Callable[[Any], Any], versions: dict[str, int], own: None) -> Any:
-    begin_with(versions)
+def _start(start: Callable[[Any], Any], digests: dict[str, int], own: None) -> Any:
+    known_digests.clear()
+    known_digests.update(digests)
     return start(own)

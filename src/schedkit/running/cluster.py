@@ -17,11 +17,10 @@ from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from typing import Any
 
-from schedkit.running.briefing import Briefing
 from schedkit.running.faults import ClusterLostError
 from schedkit.running.job import Job, Options
 from schedkit.running.journal import FailureRecord
-from schedkit.running.serving import Batch, Limits
+from schedkit.running.serving import Batch, Briefing, Limits
 from schedkit.running.worker import EXIT_SECONDS, Report, Worker
 from schedkit.support.errors import InputError, import_extra
 
@@ -84,7 +83,7 @@ class _Seat:
         backend = self._backend
         if self.address not in backend.threads():
             self.address = backend.least_busy()
-            briefing = backend.job.briefing(self._machine, "remote")
+            briefing = backend.job.briefing(self._machine)
             self._anchor = self._call(_Anchor, actor=True)
             self._relay = self._call(_Relay, briefing, backend.limits)
             self._calls = 0
@@ -172,7 +171,7 @@ class DaskBackend:
             raise InputError(f"{self._name} has no workers; start `dask worker`")
         machines = self._options.machines(sum(threads.values()), self.job)
         for machine in range(machines):  # What does not pickle is refused before anything starts.
-            self.job.briefing(machine, "remote")
+            self.job.briefing(machine)
         self.workers = [_Seat(self, machine) for machine in range(machines)]
 
     def _connect(self, cluster: Any) -> Any:

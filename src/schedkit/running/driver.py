@@ -85,6 +85,8 @@ class Driver:
 
     def __enter__(self) -> Self:
         with ExitStack() as undo:
+            if self._job.streams:
+                undo.callback(self._job.streams.close)
             self._bell, self._button = map(undo.enter_context, socket.socketpair())
             self._button.setblocking(False)
             self.backend: LocalBackend | DaskBackend

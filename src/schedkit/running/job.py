@@ -6,11 +6,9 @@ from typing import Any
 
 import attrs
 
-from schedkit.running.briefing import Briefing
-from schedkit.running.pickling import PICKLING_ERRORS, Payload, pack
-from schedkit.running.script import Script
-from schedkit.running.serving import Batch, Limits, Start
-from schedkit.running.settings import Receiver, pack_settings
+from schedkit.running.pickling import PICKLING_ERRORS, Payload, Script, pack
+from schedkit.running.serving import Batch, Briefing, Limits, Start
+from schedkit.running.settings import Settings
 from schedkit.running.streams import Streams
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import number, whole
@@ -67,7 +65,7 @@ class Job:
     Attributes:
         own: What `start` is given on a machine. By default that is None on all of them.
         streams: With these, each process draws random numbers of its own.
-        script: The script's variables, if more functions follow the first.
+        script: What `start` is packed with, if more functions follow it.
     """
 
     start: Start
@@ -76,17 +74,15 @@ class Job:
     own: Sequence[Any] = ()
     script: Script | None = None
     _starts: dict[int, Payload] = attrs.field(factory=dict, init=False)
-    _settings: dict[str, Payload] | None = attrs.field(default=None, init=False)
+    settings: Settings | None = None
 
     def start_of(self, machine: int) -> tuple[Start, Any]:
         return self.start, self.own[machine] if self.own else None
 
-    def briefing(self, machine: int, receiver: Receiver) -> Briefing:
+    def briefing(self, machine: int) -> Briefing:
         start = self._packed_start(machine)
-        if self._settings is None:
-            self._settings = pack_settings(receiver)
-        place = self.streams.next_place() if self.streams else None
-        return Briefing(start, self._settings, place)
+        self.settings = self.settings or Settings.here(with_variables=False)
+        return Briefing(start, self.settings, self.streams.next_place() if self.streams else None)
 
     def _packed_start(self, machine: int) -> Payload:
         key = machine if self.own else 0
@@ -94,11 +90,13 @@ class Job:
             # Packed together, the function and the items' classes share their globals.
             kinds = set(map(type, self.items))
             try:
-                self._starts[key] = pack(self.start_of(key), (), kinds, self.streams, self.script)
+                self._starts[key] = pack(self.start_of(key), (), kinds, self.script)
             except PICKLING_ERRORS as error:
                 raise InputError(
                     f"a fresh process needs a function or agent, and tasks, that pickle: {error}"
                 ) from None
+            if self.streams:
+                self.streams.sent += self._starts[key].generators
         return self._starts[key]
 
     def leading(self, tasks: list[int]) -> list[int]:

@@ -87,8 +87,9 @@ class Journal:
         self.note_pauses()
         self._times[_PAUSED_BEFORE] = self._times[_PAUSED]
         self._times[_BEGAN] = time.perf_counter()
-        memory = self._memory
-        memory.seek(_HEADER_BYTES)
+        self._memory.seek(_HEADER_BYTES)
+        write = self._memory.write
+        counts = self._counts
         until = self.began + seconds
         records = []
         for count, item in enumerate(items, 1):
@@ -102,10 +103,10 @@ class Journal:
                 record = _as_record(record)
             records.append(record)
             try:
-                memory.write(marshal.dumps(record, _MARSHAL_VERSION))
+                write(marshal.dumps(record, _MARSHAL_VERSION))
             except ValueError:
                 break
-            self._counts[_FINISHED] = count
+            counts[_FINISHED] = count
             if time.perf_counter() > until:
                 break
         return records

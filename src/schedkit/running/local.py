@@ -1,19 +1,25 @@
 """The workers on this computer."""
 
 import sys
+import time
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from threadpoolctl import ThreadpoolController
 
-from schedkit.running.forking import has_library_threads
 from schedkit.running.job import Job, Options
 from schedkit.running.pickling import pack
 from schedkit.running.serving import Inheritance, free_cores, limit_libraries
+from schedkit.running.settings import Settings
 from schedkit.running.worker import Worker
 from schedkit.support.errors import RunError
 
 # Long enough that a message costs about 1% of it, and short enough that nobody waits for it.
 _BATCH_SECONDS = 0.025
+# No task waits for these threads: a notebook's messaging, and an allocator's tidying.
+_BYSTANDERS = "ZMQbg", "jemalloc_bg"
+# A thread that has just ended is still listed for a moment.
+_THREAD_EXIT_SECONDS = 0.005
 
 
 class LocalBackend:
@@ -39,7 +45,7 @@ class LocalBackend:
             if self.forks:
                 self._fork()
             for machine in range(len(self.workers), self._machines):
-                self.workers.append(Worker(self._job.briefing(machine, "fresh"), self.limits))
+                self.workers.append(Worker(self._job.briefing(machine), self.limits))
         except OSError as error:
             raise RunError(f"cannot start {self._machines} processes: {error}") from None
 
@@ -52,7 +58,7 @@ class LocalBackend:
         for machine in range(self._machines):
             inheritance = Inheritance(job.start_of(machine), job.items, libraries, job.streams)
             self.workers.append(Worker(inheritance, self.limits))
-            if machine == 0 and self._may_choose and has_library_threads() and self._can_send():
+            if machine == 0 and self._may_choose and _has_library_threads() and self._can_send():
                 self.workers.pop().close()
                 self.forks = False
                 return
@@ -62,7 +68,8 @@ class LocalBackend:
         with suppress(Exception):
             pack(self._job.items)
             for machine in range(self._machines):
-                self._job.briefing(machine, "in place of a fork")
+                self._job.briefing(machine)
+            self._job.settings = Settings.here(with_variables=True)
             return True
         return False
 
@@ -78,3 +85,19 @@ class LocalBackend:
                 worker.dismiss()
             for worker in self.workers:
                 worker.close()
+
+
+def _has_library_threads() -> bool:
+    """Whether compiled code has threads here. Ask just after a fork, which ends OpenBLAS's own."""
+    if _count_threads() <= len(sys._current_frames()):
+        return False
+    time.sleep(_THREAD_EXIT_SECONDS)
+    return _count_threads() > len(sys._current_frames())
+
+
+def _count_threads() -> int:
+    count = 0
+    for name in Path("/proc/self/task").glob("*/comm"):
+        with suppress(OSError):  # The thread has ended.
+            count += not name.read_text(errors="replace").startswith(_BYSTANDERS)
+    return count

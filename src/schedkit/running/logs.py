@@ -4,8 +4,9 @@ import logging
 import os
 import threading
 from contextlib import suppress
+from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 _PLAIN = int, float, bool, str, type(None)
 
@@ -14,13 +15,23 @@ class Outbox:
     """A worker's end of its connection, on which any of its threads may send."""
 
     def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+        self.connection = connection
         self._lock = threading.RLock()
-        self.pid = os.getpid()
+        self._pid = os.getpid()
 
     def send(self, message: object) -> None:
         with self._lock:
-            self._connection.send(message)
+            self.connection.send(message)
+
+    def put_nowait(self, record: logging.LogRecord) -> None:
+        """Take a record from a QueueHandler."""
+        if os.getpid() != self._pid:  # A task's own fork must keep off the connection.
+            logging.StreamHandler().emit(record)
+            return
+        for name, value in vars(record).items():
+            if type(value) not in _PLAIN:  # It may not pickle.
+                setattr(record, name, str(value))
+        self.send(record)
 
 
 def flush_handlers() -> None:
@@ -36,73 +47,21 @@ def _loggers() -> dict[str, logging.Logger]:
     return {name: each for name, each in named.items() if isinstance(each, logging.Logger)}
 
 
-class LogLine(NamedTuple):
-    """The fields of a record that has reached a logger in a worker."""
-
-    logger: str
-    fields: dict[str, Any]
-
-    def write(self) -> None:
-        record = logging.makeLogRecord(self.fields)
-        if not logging.getLogger(record.name).filter(record):
-            return
-        # A Dask worker stands in for the caller, but lacks its handlers.
-        for handler in logging.getLogger(self.logger).handlers or [logging.StreamHandler()]:
-            if record.levelno >= handler.level:
-                handler.handle(record)
-
-
-class _Relay(logging.Handler):
-    def __init__(self, logger: str, level: int, outbox: Outbox) -> None:
-        super().__init__(level)
-        self._logger = logger
-        self._outbox = outbox
-
-    def emit(self, record: logging.LogRecord) -> None:
-        try:
-            text = self.format(record)  # This fills in `message` and `exc_text`.
-            if os.getpid() != self._outbox.pid:  # A task's own fork must keep off the connection.
-                os.write(2, f"{text}\n".encode(errors="replace"))
-                return
-            fields = {
-                name: value if type(value) in _PLAIN else str(value)
-                for name, value in vars(record).items()
-            }
-            fields |= {"msg": record.message, "args": None, "exc_info": None}
-            self._outbox.send(LogLine(self._logger, fields))
-        except Exception:
-            self.handleError(record)
-
-
-class _LoggerSetup(NamedTuple):
-    level: int
-    propagate: bool
-    disabled: bool
-    # The lowest level that any of its handlers takes, if it has one.
-    handled_from: int | None
-
-
 class LogSetup(NamedTuple):
-    """How a process has set up its loggers."""
+    """The level of each of a process's loggers, and the names of those that have handlers."""
 
-    disabled_up_to: int
-    loggers: dict[str, _LoggerSetup]
+    levels: dict[str, int]
+    handled: list[str]
 
     @classmethod
     def here(cls) -> "LogSetup":
-        loggers = {}
-        for name, logger in _loggers().items():
-            lowest = min((handler.level for handler in logger.handlers), default=None)
-            loggers[name] = _LoggerSetup(logger.level, logger.propagate, logger.disabled, lowest)
-        return cls(logging.root.manager.disable, loggers)
+        loggers = _loggers()
+        levels = {name: logger.level for name, logger in loggers.items()}
+        return cls(levels, [name for name, logger in loggers.items() if logger.handlers])
 
     def adopt(self, outbox: Outbox) -> None:
-        logging.disable(self.disabled_up_to)
-        for name, setup in self.loggers.items():
-            logger = logging.getLogger(name)
-            logger.setLevel(setup.level)
-            logger.propagate = setup.propagate
-            logger.disabled = setup.disabled
-            logger.handlers = []
-            if setup.handled_from is not None:
-                logger.addHandler(_Relay(name, setup.handled_from, outbox))
+        for name, level in self.levels.items():
+            logging.getLogger(name).setLevel(level)
+        for logger in map(logging.getLogger, self.handled):
+            logger.handlers = [QueueHandler(outbox)]
+            logger.propagate = False  # The caller's logger does that.

@@ -2,7 +2,6 @@
 
 import reprlib
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import closing
 from datetime import timedelta
 from typing import Any, SupportsFloat, TypeVar
 
@@ -79,9 +78,8 @@ def map(
         hint_values(duration, "duration", listed),
         hint_values(features, "features", listed),
     )
-    with closing(Streams(listed)) as streams:
-        job = Job(starting(function, initializer), listed, streams)
-        results, failures = _perform(job, line, options, progress)
+    job = Job(starting(function, initializer), listed, Streams(listed))
+    results, failures = _perform(job, line, options, progress)
     if failures:
         raise _error(listed, results, dict(sorted(failures.items())))
     return results

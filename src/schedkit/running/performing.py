@@ -3,7 +3,6 @@
 import time
 import warnings
 from collections.abc import Callable
-from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -112,12 +111,11 @@ def run(
     performed: dict[int, _Performed] = {}
     failures: dict[int, Failure] = {}
     try:
-        with closing(Streams(schedule.problem.tasks or ())) as streams:
+        if own:
             start = partial(_start, performer, name, seed, initializer)
-            job = Job(start, range(len(indices)), streams, own)
-            if own:
-                options = attrs.evolve(options, workers=len(own))
-                _perform(job, queue, options, progress, performed, failures)
+            job = Job(start, range(len(indices)), Streams(schedule.problem.tasks or ()), own)
+            options = attrs.evolve(options, workers=len(own))
+            _perform(job, queue, options, progress, performed, failures)
     except KeyboardInterrupt:
         interruption = RunInterrupted()
         interruption.execution = _execution(schedule, performed, failures, cost_unit)

@@ -18,17 +18,18 @@ import weakref
 from collections.abc import Callable, Collection
 from pathlib import Path
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import cloudpickle
 
 from schedkit.core.loose_files import MODULE_PREFIX, LooseFile
-from schedkit.running.script import Script, keeping_variables, namespace, update_class
-from schedkit.running.streams import Streams, kinds
+from schedkit.running.script import keeping_variables, namespace, update_class
+from schedkit.running.streams import kinds
 
 PICKLING_ERRORS = pickle.PicklingError, TypeError, AttributeError, RuntimeError, ValueError
 _CACHED_FUNCTION = type(functools.cache(len))
+_CODE = type, FunctionType, _CACHED_FUNCTION
 # A cached function that arrives again is the one that came before, with all that it holds.
 _cache_names: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
 _caches: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
@@ -40,40 +41,47 @@ class Payload:
 
     Attributes:
         files: The loose files that define its classes, and where each came from.
-        versions: The version of each of the script's variables in it.
+        digests: For a pool, the digest of each of the script's variables and classes in it.
         classes: The script's classes in it. Only the sender has this list.
+        generators: The random generators in it, likewise.
     """
 
     data: bytes
     files: list[tuple[LooseFile, str]] = attrs.field(eq=False)
-    versions: dict[str, int] = attrs.field(hash=False)
+    digests: dict[str, int] = attrs.field(hash=False)
     classes: Collection[type] = attrs.field(default=(), eq=False)
+    generators: Collection[Any] = attrs.field(default=(), eq=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Payload, (self.data, self.files, self.versions)
+        return Payload, (self.data, self.files, self.digests)
 
     def open(self) -> Any:
         return self.open_with_generators()[0]
 
-    def open_with_generators(self) -> tuple[Any, list[Any], list[Any]]:
-        """The value, the random generators in it that need a stream each, and those that stay."""
+    def open_with_generators(self) -> tuple[Any, list[Any]]:
         for file, origin in self.files:
             if file.module_name not in sys.modules:
                 _load(file, Path(origin))
         unpickler = pickle.Unpickler(io.BytesIO(self.data))
-        with keeping_variables(self.versions):
+        with keeping_variables(self.digests):
             value, _ = unpickler.load()
-            classes, split, kept = unpickler.load()
+            classes, generators = unpickler.load()
         # Under its own name a script's class can travel by reference from now on, both ways.
         namespace().update({kind.__name__: kind for kind in classes})
-        return value, split, kept
+        return value, generators
+
+
+class Script(NamedTuple):
+    """For a pool: the id of each global that its forks have inherited, and the digests taken."""
+
+    inherited: dict[str, int]
+    digests: dict[str, int]
 
 
 def pack(
     value: object,
     known: Collection[type] = (),
     beside: Collection[type] = (),
-    streams: Streams | None = None,
     script: Script | None = None,
 ) -> Payload:
     """The value as a payload, with those of the script's classes that are `beside` it.
@@ -81,16 +89,17 @@ def pack(
     The receiver already has the `known` classes, and sending them again would reset their state.
     """
     stream = io.BytesIO()
-    pickler = _PayloadPickler(stream, known, streams, script)
+    pickler = _PayloadPickler(stream, known, script)
     pickler.dump((value, [kind for kind in beside if kind.__module__ == "__main__"]))
-    pickler.dump((pickler.classes, pickler.split, pickler.kept))
+    pickler.dump((pickler.classes, pickler.generators))
     data = stream.getvalue()
     files = []
     if MODULE_PREFIX.encode() in data:
         for name, module in sys.modules.copy().items():
             if name.startswith(MODULE_PREFIX) and name.encode() in data:
                 files.append((module.__loose_file__, vars(module)["__file__"]))
-    return Payload(data, files, pickler.versions, pickler.classes)
+    digests = script.digests if script else {}
+    return Payload(data, files, digests, pickler.classes, pickler.generators)
 
 
 class _Namespace:
@@ -101,32 +110,22 @@ class _Namespace:
 
 
 class _PayloadPickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(
-        self,
-        stream: io.BytesIO,
-        known: Collection[type],
-        streams: Streams | None,
-        script: Script | None,
-    ) -> None:
+    def __init__(self, stream: io.BytesIO, known: Collection[type], script: Script | None) -> None:
         super().__init__(stream)
         self._known = known
-        self._streams = streams
         self._script = script
-        self._generator_kinds = kinds() if streams else set()
         self.classes: list[type] = []
-        self.split: list[Any] = []
-        self.kept: list[Any] = []
-        self.versions: dict[str, int] = {}
+        self.generators: list[Any] = []
         if script:
             self.globals_ref[id(namespace())] = _Namespace()
 
+    @functools.cached_property
+    def _generator_kinds(self) -> set[type]:
+        return kinds()
+
     def reducer_override(self, value: Any) -> Any:
-        if self._streams and type(value) in self._generator_kinds:
-            if self._streams.is_in_an_item(value):
-                self.kept.append(value)
-            else:
-                self.split.append(value)
-                self._streams.note_sent(value)
+        if type(value) in self._generator_kinds:
+            self.generators.append(value)
         elif isinstance(value, type) and value.__module__ == "__main__" and _has_name(value):
             if value in self._known:
                 return NotImplemented
@@ -146,27 +145,30 @@ class _PayloadPickler(cloudpickle.Pickler):  # type: ignore[misc]
         reduced = super().reducer_override(value)
         if self._script is None or reduced is NotImplemented or len(reduced) == 2:
             return reduced
-        return self._with_versions(value, reduced, self._script)
+        return _with_digests(value, reduced, self._script)
 
-    def _with_versions(self, value: Any, reduced: tuple[Any, ...], script: Script) -> Any:
-        """The reduction of a class or a function that travels by value."""
-        make, arguments, (attributes, slots), _, _, set_state = reduced
-        if isinstance(value, type):
-            name = f"class {id(value)}"
-            data = {key: each for key, each in attributes.items() if _is_data(key, each)}
-            version = script.version(name, value, pickle_result(data))
-            set_state = functools.partial(update_class, name, version, set_state)
-        elif isinstance(value, FunctionType) and value.__globals__ is namespace():
-            variables = slots["__globals__"]
-            for name in sorted(variables.keys() - self.versions):
-                variable = variables[name]
-                try:
-                    self.versions[name] = script.version(name, variable, pickle_result(variable))
-                except PICKLING_ERRORS:
-                    if script.inherited.get(name) != id(variable):
-                        raise
-                    del variables[name]
-        return make, arguments, (attributes, slots), None, None, set_state
+
+def _with_digests(value: Any, reduced: tuple[Any, ...], script: Script) -> Any:
+    """The reduction of a class or a function that travels by value."""
+    make, arguments, (attributes, slots), _, _, set_state = reduced
+    if isinstance(value, type):
+        # cloudpickle's name for the class, which unlike its id is never used again.
+        name = f"class {arguments[-2]}"
+        data = {key: each for key, each in attributes.items() if _is_data(key, each)}
+        script.digests[name] = hash(pickle_result(data))
+        set_state = functools.partial(update_class, name, script.digests[name], set_state)
+    elif isinstance(value, FunctionType) and value.__globals__ is namespace():
+        variables = slots["__globals__"]
+        for name, variable in list(variables.items()):
+            if name in script.digests or isinstance(variable, _CODE):
+                continue
+            try:
+                script.digests[name] = hash((id(variable), pickle_result(variable)))
+            except PICKLING_ERRORS:
+                if script.inherited.get(name) != id(variable):
+                    raise
+                del variables[name]
+    return make, arguments, (attributes, slots), None, None, set_state
 
 
 def _is_data(name: str, attribute: object) -> bool:

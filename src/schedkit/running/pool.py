@@ -11,7 +11,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
@@ -21,7 +21,6 @@ from schedkit.running.driver import Driver
 from schedkit.running.hints import Hint, Line, given_values, line_up
 from schedkit.running.job import Options
 from schedkit.running.local import LocalBackend
-from schedkit.running.pickling import Payload
 from schedkit.running.sharing import SharedQueue
 from schedkit.support.errors import InputError, RunError, excerpt
 from schedkit.support.limits import check_whole
@@ -65,23 +64,22 @@ class Pool(Executor):
             raise InputError(f"a pool's family must be a function, not {excerpt(family)}")
         self._family = family
         self._manager = _Manager(Calls(initializer), options)
-        self._latest: tuple[object, Payload, SubmitCall] | None = None
+        self._latest: Callable[[], SubmitCall | None] = lambda: None
         weakref.finalize(self, self._manager.close).atexit = False
 
     def submit(self, fn: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> Future[R]:
         """The future of one call. It has what the call raises, or a RunError for a crash."""
         families = None if self._family is None else [self._family(*args, **kwargs)]
-        latest = self._latest
+        latest = self._latest()
         # Pickling can take longer than a task, and nobody may count on a change to a function
         # or its globals while a call of it is under way.
-        if latest and latest[0] is fn and not latest[2].future.done():
-            function = latest[1]
+        if latest and latest.original is fn and not latest.future.done():
+            function = latest.function
         else:
             function = self._manager.calls.pack_function(fn, _with_keywords, args)
-        call = SubmitCall(function)
+        call = SubmitCall(function, fn)
         self._manager.add(call, [(args, kwargs)], [families])
-        self._latest = fn, function, call
-        call.future.add_done_callback(partial(_forget, weakref.ref(self)))
+        self._latest = weakref.ref(call)  # An idle pool holds no function and no result.
         return call.future
 
     def map(
@@ -135,13 +133,6 @@ class Pool(Executor):
         self._manager.finish(error)
 
 
-def _forget(reference: "weakref.ref[Pool]", future: Future[Any]) -> None:
-    """An idle pool holds no function and no result."""
-    pool = reference()
-    if pool and (latest := pool._latest) and latest[2].future is future:
-        pool._latest = None
-
-
 def _with_keywords(function: Callable[..., Any], item: Any) -> Any:
     arguments, keywords = item
     return function(*arguments, **keywords)
@@ -193,13 +184,12 @@ class _Manager:
         self._refusal: str | None = None
         self._is_interrupted = False
         self._ended = threading.Event()
-        with ExitStack() as undo:
-            undo.enter_context(closing(calls))
-            self._driver = undo.enter_context(Driver(calls, options))
-            calls.started(self._driver.backend.forks)
-            if isinstance(self._driver.backend, LocalBackend):
-                self._driver.backend.free_libraries()
-            self._undo = undo.pop_all()
+        self._undo = ExitStack()
+        self._driver = self._undo.enter_context(Driver(calls, options))
+        if isinstance(self._driver.backend, LocalBackend):
+            self._driver.backend.free_libraries()
+        if not self._driver.backend.forks:
+            calls.inherited = {}
         # A process that it forks in another's place needs this thread's `decimal` context too.
         run = partial(contextvars.copy_context().run, self._run)
         self._thread = threading.Thread(target=run, name="schedkit pool", daemon=True)

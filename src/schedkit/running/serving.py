@@ -3,6 +3,7 @@
 import atexit
 import functools
 import gc
+import itertools
 import multiprocessing
 import os
 import pickle
@@ -21,17 +22,19 @@ from threadpoolctl import ThreadpoolController
 
 from schedkit.core.context import usable_cores
 from schedkit.engine.kernels import work_clock
-from schedkit.running import signals
-from schedkit.running.briefing import open_function, settle_fork
+from schedkit.running import signals, streams
 from schedkit.running.journal import FailureRecord, Journal, failure_record
 from schedkit.running.logs import Outbox, flush_handlers
 from schedkit.running.pickling import Payload
-from schedkit.running.streams import Share, Streams
+from schedkit.running.settings import Settings
+from schedkit.running.streams import Place, Share, Streams
 
 # A function that comes again keeps what it holds, as in its closure, if it is among the latest.
 _FUNCTIONS_KEPT = 8
 _WATCH_SECONDS = 0.05
 _THREAD_VARIABLES = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
+_OMP_PAUSE_SOFT = 1
+_arrivals = itertools.count()
 _own_cores: int | None = None
 
 # Called once in each new process, to give the function that it then applies to items.
@@ -63,6 +66,30 @@ class Inheritance(NamedTuple):
     streams: Streams | None
 
 
+class Briefing(NamedTuple):
+    """What a fresh worker is sent first: its Start, the caller's settings, and its place."""
+
+    start: Payload
+    settings: Settings
+    place: Place | None
+
+    def for_start(self, number: int) -> "Briefing":
+        """The same for a machine's nth process, which must not draw what the last one did."""
+        place = self.place and Place(self.place.call, (*self.place.process, number))
+        return self._replace(place=place)
+
+    def follow(self, outbox: Outbox) -> tuple[Start, Any]:
+        """In the worker: adopt the settings and streams, and give the Start and its argument."""
+        (start, own), copies = self.start.open_with_generators()
+        self.settings.adopt(outbox)
+        if self.place is not None:
+            streams.split(streams.outside(own, copies), self.place.process)
+            # Imports make their generators alike in each call, so the call's number is needed.
+            imported = streams.outside(copies, streams.everywhere().values())
+            streams.split(imported + streams.of_libraries(), self.place)
+        return start, own
+
+
 def free_cores() -> int:
     """The cores that this process may fill: all of them, or inside a worker its share."""
     return _own_cores or min(usable_cores(), int(loky.cpu_count()))  # loky counts CPU quotas.
@@ -78,10 +105,11 @@ def serve_forked(
     """The life of a forked worker. It runs the exit handlers that its own tasks register."""
     atexit._clear()
     _leave_parent(journal, limits.threads, inherited.libraries)
-    fingerprints = settle_fork(share)
-    _serve(
-        connection, Outbox(connection), journal, limits, lambda: inherited.start, inherited.items
-    )
+    fingerprints = share.begin() if share else []
+    if share is None and "numpy.random" in sys.modules:  # Python does this for its own `random`.
+        sys.modules["numpy.random"].seed()
+    place = share.place if share else None
+    _serve(Outbox(connection), journal, limits, lambda: inherited.start, inherited.items, place)
     if share is not None:
         share.end(fingerprints)
     atexit._run_exitfuncs()
@@ -98,29 +126,29 @@ def serve_fresh(connection: Connection, arena: bytes, limits: Limits) -> None:
     outbox = Outbox(connection)
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
         if (briefing := connection.recv()) is not None:
-            _serve(connection, outbox, journal, limits, lambda: briefing.follow(outbox), None)
+            _serve(outbox, journal, limits, lambda: briefing.follow(outbox), None, briefing.place)
 
 
 def _serve(
-    connection: Connection,
     outbox: Outbox,
     journal: Journal,
     limits: Limits,
     prepare: Callable[[], tuple[Start, Any]],
     inherited_items: Any,
+    place: Place | None,
 ) -> None:
     """Answer each batch with its records, or with why it cannot begin, until None arrives."""
-    load = functools.lru_cache(_FUNCTIONS_KEPT)(open_function)
+    load = functools.lru_cache(_FUNCTIONS_KEPT)(_open_function)
     started = None
     sent = None
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
-        while (batch := connection.recv()) is not None:
+        while (batch := outbox.connection.recv()) is not None:
             sent = batch.function or sent
             try:
                 if started is None:
                     start, own = prepare()
                     started = start(own)
-                function = load(sent) if sent else started
+                function = load(sent, place) if sent else started
                 if isinstance(batch.items, Payload):
                     items = batch.items.open()
                 else:
@@ -138,6 +166,16 @@ def _serve(
             outbox.send(records)
             del batch, items, records  # An idle worker holds no data.
     signal.signal(signal.SIGINT, lambda *_: None)  # A late one would cut the tidying short.
+
+
+def _open_function(payload: Payload, place: Place) -> Any:
+    """A pool's function, with streams for the generators that it brings or its imports make."""
+    before = streams.everywhere()
+    function, copies = payload.open_with_generators()
+    new = [generator for key, generator in streams.everywhere().items() if key not in before]
+    imported = streams.outside(copies, new)
+    streams.split(copies + imported + streams.of_libraries(), place, next(_arrivals))
+    return function
 
 
 def _failing_after(timeout: float, function: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -190,3 +228,10 @@ def limit_libraries(threads: int, libraries: ThreadpoolController) -> ExitStack:
             library.set_num_threads(threads)
             undo.callback(library.set_num_threads, before)
     return undo
+
+
+def rest_openmp(libraries: ThreadpoolController) -> None:
+    """End OpenMP's idle threads, for which a fork would wait. It starts new ones at need."""
+    for library in libraries.select(user_api="openmp").lib_controllers:
+        with suppress(AttributeError):  # It is older than OpenMP 5.
+            library.dynlib.omp_pause_resource_all(_OMP_PAUSE_SOFT)

@@ -1,5 +1,6 @@
 """One machine's long-lived process, as its parent sees it. A process that dies is replaced."""
 
+import logging
 import mmap
 import multiprocessing
 import os
@@ -20,15 +21,15 @@ from loky.backend.process import LokyProcess
 
 from schedkit.core.registry import SchedkitWarning
 from schedkit.running import signals
-from schedkit.running.briefing import Briefing
-from schedkit.running.forking import DEADLOCKED, DeadlockWatch, rest_openmp
 from schedkit.running.journal import JOURNAL_BYTES, FailureRecord, Journal
-from schedkit.running.logs import LogLine, flush_handlers
+from schedkit.running.logs import flush_handlers
 from schedkit.running.pickling import Payload
 from schedkit.running.serving import (
     Batch,
+    Briefing,
     Inheritance,
     Limits,
+    rest_openmp,
     serve_forked,
     serve_fresh,
     timed_out,
@@ -96,7 +97,6 @@ class Worker:
             signals.note_worker(self._process.pid)
         self._starts += 1
         self._briefing = origin.for_start(self._starts) if isinstance(origin, Briefing) else None
-        self._deadlock = DeadlockWatch(self._process.pid, forked=self._briefing is None)
         self._function: Payload | None = None
         self._is_busy = False
         self._is_overdue = False
@@ -129,8 +129,8 @@ class Worker:
         self._is_in_a_message = True
         message = self.connection.recv()
         self._is_in_a_message = False
-        if isinstance(message, LogLine):
-            message.write()
+        if isinstance(message, logging.LogRecord):
+            logging.getLogger(message.name).handle(message)
             return None
         return message
 
@@ -156,24 +156,19 @@ class Worker:
         if journal.is_over:  # The batch has ended, perhaps while this process was busy.
             return None
         _, batch_seconds, timeout = self._limits
-        if timeout is None and self._deadlock.is_found():
-            return self._give_up(DEADLOCKED)
         # The running task began within the batch's first moments, or it would not have begun.
         if timeout is not None and journal.worked() > timeout + batch_seconds:
-            return self._give_up(timed_out(timeout))
+            records = journal.records()
+            # A task that waits for a child would go on once that is killed, so it is stopped first.
+            signals.kill_all(signals.descendants(self._process.pid, suspend=True))
+            self._end()
+            return Report("timed out", records, journal.began, FailureRecord(timed_out(timeout)))
         # This must be the clock by which the worker ends its batch, or a task could run twice.
         began = journal.began
         if not self._is_overdue and began and time.perf_counter() > began + batch_seconds:
             self._is_overdue = True
             return Report("running", journal.records(), began)
         return None
-
-    def _give_up(self, reason: str) -> Report:
-        records = self._journal.records()
-        # A task that waits for a child would go on once that is killed, so it is stopped first.
-        signals.kill_all(signals.descendants(self._process.pid, suspend=True))
-        self._end()
-        return Report("timed out", records, self._journal.began, FailureRecord(reason))
 
     def _crashed(self) -> Report:
         self._process.join(_DYING_SECONDS)
