@@ -93,6 +93,36 @@ def test_the_first_failure_is_raised_and_the_rest_is_not_run(tmp_path):
     assert len(notes(tmp_path / "started")) < 500
 
 
+@pytest.mark.parametrize("buffersize", [None, 3])
+def test_the_failure_of_the_earliest_item_is_raised_though_it_comes_last(tmp_path, buffersize):
+    def work(item):
+        if item == 5:
+            held(tmp_path / "failed")
+            raise KeyError(item)
+        if item == 6:
+            (tmp_path / "failed").touch()
+            raise ValueError(item)
+        return item
+
+    with sk.Pool(2) as pool:
+        results = pool.map(work, iter(range(9)), buffersize=buffersize)
+        assert list(itertools.islice(results, 5)) == [*range(5)]
+        with pytest.raises(KeyError):
+            next(results)
+
+
+@pytest.mark.parametrize("fresh", [False, True])
+def test_a_module_that_a_call_brings_has_a_stream_in_each_pool(write, python, fresh):
+    write("late.py", "import random\nrng = random.Random(0)\ndef draw(): return rng.random()")
+    text = f"""
+        import schedkit as sk
+        with sk.Pool(1, fresh={fresh}) as first, sk.Pool(1, fresh={fresh}) as second:
+            import late
+            print(first.submit(late.draw).result() != second.submit(late.draw).result())
+    """
+    assert python(write("script.py", textwrap.dedent(text))).stdout == "True\n"
+
+
 def test_a_crash_or_a_timeout_costs_one_task(tmp_path):
     def work(item):
         note(tmp_path / "started", item)

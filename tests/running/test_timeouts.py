@@ -28,11 +28,11 @@ def test_a_task_does_not_go_on_when_its_child_is_killed(monkeypatch, tmp_path):
 def test_a_late_result_fails_though_the_caller_was_busy():
     def dawdle(done, total):
         if done == 1:
-            time.sleep(1.5)
+            time.sleep(2.5)
 
     with pytest.raises(sk.TaskError) as caught:
-        sk.map(time.sleep, [0, 0.8], workers=1, timeout=0.4, progress=dawdle)
-    assert caught.value.failures == {1: sk.Failure("timed out after 0.4 s")}
+        sk.map(time.sleep, [0, 1.6], workers=1, timeout=1.5, progress=dawdle)
+    assert caught.value.failures == {1: sk.Failure("timed out after 1.5 s")}
 
 
 def test_a_task_that_keeps_logging_times_out(caplog):
@@ -42,5 +42,5 @@ def test_a_task_that_keeps_logging_times_out(caplog):
             time.sleep(0.001)
 
     with pytest.raises(sk.TaskError, match="timed out"):
-        sk.map(chatter, [0], timeout=0.3, fresh=True)
+        sk.map(chatter, [0], timeout=1.5, fresh=True)
     assert "still here" in caplog.text

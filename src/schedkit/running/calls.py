@@ -1,15 +1,14 @@
 """The calls that a Pool has been given, and where their results go."""
 
+import itertools
 import math
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from functools import partial
-from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from schedkit.running.driver import Finished
 from schedkit.running.job import Job, starting
@@ -19,101 +18,143 @@ from schedkit.running.serving import Batch
 from schedkit.running.streams import Streams
 from schedkit.support.errors import InputError, excerpt
 
+# Each call has this many numbers for its tasks, so a task's number tells its call.
+_SPAN = 2**40
+_PENDING = object()
+_firsts = itertools.count(0, _SPAN)
 
-class SubmitCall:
+
+class Call:
+    """A function and its items, which lie in a ring of at most `room` places."""
+
+    def __init__(self, function: Payload, room: int | None = None) -> None:
+        self.function = function
+        self.first = next(_firsts)
+        self.room = room or _SPAN
+        self.items: list[Any] = []
+        self.added = 0
+        self.ended = 0
+
+    def add(self, items: list[Any]) -> None:
+        place = self.added % self.room
+        self.items[place : place + len(items)] = items
+        self.added += len(items)
+
+    def places(self, tasks: list[int]) -> list[int]:
+        return [(task - self.first) % self.room for task in tasks]
+
+
+class SubmitCall(Call):
     """One task, and its future."""
 
     def __init__(self, function: Payload, original: object) -> None:
-        self.function = function
+        super().__init__(function)
         self.original = original
         self.future: Future[Any] = Future()
 
     def wants(self, task: int) -> bool:
         return self.future.running() or self.future.set_running_or_notify_cancel()
 
-    def settle(self, results: dict[int, Any], errors: dict[int, BaseException]) -> None:
-        if errors:
-            self.future.set_exception(*errors.values())
+    def settle(self, done: Finished) -> None:
+        if done.failures:
+            self.future.set_exception(done.failures[self.first].as_exception())
         else:
-            self.future.set_result(*results.values())
+            self.future.set_result(*done.results)
+
+    def abandon(self, error: BaseException) -> None:
+        if self.wants(self.first):
+            self.future.set_exception(error)
 
     def cancel(self) -> None:
         self.future.cancel()
 
 
-class MapCall:
+class _Raised(NamedTuple):
+    error: BaseException
+
+
+class MapCall(Call):
     """The tasks of one `map`, and the results that it has yet to yield."""
 
-    def __init__(self, function: Payload) -> None:
-        self.function = function
-        self._results: dict[int, Any] = {}
-        self._errors: dict[int, BaseException] = {}
+    def __init__(self, function: Payload, room: int | None) -> None:
+        super().__init__(function, room)
+        self._results: list[Any] = []
         self._news = threading.Condition()
         self._first_failed = math.inf
         self._is_being_read = False
         self._is_cancelled = False
 
-    def wants(self, task: int) -> bool:
-        if self._is_being_read and task > self._first_failed:  # The reader will never get to it.
-            return False
-        if self._is_cancelled:
-            self.settle({task: None}, {task: CancelledError()})
-            return False
-        return True
+    def add(self, items: list[Any]) -> None:
+        place = self.added % self.room
+        self._results[place : place + len(items)] = [_PENDING] * len(items)
+        super().add(items)
 
-    def settle(self, results: dict[int, Any], errors: dict[int, BaseException]) -> None:
-        with self._news:
-            self._errors |= errors
-            self._results |= results
-            self._first_failed = min([self._first_failed, *errors])
-            self._news.notify()
+    def wants(self, task: int) -> bool:
+        if self._is_cancelled:
+            self._put([task], [_Raised(CancelledError())])
+            return False
+        return not self._is_being_read or task < self._first_failed
+
+    def settle(self, done: Finished) -> None:
+        for task, failure in done.failures.items():
+            done.results[done.tasks.index(task)] = _Raised(failure.as_exception())
+            self._first_failed = min(self._first_failed, task)
+        self._put(done.tasks, done.results)
+
+    def abandon(self, error: BaseException) -> None:
+        pending = [self.first + at for at, each in enumerate(self._results) if each is _PENDING]
+        self._put(pending, [_Raised(error)] * len(pending))
 
     def cancel(self) -> None:
         self._is_cancelled = True
 
-    def results(
-        self, tasks: deque[int], fill: Callable[[], None] | None, deadline: float
-    ) -> Iterator[Any]:
-        """The tasks' results in order. `fill` adds further tasks, as there is room."""
-        self._is_being_read = True
-        try:
-            while tasks:
-                task = tasks.popleft()
-                if task not in self._results:
-                    self._await(task, deadline)
-                if task in self._errors:
-                    raise self._errors[task]
-                yield self._results.pop(task)
-                if fill is not None:
-                    fill()
-        finally:
-            with self._news:
-                self._first_failed = -1
-                self._results.clear()
+    def _put(self, tasks: list[int], results: list[Any]) -> None:
+        with self._news:
+            for place, result in zip(self.places(tasks), results, strict=True):
+                self.items[place] = None
+                self._results[place] = result
+            self._news.notify()
 
-    def _await(self, task: int, deadline: float) -> None:
+    def results(self, fill: Callable[[int], None] | None, deadline: float) -> Iterator[Any]:
+        """The results in order. `fill` is told how many have been taken, and adds further items."""
+        self._is_being_read = True
+        results = self._results
+        taken = 0
+        try:
+            while taken < self.added:
+                place = taken % self.room
+                if results[place] is _PENDING:
+                    self._await(place, deadline)
+                if type(results[place]) is _Raised:
+                    raise results[place].error
+                yield results[place]
+                results[place] = None
+                taken += 1
+                if fill is not None:
+                    fill(taken)
+        finally:
+            self._first_failed = -1  # Nobody will read the rest.
+
+    def _await(self, place: int, deadline: float) -> None:
         seconds = None if deadline == math.inf else deadline - time.monotonic()
         with self._news:
-            if not self._news.wait_for(lambda: task in self._results, seconds):
+            if not self._news.wait_for(lambda: self._results[place] is not _PENDING, seconds):
                 raise TimeoutError
-
-
-Call = SubmitCall | MapCall
 
 
 class Calls(Job):
     """The job of a Pool, whose items come and go, each with the function of its call."""
 
     def __init__(self, initializer: Callable[[], object] | None) -> None:
-        self._items: dict[int, Any] = {}
-        self._calls: dict[int, Call] = {}
+        self._calls: dict[int, SubmitCall | MapCall] = {}
+        self._lock = threading.Lock()
         self.inherited = {name: id(value) for name, value in namespace().copy().items()}
         # A fork inherits the initializer, and must know the digests of the globals that it sets.
         script = Script(self.inherited, {})
         with suppress(*PICKLING_ERRORS):
             pack(initializer, script=script)
         start = partial(_start, starting(bool, initializer), script.digests)
-        super().__init__(start, self._items, Streams(), script=Script({}, {}))
+        super().__init__(start, (), Streams(), script=Script({}, {}))
 
     def pack_function(self, function: Any, wrapper: Any, items: Iterable[Any]) -> Payload:
         """The function, in any wrapper that unpacks its arguments, and the items' classes."""
@@ -125,42 +166,53 @@ class Calls(Job):
         except PICKLING_ERRORS as error:
             raise InputError(f"a pool needs a function that pickles: {error}") from None
 
-    def add(self, call: Call, tasks: range, items: list[Any]) -> None:
-        self._items.update(zip(tasks, items, strict=True))
-        self._calls.update(dict.fromkeys(tasks, call))
+    def add(self, call: SubmitCall | MapCall, items: list[Any]) -> None:
+        with self._lock:
+            call.add(items)
+            self._calls[call.first] = call
+
+    def _call_of(self, task: int) -> SubmitCall | MapCall:
+        return self._calls[task - task % _SPAN]
+
+    def _end(self, call: Call, count: int) -> None:
+        with self._lock:
+            call.ended += count
+            if call.ended == call.added:
+                del self._calls[call.first]
 
     def is_wanted(self, task: int) -> bool:
-        if self._calls[task].wants(task):
-            return True
-        del self._calls[task], self._items[task]
-        return False
+        call = self._call_of(task)
+        if not (is_wanted := call.wants(task)):
+            self._end(call, 1)
+        return is_wanted
 
     def leading(self, tasks: list[int]) -> list[int]:
-        _, first_call = next(groupby(tasks, self._calls.__getitem__))
-        return list(first_call)
+        first = self._call_of(tasks[0]).first
+        own = range(first, first + _SPAN)
+        if min(tasks) in own and max(tasks) in own:
+            return tasks
+        return list(itertools.takewhile(own.__contains__, tasks))
 
     def batch(self, machine: int, tasks: list[int], forked: bool) -> Batch:
         if not tasks:
             return Batch([])
-        function = self._calls[tasks[0]].function
-        items = [self._items[task] for task in tasks]
-        return Batch(pack(items, function.classes, (), Script(self.inherited, {})), function)
+        call = self._call_of(tasks[0])
+        items = [call.items[place] for place in call.places(tasks)]
+        script = Script(self.inherited, {})
+        return Batch(pack(items, call.function.classes, script=script), call.function)
 
     def settle(self, done: Finished) -> None:
-        call = self._calls[done.tasks[0]]
-        for task in done.tasks:
-            del self._calls[task], self._items[task]
-        errors = {task: failure.as_exception() for task, failure in done.failures.items()}
-        call.settle(dict(zip(done.tasks, done.results, strict=True)), errors)
+        call = self._call_of(done.tasks[0])
+        self._end(call, len(done.tasks))
+        call.settle(done)
 
     def cancel(self) -> None:
-        for call in set(self._calls.copy().values()):
+        for call in self._calls.copy().values():
             call.cancel()
 
-    def fail(self, error: BaseException) -> None:
-        for task, call in self._calls.copy().items():
-            if self.is_wanted(task):
-                call.settle({task: None}, {task: error})
+    def abandon(self, error: BaseException) -> None:
+        for call in self._calls.copy().values():
+            call.abandon(error)
 
 
 def _start(start: Callable[[Any], Any], digests: dict[str, int], own: None) -> Any:

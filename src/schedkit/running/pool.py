@@ -8,7 +8,6 @@ import sys
 import threading
 import time
 import weakref
-from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack
@@ -16,7 +15,7 @@ from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 from schedkit.running import signals
-from schedkit.running.calls import Call, Calls, MapCall, SubmitCall
+from schedkit.running.calls import Calls, MapCall, SubmitCall
 from schedkit.running.driver import Driver
 from schedkit.running.hints import Hint, Line, given_values, line_up
 from schedkit.running.job import Options
@@ -27,6 +26,8 @@ from schedkit.support.limits import check_whole
 
 P = ParamSpec("P")
 R = TypeVar("R")
+# An iterator is read in growing portions, since each has a cost of its own.
+_READS_TO_DOUBLE = 64
 
 
 class Pool(Executor):
@@ -113,15 +114,16 @@ class Pool(Executor):
         at_once = items.count is not None or duration is not None or features is not None
         first, hints = items.read(buffersize if at_once else 1)
         wrapper = None if len(iterables) == 1 else _with_arguments
-        call = MapCall(self._manager.calls.pack_function(fn, wrapper, first))
-        tasks: deque[int] = deque(self._manager.add(call, first, hints))
+        call = MapCall(self._manager.calls.pack_function(fn, wrapper, first), buffersize)
+        self._manager.add(call, first, hints)
 
-        def fill() -> None:
-            while len(tasks) < (buffersize or math.inf) and not items.is_over:
-                tasks.extend(self._manager.add(call, *items.read(1)))
+        def fill(taken: int) -> None:
+            while call.added - taken < call.room and not items.is_over:
+                most = 1 if buffersize else 1 + call.added // _READS_TO_DOUBLE
+                self._manager.add(call, *items.read(most))
 
-        fill()
-        return call.results(tasks, None if items.is_over else fill, deadline)
+        fill(0)
+        return call.results(None if items.is_over else fill, deadline)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Take no more calls, and end the processes once the others are finished or cancelled."""
@@ -180,7 +182,6 @@ class _Manager:
         self.calls = calls
         self._lock = threading.RLock()
         self._arrivals: list[Line] = []
-        self._task_count = 0
         self._refusal: str | None = None
         self._is_interrupted = False
         self._ended = threading.Event()
@@ -196,20 +197,18 @@ class _Manager:
         atexit.register(self._at_exit)
         self._thread.start()
 
-    def add(self, call: Call, items: list[Any], hints: list[list[Any] | None]) -> range:
-        """Let the items wait for a worker, and give their tasks' numbers."""
+    def add(self, call: SubmitCall | MapCall, items: list[Any], hints: list[Any]) -> None:
+        """Let the items wait for a worker."""
+        first = call.first + call.added
         with self._lock:
-            tasks = range(self._task_count, self._task_count + len(items))
-            self._task_count = tasks.stop
             if self._refusal is not None:
                 raise RuntimeError(f"cannot schedule new futures {self._refusal}")
             if items:
-                line = line_up(tasks, *hints)
-                self.calls.add(call, tasks, items)
+                line = line_up(range(first, first + len(items)), *hints)
+                self.calls.add(call, items)
                 self._arrivals.append(line)
                 if len(self._arrivals) == 1:
                     self._driver.wake()
-        return tasks
 
     def _run(self) -> None:
         try:
@@ -219,7 +218,7 @@ class _Manager:
                 except BaseException as error:
                     with self._lock:
                         self._refusal = f"after the pool has failed: {error}"
-                    self.calls.fail(error)
+                    self.calls.abandon(error)
         finally:
             atexit.unregister(self._at_exit)
             self._ended.set()
