@@ -215,6 +215,10 @@ SCRIPT = """
         assert list(pool.map(slow, [0, 1])) == [0, 2]
         Item.offset = 1
         assert pool.submit(lambda: work(Item(5))[3]).result() == Item(11)
+        for limit in 1, 2, 1:
+            assert list(pool.map(lambda n: n + limit, [0])) == [limit]
+        for helper in lambda: 1, lambda: 2:
+            assert pool.submit(lambda: helper()).result() == helper()
         draws = [pool.submit(lambda n=n: rng.random()).result() for n in range(3)]
         assert len({*draws, numpy.random.default_rng(0).random()}) == 4
     sk.Pool(1, fresh=FRESH).submit(print, "finished at exit")

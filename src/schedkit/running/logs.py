@@ -63,5 +63,5 @@ class LogSetup(NamedTuple):
         for name, level in self.levels.items():
             logging.getLogger(name).setLevel(level)
         for logger in map(logging.getLogger, self.handled):
-            logger.handlers = [QueueHandler(outbox)]
+            logger.handlers = [QueueHandler(outbox)]  # type: ignore[arg-type]
             logger.propagate = False  # The caller's logger does that.

@@ -24,7 +24,7 @@ import attrs
 import cloudpickle
 
 from schedkit.core.loose_files import MODULE_PREFIX, LooseFile
-from schedkit.running.script import keeping_variables, namespace, update_class
+from schedkit.running.script import ALWAYS_NEW, keeping_variables, namespace, update_class
 from schedkit.running.streams import kinds
 
 PICKLING_ERRORS = pickle.PicklingError, TypeError, AttributeError, RuntimeError, ValueError
@@ -160,7 +160,9 @@ def _with_digests(value: Any, reduced: tuple[Any, ...], script: Script) -> Any:
     elif isinstance(value, FunctionType) and value.__globals__ is namespace():
         variables = slots["__globals__"]
         for name, variable in list(variables.items()):
-            if name in script.digests or isinstance(variable, _CODE):
+            if isinstance(variable, _CODE):
+                script.digests[name] = ALWAYS_NEW
+            if name in script.digests:
                 continue
             try:
                 script.digests[name] = hash((id(variable), pickle_result(variable)))

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+# The digest of a variable that holds code, which a worker takes from each arrival.
+ALWAYS_NEW = 0
 # In a worker: the latest digest of each variable and class, and the classes themselves.
 known_digests: dict[str, int] = {}
 _classes: set[type] = set()
@@ -23,8 +25,9 @@ def namespace() -> dict[str, Any]:
 def keeping_variables(digests: dict[str, int]) -> Iterator[None]:
     """In a worker, around unpickling: put back the variables that the caller has not changed."""
     variables = namespace()
-    unchanged = digests.items() & known_digests.items()
-    kept = {name: variables[name] for name, _ in unchanged if name in variables}
+    alike = digests.items() & known_digests.items()
+    unchanged = [name for name, digest in alike if digest != ALWAYS_NEW]
+    kept = {name: variables[name] for name in unchanged if name in variables}
     try:
         yield
     finally:

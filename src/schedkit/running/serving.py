@@ -1,7 +1,6 @@
 """What runs inside a worker process."""
 
 import atexit
-import functools
 import gc
 import itertools
 import multiprocessing
@@ -138,17 +137,19 @@ def _serve(
     place: Place | None,
 ) -> None:
     """Answer each batch with its records, or with why it cannot begin, until None arrives."""
-    load = functools.lru_cache(_FUNCTIONS_KEPT)(_open_function)
+    latest: dict[Payload, Any] = {}
     started = None
-    sent = None
+    unopened = None
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
         while (batch := outbox.connection.recv()) is not None:
-            sent = batch.function or sent
+            unopened = batch.function or unopened
             try:
                 if started is None:
                     start, own = prepare()
                     started = start(own)
-                function = load(sent, place) if sent else started
+                if unopened is not None:
+                    started = _open_function(unopened, place, latest)
+                    unopened = None
                 if isinstance(batch.items, Payload):
                     items = batch.items.open()
                 else:
@@ -156,8 +157,8 @@ def _serve(
             except Exception as error:
                 outbox.send(failure_record("could not be loaded, which raised", error))
                 continue
-            if limits.timeout is not None:
-                function = _failing_after(limits.timeout, function)
+            timeout = limits.timeout
+            function = started if timeout is None else _failing_after(timeout, started)
             records = journal.perform(function, items, limits.batch_seconds)
             for stream in sys.stdout, sys.stderr:
                 with suppress(AttributeError, OSError, ValueError):  # It is absent or closed.
@@ -168,14 +169,20 @@ def _serve(
     signal.signal(signal.SIGINT, lambda *_: None)  # A late one would cut the tidying short.
 
 
-def _open_function(payload: Payload, place: Place) -> Any:
-    """A pool's function, with streams for the generators that it brings or its imports make."""
+def _open_function(payload: Payload, place: Place | None, latest: dict[Payload, Any]) -> Any:
+    """A pool's function, with streams for the generators that it brings or its imports make.
+
+    Even one that is among the `latest` is opened, which brings the script's globals up to date.
+    """
     before = streams.everywhere()
     function, copies = payload.open_with_generators()
     new = [generator for key, generator in streams.everywhere().items() if key not in before]
     imported = streams.outside(copies, new)
     streams.split(copies + imported + streams.of_libraries(), place, next(_arrivals))
-    return function
+    latest[payload] = latest.pop(payload, function)
+    if len(latest) > _FUNCTIONS_KEPT:
+        del latest[next(iter(latest))]
+    return latest[payload]
 
 
 def _failing_after(timeout: float, function: Callable[[Any], Any]) -> Callable[[Any], Any]:

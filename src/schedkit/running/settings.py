@@ -47,7 +47,7 @@ class Settings(NamedTuple):
         # Categories travel by name, or each would cost the import of its library.
         filters = [
             (action, text, (category.__module__, category.__name__), *place)
-            for action, text, category, *place in warnings.filters
+            for action, text, category, *place in vars(warnings)["filters"]
         ]
         variables = dict(_own_variables()) if with_variables else {}
         return cls(values, LogSetup.here(), filters, np.geterr(), variables)
