@@ -48,6 +48,20 @@ def test_tasks_may_use_polars_after_the_caller_has(script):
 
 
 @linux
+def test_a_pool_that_cannot_fork_has_the_variables_but_repeats_no_import_under_way(script):
+    job = """
+        import polars, options, schedkit as sk
+        print("imported", flush=True)
+        polars.DataFrame({"key": [1, 2] * 50_000}).group_by("key").len()
+        options.SCALE = 2
+        with sk.Pool(1) as pool:
+            print(pool.submit(options.scale).result())
+    """
+    options = "SCALE = 1\ndef scale(): return SCALE"
+    assert script("import job", job=textwrap.dedent(job), options=options) == "imported\n2\n"
+
+
+@linux
 @pytest.mark.skipif(not ctypes.util.find_library("gomp"), reason="needs GNU OpenMP")
 def test_forks_may_use_openmp_after_the_caller_has(script):
     text = """
@@ -106,8 +120,13 @@ def test_each_worker_and_call_has_a_stream_that_follows_the_seed(script, call):
 @pytest.mark.parametrize("fresh", [False, True])
 def test_only_generators_that_workers_share_are_changed(script, fresh):
     text = f"""
-        import os
+        import attrs, os
         from numpy.random import default_rng
+
+        @attrs.frozen
+        class Drawing(sk.Task):
+            rng: object = attrs.field(kw_only=True)
+
         options = dict(workers=1, fresh={fresh})
         unused = default_rng(9)
 
@@ -120,6 +139,11 @@ def test_only_generators_that_workers_share_are_changed(script, fresh):
                 sk.map(lambda item: rng.random() if item else os._exit(1), [1, 0, 1], **options)
             except sk.TaskError as error:
                 return error.results[::2]
+
+        tasks = [Drawing("a", 1, rng=default_rng(3))]
+        plan = sk.simulate(sk.Problem.from_tasks(tasks, machines=1), [[0]])
+        drawn = sk.run(plan, lambda task: task.rng.random(), fresh={fresh}).results["a"]
+        assert drawn == default_rng(3).random()
 
         assert unused.random() == default_rng(9).random()
         before, after = around_a_crash(default_rng(1))
@@ -149,3 +173,17 @@ def test_map_and_run_have_the_scripts_settings(script):
         print(open("log").read(), end="")
     """
     assert script(text) == "INFO 1 done\n" * 2
+
+
+def test_a_generator_is_found_whatever_its_age(script):
+    text = """
+        import gc, random
+        held = []
+        for generation in None, 0, 1, 2:
+            sk.map(abs, [0])
+            held[:] = [random.Random(0)]
+            if generation is not None:
+                gc.collect(generation)
+            print(len(set(sk.map(lambda _: held[0].random(), range(2), workers=2))), end="")
+    """
+    assert script(text) == "2222"

@@ -52,14 +52,17 @@ class LogSetup(NamedTuple):
 
     levels: dict[str, int]
     handled: list[str]
+    disabled_up_to: int
 
     @classmethod
     def here(cls) -> "LogSetup":
         loggers = _loggers()
         levels = {name: logger.level for name, logger in loggers.items()}
-        return cls(levels, [name for name, logger in loggers.items() if logger.handlers])
+        handled = [name for name, logger in loggers.items() if logger.handlers]
+        return cls(levels, handled, logging.root.manager.disable)
 
     def adopt(self, outbox: Outbox) -> None:
+        logging.disable(self.disabled_up_to)
         for name, level in self.levels.items():
             logging.getLogger(name).setLevel(level)
         for logger in map(logging.getLogger, self.handled):

@@ -81,6 +81,8 @@ def _own_variables() -> Iterator[tuple[tuple[str, str, str], Payload]]:
         file = vars(module).get("__file__") or ""
         if not file.endswith(".py") or file.startswith(installed):
             continue
+        if getattr(module.__spec__, "_initializing", False):  # Its import would map again.
+            continue
         holders: dict[str, Any] = {"": module}
         for owner, value in vars(module).items():
             if type(value) is type and value.__module__ == name:

@@ -42,15 +42,12 @@ def kinds() -> set[type]:
 def everywhere() -> dict[int, Any]:
     """The generators in this process by their ids, but for the libraries' own."""
     global _latest_search
-    promotions = [generation["collections"] for generation in gc.get_stats()[1:]]
     searched_at, known = _latest_search
-    generations: list[int | None] = [0, 1]  # Nearly all objects are in the oldest one.
+    known = known + _in_generations(0, 1)  # Nearly all objects are in the oldest one.
+    promotions = [generation["collections"] for generation in gc.get_stats()[1:]]
     if promotions != searched_at:
-        generations = [None]
-        known = _inherited
-    objects = itertools.chain.from_iterable(map(gc.get_objects, generations))
-    untracked = vars(sys.modules["__main__"]).copy().values()  # The collector omits torch's.
-    found = {id(each): each for each in known + _of_kinds(itertools.chain(objects, untracked))}
+        known = _inherited + _in_generations(None)
+    found = {id(each): each for each in known}
     # `tempfile` seeds its own in each process. Without it, most programs need no search of items.
     for each in *of_libraries(), getattr(vars(tempfile)["_name_sequence"], "_rng", None):
         found.pop(id(each), None)
@@ -127,8 +124,10 @@ def _advance(generator: Any) -> None:
         generator.random_raw()
 
 
-def _of_kinds(objects: Iterable[Any]) -> list[Any]:
-    listed: list[Any] = []
+def _in_generations(*generations: int | None) -> list[Any]:
+    """The generators in these generations of the collector, and among the script's globals."""
+    objects = itertools.chain.from_iterable(map(gc.get_objects, generations))
+    listed = list(vars(sys.modules["__main__"]).values())  # The collector omits torch's.
     found: list[Any] = []
     ids = set(map(id, kinds()))  # Not every class can be hashed.
     matches = itertools.compress(listed, map(ids.__contains__, map(id, map(type, listed))))
