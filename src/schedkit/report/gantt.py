@@ -199,6 +199,9 @@ def _label_tasks(ax: "Axes", schedule: Schedule, lane: _Lane, widths: FloatArray
     for slot in widest[widths[widest] > _SHORTEST_LABELLED * schedule.makespan]:
         task = schedule.task_indices[slot]
         lines = [problem.ids[task]]
+        letters = min(len(lines[0]), _LONGEST_LATE_LABEL)
+        if widths[slot] < _SHORTEST_LABELLED * letters * schedule.makespan:
+            continue  # Measuring a text is slow, and this one cannot fit.
         family = problem.families[problem.family_indices[task]]
         if family and has_room and problem.calendar is not None:
             lines.append(family)

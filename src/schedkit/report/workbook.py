@@ -163,7 +163,8 @@ def _write(sheet: Any, row: int, column: int, value: Any, style: Any) -> bool:
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> bool:
     """Text stays text, even if it starts with =. What is too long ends in an ellipsis."""
-    text = "\n".join(map(plain, text.split("\n")))
+    if not text.isprintable():
+        text = "\n".join(map(plain, text.split("\n")))
     units = text.encode("utf-16-le")
     whole = len(units) <= 2 * _MAX_CELL_LENGTH
     if not whole:
