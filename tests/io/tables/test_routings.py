@@ -120,3 +120,9 @@ def test_the_template_plans_as_it_is_and_is_never_overwritten(cli):
     assert (len(problem), len(problem.edges), problem.machines) == (10, 6, 3)
     assert sk.solve(problem, "edd").value == 0
     assert cli("template", "shop.xlsx").status == 2
+
+
+def test_a_matrix_may_have_the_skill_of_a_finished_step():
+    orders = "Order,Step,Operation,Hours,Status / A,1,Cut,5,done / A,2,Sew,6,open"
+    problem = read(orders, "Name,Cut,Sew / Ann,x, / Bob,,x")
+    assert problem.duration_table.tolist() == [[float("inf"), 6]]

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from schedkit.io.tables.cells import Unreadable, is_nothing, parts_of, text_of
+from schedkit.io.tables.cells import NO, Unreadable, is_nothing, parts_of, text_of
 from schedkit.io.tables.dates import Dates, Moments, is_serial, moments_in
 from schedkit.io.tables.durations import Times, parse_durations
 from schedkit.io.tables.headers import Header, as_typed, fold, parse_header
@@ -181,6 +181,10 @@ class Column:
         labels, first = self.labels(), dict[str, str]()
         spelled = {text: first.setdefault(fold(text), text) for text in dict.fromkeys(labels)}
         return labels if len(first) == len(spelled) else [spelled[text] for text in labels]
+
+    def ticks(self) -> list[bool]:
+        """For each cell, whether it holds anything but a no."""
+        return [bool(text) and fold(text) not in NO for text in self.labels()]
 
     def numbers(self, least: float = 0, blank: float | None = None) -> FloatArray:
         """The cells as numbers. An empty cell is `blank`, and is refused if that is None."""

@@ -10,7 +10,7 @@ from schedkit.core.learning_curve import LearningCurve
 from schedkit.core.machine import Machine
 from schedkit.core.problem import Problem
 from schedkit.io.tables.calendar import Calendar
-from schedkit.io.tables.cells import NO, parts_of
+from schedkit.io.tables.cells import parts_of
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.crew_cells import listable, machines_in
 from schedkit.io.tables.crew_roles import (
@@ -191,12 +191,8 @@ def read_crew(
     return Crew((), None, content.name, tuple(questions))
 
 
-def _is_ticked(column: Column) -> list[bool]:
-    return [bool(text) and fold(text) not in NO for text in column.labels()]
-
-
 def _drop_absent(table: Table) -> None:
-    if "present" in table.roles and not all(is_present := _is_ticked(table["present"])):
+    if "present" in table.roles and not all(is_present := table["present"].ticks()):
         absent = {row for row, present in enumerate(is_present) if not present}
         table.remarks.append(f"left out {len(absent):,} who cannot work")
         table.drop_rows(absent)
@@ -204,7 +200,7 @@ def _drop_absent(table: Table) -> None:
 
 def _ticked(machines: Sequence[Machine], table: Table) -> Sequence[Machine]:
     """The machines with the families that a matrix allows them, if the table has one."""
-    if not (ticks := {c.title: _is_ticked(c) for c in table.roles.get("skill", [])}):
+    if not (ticks := {c.title: c.ticks() for c in table.roles.get("skill", [])}):
         return machines
     return [
         attrs.evolve(one, families=[*(one.families or ()), *(t for t in ticks if ticks[t][row])])

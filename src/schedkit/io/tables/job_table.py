@@ -70,7 +70,9 @@ def problem_from_table(data: Any, source: Source, totals: Collection[int | str] 
     with table.questions.noting():
         products = _products(data, table, source)
         edges = _placed(table, source, products)
+    known: list[str] = []
     with table.questions.noting():
+        known = [] if source.crew is None else _skills_named(table, products)
         drop_finished(table)
     with table.questions.noting():
         routing = routed(table, products) if "duration" in table.roles else None
@@ -82,9 +84,9 @@ def problem_from_table(data: Any, source: Source, totals: Collection[int | str] 
     details = _details(table, scale, source, routing)
     operations = [] if routing is None else routing.operations
     with table.questions.noting():
-        machines = _machines(
-            table, source, scale, [*details.get("families", ()), *operations], products
-        )
+        lists = known, details.get("families", ()), operations
+        words = [word for names in lists for word in dict.fromkeys(names) if word]
+        machines = _machines(table, source, scale, words, products)
     if "quantities" in details and not is_per_unit(table):
         times = np.transpose(times.T / details["quantities"])
     if products is not None and routing is not None:
@@ -259,18 +261,22 @@ def _details(
     return details
 
 
+def _skills_named(table: Table, products: Products | None) -> list[str]:
+    """The families and operations of all rows, with those that need no work in this plan."""
+    tables = [table] if products is None else [products.table, table]
+    return [name for one in tables for role in ("family", "operation") for name in one.names(role)]
+
+
 def _machines(
     table: Table, source: Source, scale: TimeScale, words: list[str], products: Products | None
 ) -> int | tuple[Machine, ...]:
-    """`words` are the tasks' families and operations."""
+    """`words` are families and operations. Of two spellings, the later counts."""
     if source.crew is not None:
-        distinct = [word for word in dict.fromkeys(words) if word]
-        if products is None:
-            return source.crew.for_tasks(distinct, scale, [table])
-        unordered = [name for name in products.rows if name not in set(map(fold, distinct))]
-        crew = source.crew.for_tasks(distinct + unordered, scale, [table, products.table])
-        new = [word for word in distinct if fold(word) not in products.rows]
-        return opened_to_all(crew, new) if products.fitted else crew
+        read = [table] if products is None else [table, products.table]
+        crew = source.crew.for_tasks(words, scale, read)
+        if products is None or not products.fitted:
+            return crew
+        return opened_to_all(crew, [word for word in words if fold(word) not in products.rows])
     columns = table.roles.get("duration", [])
     if len(columns) <= 1:
         return source.machine_count()

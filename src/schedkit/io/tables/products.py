@@ -71,10 +71,6 @@ class Products:
         with file_errors(self.name):
             return scale.lengths(self.table[role], blank=np.nan)
 
-    def labels(self, role: str) -> list[str]:
-        """Each row's step or operation, if it names any."""
-        return self.table[role].labels() if role in self.table.roles else [""] * len(self.table)
-
 
 def read_products(
     options: TableOptions, beside: list[tuple[Content, Table, bool]], questions: Questions

@@ -139,7 +139,7 @@ def _share_done(table: Table) -> FloatArray:
         shares = done.shares(blank=0)
         return shares / 100 if done.header.unit == "%" and "%" not in done.joined else shares
     if _are_marks(table, done) or not done.mostly(is_number):
-        return np.array([bool(text) and fold(text) not in NO for text in done.labels()], float)
+        return np.array(done.ticks(), float)
     return done.numbers(blank=0) / np.maximum(_quantities(table, done), 1)
 
 

@@ -63,14 +63,10 @@ def routed(table: Table, products: Products | None) -> Routing | None:
     own = Routing(
         joined_ids(table.roles["order"]).texts() if has_steps else ids,
         _places(table["step"]) if has_steps else [0] * len(table),
-        _labels(table, "operation"),
+        table.names("operation"),
         np.full(len(table), OWN_TIME),
     )
     return own if products is None else _with_products(table, own, ids, products)
-
-
-def _labels(table: Table, role: str) -> list[str]:
-    return table[role].categories() if role in table.roles else [""] * len(table)
 
 
 def _places(steps: Column) -> list[float]:
@@ -81,8 +77,8 @@ def _places(steps: Column) -> list[float]:
 
 
 def _with_products(table: Table, own: Routing, ids: list[str], products: Products) -> Routing:
-    steps = products.labels("step")
-    operations = products.labels("operation")
+    steps = products.table.names("step")
+    operations = products.table.names("operation")
     places = list(map(float, range(len(steps))))
     if "step" in products.table.roles:
         places = _places(products.table["step"])
@@ -116,14 +112,14 @@ def _with_products(table: Table, own: Routing, ids: list[str], products: Product
 
 def _sources(table: Table, own: Routing, products: Products) -> list[list[int]]:
     """For each row, the products' rows that it takes. One that names a step takes only that."""
-    steps = products.labels("step")
-    operations = [*map(fold, products.labels("operation"))]
+    steps = products.table.names("step")
+    operations = [*map(fold, products.table.names("operation"))]
     is_timed = [bool(text) for text in products.table["duration"].labels()]
     has_time = np.any([[*map(bool, c.labels())] for c in table.roles["duration"]], axis=0)
-    families = _labels(table, "family")
+    families = table.names("family")
     sources = []
     kept = {}
-    for row, (family, step) in enumerate(zip(families, _labels(table, "step"), strict=True)):
+    for row, (family, step) in enumerate(zip(families, table.names("step"), strict=True)):
         found = products.rows.get(fold(family), [])
         if own.operations[row] and any(operations[at] for at in found):
             found = [at for at in found if operations[at] == fold(own.operations[row])]

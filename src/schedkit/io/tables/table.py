@@ -133,6 +133,10 @@ class Table:
         """The column that has this role, if one has."""
         return self[role] if role in self.roles else None
 
+    def names(self, role: str) -> list[str]:
+        """Each row's name under this role, which is empty if it has none."""
+        return self[role].categories() if role in self.roles else [""] * len(self)
+
     def drop_rows(self, rows: set[int]) -> None:
         """Takes these rows out of every column."""
         self.keep_rows([row for row in range(len(self)) if row not in rows])
