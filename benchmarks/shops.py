@@ -57,7 +57,9 @@ def by_pyjobshop(problem: sk.Problem) -> float:
     model = pyjobshop.Model()
     machines = [model.add_machine() for _ in range(problem.machines)]
     tasks = []
-    for times, due, weight in zip(problem.duration_table, problem.dues, problem.weights, strict=True):
+    for times, due, weight in zip(
+        problem.duration_table, problem.dues, problem.weights, strict=True
+    ):
         job = model.add_job(int(weight), due_date=int(due)) if math.isfinite(due) else None
         tasks.append(model.add_task(job))
         for machine in np.flatnonzero(np.isfinite(times)):

@@ -87,6 +87,7 @@ class TabuSearch(Method):
 
     Attributes:
         share: Its share of the effort left in each turn, unless it is the only method.
+        most_tasks: On larger shops sweeps gain more, except on job shops.
         steps: About how many steps a walk has.
         tenure: Two tasks keep their new order for this many steps, or up to twice as many.
         machine_tenure: Likewise for a task that has changed its machine.
@@ -99,6 +100,7 @@ class TabuSearch(Method):
     knows = Part.ALL & ~(Part.COPIES | Part.LINKS)
 
     share: float = 0.5
+    most_tasks: int = 1_000
     steps: int = 30_000
     tenure: int = 4
     machine_tenure: int = 15
@@ -107,6 +109,8 @@ class TabuSearch(Method):
     cold: float = 0.05
 
     def suits(self, problem: Problem) -> bool:
+        if len(problem) > self.most_tasks:
+            return is_job_shop(problem)
         return is_shop(problem) and cost_shape(problem).offsets is not None
 
     def improve(self, state: State) -> Turns:
