@@ -155,14 +155,8 @@ class Crew:
             self.table, roles=dict(self.table.roles), questions=Questions(), aside=[]
         )
         # Any other column of ticks would have been a question.
-        place_skills(
-            table,
-            {
-                fold(c.title)
-                for c in table.free
-                if c.sample and could_be_a_skill(c) and not has_harmless_title(c)
-            },
-        )
+        ticks = [c for c in table.free if c.sample and could_be_a_skill(c)]
+        place_skills(table, {fold(c.title) for c in ticks if not has_harmless_title(c)})
         return [headline, *table.summary()]
 
 

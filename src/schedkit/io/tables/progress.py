@@ -11,7 +11,7 @@ from schedkit.io.tables.contents import holds_dates
 from schedkit.io.tables.harmless import FINISHED
 from schedkit.io.tables.headers import fold, with_unit
 from schedkit.io.tables.numbers import is_number
-from schedkit.io.tables.roles import place
+from schedkit.io.tables.roles import place, titled
 from schedkit.io.tables.table import Table
 from schedkit.io.tables.times import TimeScale
 from schedkit.io.tables.vocabulary import DONE, REMAINING, STATUS
@@ -29,17 +29,16 @@ _MOST_STATUSES = 100
 
 def place_progress(table: Table) -> None:
     """Gives the roles status, done and remaining, whose numbers may need a quantity."""
-    for role in STATUS, DONE, REMAINING:
-        titled = [c for c in table.free if role.knows(c.header) and role.fits(c)]
-        if not table.strict or not table.is_open(role.name):
-            continue
-        if role is REMAINING and table.is_open("quantity") and is_per_unit(table):
-            counts = [column for column in titled if column.header.unit is None]
-            place(table, role, titled)
-            if counts and table.get("remaining") is counts[0]:
-                table.roles["quantity"] = counts[:1]
+    if table.strict:
+        place(table, STATUS, titled(table, STATUS))
+        place(table, DONE, [c for c in titled(table, DONE) if is_measurable(table, c)])
+        remaining = titled(table, REMAINING)
+        if table.is_open("quantity") and is_per_unit(table):  # What remains may be the quantity.
+            place(table, REMAINING, remaining)
+            if len(remaining) == 1 and remaining[0].header.unit is None:
+                table.roles["quantity"] = list(remaining)
         else:
-            place(table, role, [c for c in titled if role is STATUS or is_measurable(table, c)])
+            place(table, REMAINING, [c for c in remaining if is_measurable(table, c)])
     if {"done", "quantity"} <= table.roles.keys() and "done" not in table.options.stated:
         _ask_about_ones(table, table["done"])
 
@@ -77,8 +76,8 @@ def _ask_about_ones(table: Table, column: Column) -> None:
 
 
 def _are_shares(column: Column) -> bool:
-    titled = "%" in column.title or not {"percent", "progress"}.isdisjoint(column.header.words)
-    return titled or column.header.unit == "%" or any("%" in text for text in column.sample)
+    is_named = "%" in column.title or not {"percent", "progress"}.isdisjoint(column.header.words)
+    return is_named or column.header.unit == "%" or any("%" in text for text in column.sample)
 
 
 def drop_finished(table: Table) -> None:

@@ -214,8 +214,8 @@ def hinted(table: Table, role: Role) -> list[Column]:
 def _by_weak_words(table: Table, role: Role, kind: Kind) -> list[Column]:
     free = [*table.free, *table.roles.get("features", [])] if role.required else table.free
     shop = role.shop if table.strict else ()
-    titled = [c for c in free if role.names_weakly(c.header) or c.header.key in shop]
-    found = [column for column in titled if role.fits(column)]
+    named = [c for c in free if role.names_weakly(c.header) or c.header.key in shop]
+    found = [column for column in named if role.fits(column)]
     if found and role.required and role.several == "ask":
         found += [
             column
@@ -244,6 +244,12 @@ def place(table: Table, role: Role, found: list[Column]) -> None:
         table.undecided.add(role.name)
     elif found:
         table.roles[role.name] = found
+
+
+def titled(table: Table, role: Role) -> list[Column]:
+    """The free columns with one of a role's titles and its kind of cells, if the role is open."""
+    columns = table.free if table.is_open(role.name) else []
+    return [column for column in columns if role.knows(column.header) and role.fits(column)]
 
 
 def _rather(table: Table, role: Role, column: Column, rivals: list[Column]) -> Answer:

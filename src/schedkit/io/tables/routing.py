@@ -82,12 +82,9 @@ def _with_products(table: Table, own: Routing, ids: list[str], products: Product
     places = list(map(float, range(len(steps))))
     if "step" in products.table.roles:
         places = _places(products.table["step"])
-    pairs = [
-        (row, source)
-        for row, sources in enumerate(_sources(table, own, products))
-        for source in sources
-    ]
-    check_limit(len(pairs), MAX_TASKS, "tasks")
+    sources = _sources(table, own, products)
+    check_limit(sum(map(len, sources)), MAX_TASKS, "tasks")
+    pairs = [(row, source) for row, found in enumerate(sources) for source in found]
     rows = [row for row, _ in pairs]
     is_repeated = np.bincount(rows) > 1
     routing = Routing([], [], [], np.array([source for _, source in pairs]))
@@ -114,7 +111,7 @@ def _sources(table: Table, own: Routing, products: Products) -> list[list[int]]:
     """For each row, the products' rows that it takes. One that names a step takes only that."""
     steps = products.table.names("step")
     operations = [*map(fold, products.table.names("operation"))]
-    is_timed = [bool(text) for text in products.table["duration"].labels()]
+    untimed = {at for at, text in enumerate(products.table["duration"].labels()) if not text}
     has_time = np.any([[*map(bool, c.labels())] for c in table.roles["duration"]], axis=0)
     families = table.names("family")
     sources = []
@@ -125,10 +122,10 @@ def _sources(table: Table, own: Routing, products: Products) -> list[list[int]]:
             found = [at for at in found if operations[at] == fold(own.operations[row])]
         elif step:
             found = [at for at in found if steps[at] == step]
-        if has_time[row] and not (products.fitted and found and is_timed[found[0]]):
+        if has_time[row] and not (products.fitted and found and found[0] not in untimed):
             found = [OWN_TIME]
             kept[family] = True
-        elif not found or not all(is_timed[at] for at in found):
+        elif not found or (untimed and not untimed.isdisjoint(found)):
             raise InputError(
                 f"{table.rows.place(row)} has no time, and the products in {products.name} "
                 f"have none for {excerpt(family)}{f', step {step}' if step else ''}"

@@ -133,9 +133,8 @@ def _group_sums(table: Table, durations: FloatArray) -> Iterator[int]:
         return
     depths = [grouped.get(line, 0) for line in table.rows.numbers]
     for step in 1, -1:
-        children = _by_depth(depths[::step])
-        if _is_borne_out(_with_several(children), durations[::step], may_overlap=False):
-            yield from (range(len(depths))[::step][parent] for parent in children)
+        if parents := _if_borne_out(_by_depth(depths[::step]), durations[::step]):
+            yield from (range(len(depths))[::step][parent] for parent in parents)
             return
 
 
@@ -155,46 +154,39 @@ def _declared_parents(column: Column) -> Iterator[int]:
 def _parents(table: Table, column: Column, durations: FloatArray) -> Iterator[int]:
     """All the parents in each way of putting rows under others that the durations bear out."""
     are_ids = column is table.get("id")
-    outlines = []  # Each with whether a parent's children may overlap.
     if column.header.key == "level" and column.mostly(str.isdecimal):
-        outlines.append((_by_depth(column.numbers(blank=0).tolist()), False))
+        yield from _if_borne_out(_by_depth(column.numbers(blank=0).tolist()), durations)
     if (are_ids or "name" in column.header.words) and re.search(f"\0[{_INDENTS}]", column.joined):
         texts = [*map(str, column.values())]
         if len(set(map(len, texts))) > 1:  # Else they are only aligned on the right.
-            outlines.append((_by_depth([len(t) - len(t.lstrip(_INDENTS)) for t in texts]), True))
-    for children, may_overlap in outlines:
-        if _is_borne_out(_with_several(children), durations, may_overlap):
-            yield from children
-    paths = []
+            depths = [len(text) - len(text.lstrip(_INDENTS)) for text in texts]
+            yield from _if_borne_out(_by_depth(depths), durations, may_overlap=True)
     if _starts_an_outline(column.sample):
-        paths.append((_by_path(column.texts(), "."), True))
+        yield from _if_borne_out(_by_path(column.texts(), "."), durations, 1, may_overlap=True)
     elif are_ids:  # TestA/x is under TestA. Slurm's steps 17.batch and 17.extern run together.
         numbered = column.mostly(lambda text: text[0].isdecimal())
-        marks = filter(column.joined.__contains__, ("/", ".", "::"))
-        paths += [(_by_path(table.rows.ids or (), mark), numbered) for mark in marks]
-    for children, may_overlap in paths:
-        if _is_borne_out(children, durations, may_overlap):
-            yield from children
+        for mark in filter(column.joined.__contains__, ("/", ".", "::")):
+            children = _by_path(table.rows.ids or (), mark)
+            yield from _if_borne_out(children, durations, 1, may_overlap=numbered)
 
 
-def _is_borne_out(children: _Children, durations: FloatArray, may_overlap: bool) -> bool:
-    """Whether a parent lasts as its children do: in turn, or if they may overlap, the longest."""
+def _if_borne_out(
+    children: _Children, durations: FloatArray, fewest: int = 2, *, may_overlap: bool = False
+) -> list[int]:
+    """All the parents, if one lasts as its children do: in turn or, overlapping, the longest."""
     for parent, rows in children.items():
         most = durations[rows].sum()
         least = durations[rows].max() if may_overlap else most
-        if 0 < (1 - _OVERHEAD) * least <= durations[parent] <= (1 + _OVERHEAD) * most:
-            return True
-    return False
+        is_sum = 0 < (1 - _OVERHEAD) * least <= durations[parent] <= (1 + _OVERHEAD) * most
+        if is_sum and len(rows) >= fewest:
+            return list(children)
+    return []
 
 
 def _starts_an_outline(texts: list[str]) -> bool:
     """Whether 2.1 follows 2 and no value repeats, unlike measurements."""
     nested = any(below == f"{text}.1" for text, below in pairwise(texts))
     return nested and len(set(texts)) == len(texts)
-
-
-def _with_several(children: _Children) -> _Children:
-    return {parent: rows for parent, rows in children.items() if len(rows) > 1}
 
 
 def _by_depth(depths: Sequence[float]) -> _Children:

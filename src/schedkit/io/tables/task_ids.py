@@ -8,7 +8,6 @@ from schedkit.engine.building import DistinctIds
 from schedkit.io.tables.column import SEEN_ROWS, Column
 from schedkit.io.tables.contents import (
     could_be_distinct,
-    holds_counts,
     holds_dates,
     holds_durations,
     is_distinct,
@@ -17,7 +16,7 @@ from schedkit.io.tables.crew_cells import checked_names
 from schedkit.io.tables.harmless import is_ordinary
 from schedkit.io.tables.links import Targets, looks_like_links, looks_like_row_numbers
 from schedkit.io.tables.numbers import is_number
-from schedkit.io.tables.roles import place
+from schedkit.io.tables.roles import place, titled
 from schedkit.io.tables.table import Table, listed
 from schedkit.io.tables.vocabulary import ID, JOBS, LINE, OPERATION, STEP
 from schedkit.support.errors import InputError, excerpt
@@ -63,19 +62,13 @@ def place_ids(table: Table) -> Targets | None:
 
 def _place_steps(table: Table) -> None:
     """Steps need the column of their orders. Together the two name a task, unless it has an id."""
-    if table.strict and table.is_open("operation"):
-        place(
-            table,
-            OPERATION,
-            [c for c in table.free if OPERATION.knows(c.header) and OPERATION.fits(c)],
-        )
-    order = table.get("order") or repeated_order(table) or _first_if_repeated(table)
-    if table.strict and table.is_open("step"):
-        titled = [c for c in table.free if STEP.knows(c.header) and STEP.fits(c)]
-        if order is not None:
-            place(table, STEP, titled)
-        elif any(_names_orders(column) for column in table.columns):  # Each has one step left.
-            table.aside += [column for column in titled if "seq" not in column.header.key]
+    if table.strict:
+        place(table, OPERATION, titled(table, OPERATION))
+    order = table.get("order") or _repeated_order(table) or _first_if_repeated(table)
+    if table.strict and order is not None:
+        place(table, STEP, titled(table, STEP))
+    elif table.strict and any(map(_names_orders, table.columns)):  # Each has one step left.
+        table.aside += [column for column in titled(table, STEP) if "seq" not in column.header.key]
     if (step := table.get("step")) is None:
         return
     if order is None:
@@ -84,17 +77,13 @@ def _place_steps(table: Table) -> None:
         return
     keys = table.roles.get("order", [order])
     if not _tell_rows_apart(joined_ids(keys), step):  # The order has several lines.
-        lines = [c for c in table.free if LINE.knows(c.header) and holds_counts(c)]
-        keys = keys + (lines or table.roles.get("family", []))[:1]
+        keys = keys + (titled(table, LINE) or table.roles.get("family", []))[:1]
     table.roles["order"] = keys
     if "id" not in table.options.stated and not ("id" in table.roles and is_distinct(table["id"])):
         table.aside += table.roles.pop("id", [])
-        tails = (
-            [step]
-            if _tell_rows_apart(joined_ids(keys), step)
-            else [step, *table.roles.get("operation", [])]
-        )
-        table.roles["id"] = keys + tails
+        table.roles["id"] = [*keys, step]
+        if not _tell_rows_apart(joined_ids(keys), step):
+            table.roles["id"] += table.roles.get("operation", [])
 
 
 def _first_if_repeated(table: Table) -> Column | None:
@@ -112,10 +101,10 @@ def _place_pair(table: Table) -> None:
     if "id" in table.options.stated:
         return
     own = table.get("id")
-    lines = [c for c in table.free if LINE.knows(c.header) and holds_counts(c)]
+    lines = titled(table, LINE)
     products = [c for c in table.roles.get("family", []) if "type" not in c.header.words]
     partners = lines + products if table.strict else lines
-    order = repeated_order(table)
+    order = _repeated_order(table)
     if table.strict and own is not None and own is not order and not could_be_distinct(own):
         table.aside += table.roles.pop("id")  # Such as Task: Cut, Sew, Cut, Sew.
         partners = lines
@@ -128,17 +117,13 @@ def _place_pair(table: Table) -> None:
         _ask_about_repeats(table, order)
 
 
-def repeated_order(table: Table) -> Column | None:
+def _repeated_order(table: Table) -> Column | None:
     """The column that names an order or a job, if it does so in several rows."""
     for column in table.roles.get("id", []) + table.free:
-        if _names_orders(column) and _repeats(column):
+        names = [*filter(None, column.first(SEEN_ROWS))] if _names_orders(column) else []
+        if len(set(names)) < len(names):
             return column
     return None
-
-
-def _repeats(column: Column) -> bool:
-    names = [name for name in column.first(SEEN_ROWS) if name]
-    return len(set(names)) < len(names)
 
 
 def _tell_rows_apart(order: Column, other: Column) -> bool:

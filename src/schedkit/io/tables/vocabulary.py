@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.contents import (
+    holds_counts,
     holds_dates,
     holds_durations,
     holds_moments,
@@ -107,7 +108,12 @@ ID: Role = Role(
     several="first",
     shop="manufacturing order, production order, sales order, wo, wo no, mo, job card",
 )
-LINE = Role("line", "line, line no, line number, order line, pos, position, item, item no, lot")
+LINE = Role(
+    "line",
+    "line, line no, line number, order line, pos, position, item, item no, lot",
+    "",
+    holds_counts,
+)
 """Titles of the numbers that tell the rows of one order apart."""
 FAMILY = Role(
     "family",

@@ -81,9 +81,7 @@ def sheet_splits(data: bytes, options: TableOptions) -> dict[str, Split]:
             rows = {line: rows[line] for line in sorted(rows) if _holds_data(rows[line])}
             _spread_merged_cells(rows, [] if is_ods else sheet.merged_cell_ranges)
             shown = Sheet(hidden_columns(xml, width), row_depths(xml))
-            splits[name] = _split(rows, hidden_rows(xml), options.given.get("hidden"))._replace(
-                sheet=shown
-            )
+            splits[name] = _split(rows, hidden_rows(xml), options.given.get("hidden"), shown)
         return {name: split for name, split in splits.items() if split.head}
     except SchedkitError:
         raise
@@ -162,7 +160,7 @@ def _spread_merged_cells(rows: _Rows, ranges: list[Any]) -> None:
             _put(cells, column, value if isinstance(value, str | datetime.date | None) else _SHARED)
 
 
-def _split(rows: _Rows, hidden: set[int], choice: str | None) -> Split:
+def _split(rows: _Rows, hidden: set[int], choice: str | None, sheet: Sheet) -> Split:
     """A hidden row is taken or left as the user chose, and refused if it is read without that."""
     if choice == "leave":
         rows = {line: cells for line, cells in rows.items() if line not in hidden}
@@ -177,7 +175,8 @@ def _split(rows: _Rows, hidden: set[int], choice: str | None) -> Split:
             raise QuestionError(Question(f"row {min(lines)} is hidden or filtered out", answers))
         yield Block([*kept], [*kept.values()])
 
-    return Split(None, head_of(rows.items()), blocks_from, max(map(len, rows.values()), default=0))
+    width = max(map(len, rows.values()), default=0)
+    return Split(None, head_of(rows.items()), blocks_from, width, sheet)
 
 
 def sheet_names(data: bytes) -> list[str]:
