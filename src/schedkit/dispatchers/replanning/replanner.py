@@ -24,9 +24,10 @@ from schedkit.support.arrays import FloatArray, IntArray, Plan, ints, plan_from,
 _REAL_GAIN = 0.1
 # A change of order on one machine must gain this share of that.
 _REORDERING = 0.2
-# The descent draws moves in batches of this many moves × tasks, and does this much work in all.
+# The descent draws moves in batches of this many moves × tasks, and one descent does this
+# much work. On long lists that also caps a batch, and so the memory.
 _BATCH_CELLS = 150_000
-_MOST_CELLS = 12_000_000
+_MOST_CELLS = 4_000_000
 _LEAST_BATCH = 100
 _VAIN_BATCHES = 4
 
@@ -144,8 +145,9 @@ class _Descent:
         problem = self.problem
         draft = self._draft_of(schedule)
         size = max(_BATCH_CELLS // len(problem), _LEAST_BATCH)
+        size = min(size, 1 + _MOST_CELLS // len(problem))
         vain = cells = 0
-        while vain < _VAIN_BATCHES and cells < _MOST_CELLS / 3 and not self.context.should_stop():
+        while vain < _VAIN_BATCHES and cells < _MOST_CELLS and not self.context.should_stop():
             moves = self._moves(draft, schedule.late, size)
             vain += 1
             while len(moves.tasks):
