@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from shops import answered, book, hours, questions, read
 
 import schedkit as sk
+from shops import answered, book, hours, questions, read
 
 
 def working_hours(machine):

@@ -7,9 +7,9 @@ import zipfile
 
 import numpy as np
 import pytest
-from shops import answered, book, hours, questions, read, table
 
 import schedkit as sk
+from shops import answered, book, hours, questions, read, table
 
 ORDERS = "Order,Product,Hours / A,chair,2 / B,table,3"
 

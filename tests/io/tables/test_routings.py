@@ -3,9 +3,9 @@
 import math
 
 import pytest
-from shops import answered, book, hours, questions, read, table
 
 import schedkit as sk
+from shops import answered, book, hours, questions, read, table
 
 NEVER = math.inf
 PRODUCTS = (

@@ -4,9 +4,9 @@ import datetime
 import random
 
 import pytest
-from shops import read
 
 import schedkit as sk
+from shops import read
 
 DAYS = "mon", "tue", "wed", "thu", "fri", "sat", "sun"
 MONDAY = datetime.datetime(2027, 1, 4)
