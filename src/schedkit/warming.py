@@ -78,7 +78,7 @@ def _shops() -> Iterator[Problem]:
     """A flow shop of two stages, for the makespan and for a sum, under both models."""
     times = read("uniform:tasks=80", 1).durations.tolist()
     shop = Problem.from_durations(
-        [[None, time, time] if task % 2 else [time, None, None] for task, time in enumerate(times)],
+        [[None, time] if task % 2 else [time, None] for task, time in enumerate(times)],
         edges=[(task, task + 1) for task in range(0, len(times), 2)],
         curve=_CURVE,
     )

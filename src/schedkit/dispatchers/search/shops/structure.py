@@ -21,7 +21,12 @@ def is_job_shop(problem: Problem) -> bool:
     plain = (Part.CLASSIC & ~(Part.LEARNING | Part.LINKS)) | Part.ELIGIBILITY
     if not (is_shop(problem) and problem.within(plain | Part.RELEASES | Part.AVAILABILITY)):
         return False
-    return bool(np.isfinite(problem.duration_table).sum() == len(problem))
+    return not is_flexible(problem)
+
+
+def is_flexible(problem: Problem) -> bool:
+    """Whether some task of a shop has a choice of machines."""
+    return bool(np.isfinite(problem.duration_table).sum() > len(problem))
 
 
 def is_flow_shop(problem: Problem) -> bool:

@@ -35,7 +35,12 @@ from schedkit.dispatchers.search.shops.network import (
     path_by_edges,
     relink,
 )
-from schedkit.dispatchers.search.shops.structure import choices_of, is_job_shop, is_shop
+from schedkit.dispatchers.search.shops.structure import (
+    choices_of,
+    is_flexible,
+    is_job_shop,
+    is_shop,
+)
 from schedkit.dispatchers.search.state import State, simulation_work
 from schedkit.engine.clock import append, rewind
 from schedkit.engine.graph import Neighbours
@@ -111,7 +116,10 @@ class TabuSearch(Method):
     def suits(self, problem: Problem) -> bool:
         if len(problem) > self.most_tasks:
             return is_job_shop(problem)
-        return is_shop(problem) and cost_shape(problem).offsets is not None
+        if not is_shop(problem) or cost_shape(problem).offsets is None:
+            return False
+        # Estimates for another machine are too rough to gain where times depend on the place.
+        return problem.fixed_times or not is_flexible(problem)
 
     def improve(self, state: State) -> Turns:
         problem = state.problem
@@ -315,14 +323,10 @@ def _try_machines(network: Network, tabu: Tabu, task: int, rng: IntArray) -> int
     """Try the task on its other machines, at the places between its head and its tail."""
     before, after, choices = network.before, network.after, tabu.choices
     tasks = len(network.order)
-    pace = 1.0
-    if tabu.by_clock:  # The task is expected to be as much quicker or slower there as here.
-        normal = _normal_time(choices, task, network.machine_of[task])
-        pace = network.time[task] / normal if normal else 1.0
     estimates = 0
     for choice in range(choices.first[task], choices.first[task + 1]):
         machine = choices.task[choice]
-        time = pace * choices.data[choice]
+        time = choices.data[choice]
         extra = tabu.time_weight * (time - network.time[task])
         head = path_by_edges(network, before, task, machine)
         tail = path_by_edges(network, after, task, machine)
