@@ -74,7 +74,8 @@ def _draw_crew(ax: "Axes", crew: CrewFit) -> None:
         at = _along(own, own.min())
         line = machine.curve.factors(at[-1])[at - 1] / machine.speed
         label = f"{literal(name or 'all', _LONGEST_NAME)}: {rate.value:.1%}"
-        drawn = ax.plot(at, line, label=label, **series_style(worker) | {"marker": None})
+        style = series_style(worker)
+        drawn = ax.plot(at, line, label=label, color=style["color"], linestyle=style["linestyle"])
         if len(crew.machines) <= _MOST_NAMED_WORKERS:
             legend += drawn
     if not kept.all():

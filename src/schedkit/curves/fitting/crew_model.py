@@ -130,7 +130,7 @@ def _changes_of_family(log: Log) -> FloatArray:
     changes = np.ones(len(order))
     changes[order[1:]] = np.diff(log.series[order]) != 0
     unnamed = np.array([not name for name in log.families.names])
-    return np.maximum(changes, unnamed[log.families.of])
+    return np.asarray(np.maximum(changes, unnamed[log.families.of]))
 
 
 class _Gains:

@@ -50,7 +50,7 @@ def solve(
         point = _split(vector, start)
         errors = (model.predicted(point) - model.observed)[rows]
         offsets = vector - _centres(model, point)
-        return errors, offsets, errors @ errors + weights @ offsets**2
+        return errors, offsets, float(errors @ errors + weights @ offsets**2)
 
     vector = np.clip(np.concatenate(list(start.values())), low, high)
     errors, offsets, cost = misfit(vector)
