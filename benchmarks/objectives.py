@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of benchmark sets")
     parser.add_argument("--only", default="", help="the sets whose name contains this")
     parser.add_argument("--threads", type=int, help="the threads of search, by default all cores")
-    parser.add_argument("--peer-every", type=int, default=12, help="PyJobShop takes every n-th")
+    parser.add_argument("--every", type=int, default=10, help="take every n-th of a public set")
     options = parser.parse_args()
     data = options.data
     header("Set", "Time", "Dispatcher", "At or below", "Summed gap", "Mean gap", "Worst gap")
@@ -95,10 +95,10 @@ def main() -> None:
         ("Weighted completion", objective_sets.weighted_completion(data / "rwct"), 1, True),
     ):
         if options.only in label:
-            listed = list(instances)
+            listed = list(instances)[:: options.every if has_peer else 1]
             quality(label, listed, limit, options.threads)
-            if has_peer and options.peer_every:
-                beside_pyjobshop(label, listed[:: options.peer_every], limit)
+            if has_peer:
+                beside_pyjobshop(label, listed, limit)
     if options.only in "Scaling":
         scaling()
 

@@ -97,3 +97,21 @@ def test_a_plan_of_other_tasks_or_without_dates_is_refused():
     dated = sk.read({"id": ["a"], "hours": [1]}, 1, start="2027-01-04", **WEEK)
     with pytest.raises(sk.InputError, match="only the new one has them"):
         sk.replan(dated, sk.solve(problem))
+
+
+def test_a_rush_order_of_several_steps_goes_ahead_without_moving_the_others():
+    def routed(dues):
+        steps = [(order, step) for order in dues for step in range(3)]
+        tasks = [
+            sk.Task(
+                f"{order}-{step}", 2, family=f"op{step}", due=dues[order] if step == 2 else None
+            )
+            for order, step in steps
+        ]
+        edges = [(f"{order}-{step - 1}", f"{order}-{step}") for order, step in steps if step]
+        crew = [sk.Machine(f"w{at}", families=[f"op{at % 3}"]) for at in range(6)]
+        return sk.Problem.from_tasks(tasks, edges=edges, machines=crew)
+
+    dues = {f"A{order}": 60 for order in range(40)}
+    rushed = sk.replan(routed(dues | {"rush": 7}), sk.solve(routed(dues), "heft"), "lpt")
+    assert (rushed.value, rushed.moved) == (0, ())

@@ -22,6 +22,8 @@ from schedkit.support.arrays import FloatArray, IntArray, Plan, ints, plan_from,
 
 # A change of hands must gain what it would cost to delay one machine by this many typical tasks.
 _REAL_GAIN = 0.1
+# It must also gain this share of the value, so that no plan is worth moving hundreds of tasks.
+_LEAST_SHARE = 0.003
 # A change of order on one machine must gain this share of that.
 _REORDERING = 0.2
 # The descent draws moves in batches of this many moves × tasks, and one descent does this
@@ -30,6 +32,7 @@ _BATCH_CELLS = 150_000
 _MOST_CELLS = 4_000_000
 _LEAST_BATCH = 100
 _VAIN_BATCHES = 4
+_MOST_PLACES = 1_000
 
 
 class LastPlan(NamedTuple):
@@ -77,24 +80,31 @@ class Replanner(Dispatcher):
             return []
         kept = simulate(problem, self._kept_plan(problem))
         context.record(kept)
+        kept = self._with_new_tasks(kept, context)
         descent = _Descent(problem, self.last, context, _toll(kept))
         best = descent.improved(kept)
         # First nothing may change hands, and then what does is charged for the hand-over.
         for handover in np.inf, _REAL_GAIN * kept.total / len(problem):
-            found = descent.improved(simulate(problem, self._searched(best, handover, context)))
+            found = descent.improved(simulate(problem, self._searched(kept, handover, context)))
             if descent.score(found) < descent.score(best) - descent.toll:
                 best = found
                 context.record(best)
         return best.plan
 
     def _kept_plan(self, problem: Problem) -> Plan:
-        """Each new task comes after as many old ones as are due before it."""
+        """New tasks come last, where they delay no other."""
         last = self.last
-        is_new = np.isnan(last.ranks)
-        earlier = np.sort(problem.dues[~is_new]).searchsorted(problem.dues, side="right")
-        ranks = np.where(is_new, earlier - 0.5, last.ranks)
-        ranks[last.under_way] = -1
+        ranks = np.where(last.under_way, -1, np.nan_to_num(last.ranks, nan=len(problem)))
         return place(problem, -ranks, pinned=last.machines, insert=False)
+
+    def _with_new_tasks(self, kept: Schedule, context: Context) -> Schedule:
+        """An order's early steps gain nothing alone, so for now they are due before its last."""
+        problem = kept.problem
+        inherited = problem.graph.latest_ends(problem.dues, problem.durations)
+        urged = problem.replace(dues=np.where(np.isnan(self.last.ranks), inherited, problem.dues))
+        placed = _Descent(urged, self.last, context, 0.0).with_new_tasks(simulate(urged, kept.plan))
+        placed = simulate(problem, placed.plan)
+        return placed if placed.beats(kept) else kept
 
     def _searched(self, start: Schedule, handover: float, context: Context) -> Plan:
         """The planner's plan for a problem in which a task takes longer with another machine."""
@@ -115,7 +125,7 @@ class Replanner(Dispatcher):
             seed=int(context.rng.integers(2**32)),
             time_limit=None if left is None else left / 3,
             stop=context.stop,
-            start=simulate(charged, self._kept_plan(charged)),
+            start=simulate(charged, start.plan),
             threads=context.threads,
         )
         return self.planner.dispatch(charged, inner)
@@ -126,7 +136,8 @@ def _toll(schedule: Schedule) -> float:
     problem = schedule.problem
     delayed = schedule.completions + schedule.total / len(problem)
     cost = abs(value_of(problem.goal, delayed) - schedule.value)
-    return max(_REAL_GAIN * cost / problem.machines, schedule.tolerance)
+    toll = max(_REAL_GAIN * cost / problem.machines, _LEAST_SHARE * schedule.scale)
+    return max(toll, schedule.tolerance)
 
 
 @attrs.frozen
@@ -161,8 +172,36 @@ class _Descent:
                     vain = 0
                 # Those that helped before the best was made may still do so.
                 moves = _Moves(*(column[useful] for column in moves))
+        return self._schedule_of(draft)
+
+    def with_new_tasks(self, schedule: Schedule) -> Schedule:
+        """Each new task, by its due date, takes the best of some places after it is ready."""
+        problem, rng = self.problem, self.context.rng
+        order = problem.graph.ready_order(-problem.dues)
+        new = order[np.isnan(self.last.ranks[order])]
+        size = min(_MOST_PLACES, _MOST_CELLS // (3 * max(len(new), 1) * len(problem)))
+        fixed = np.count_nonzero(self.last.under_way)
+        for task in new if size > 1 else ():
+            if self.context.should_stop():
+                break
+            draft = self._draft_of(schedule)
+            earlier = problem.graph.predecessors.of(task)
+            ready = schedule.completions[earlier].max(initial=problem.releases[task])
+            first = max(np.count_nonzero(schedule.starts < ready), fixed)
+            keys = first - 0.5 + np.floor((len(problem) - first) * rng.random(size) ** 3)
+            machines = rng.choice(np.flatnonzero(np.isfinite(problem.duration_table[task])), size)
+            keys[0], machines[0] = draft.keys[task], draft.machines[task]
+            moves = _Moves(np.full((size, 1), task), keys[:, None], machines[:, None])
+            trials = _applied(draft, moves)
+            best = self._scores(trials).argmin()
+            schedule = self._schedule_of(_Draft(trials.keys[best], trials.machines[best]))
+        return schedule
+
+    def _schedule_of(self, draft: _Draft) -> Schedule:
         order = stable_order(draft.keys)
-        return simulate(problem, plan_from(order, draft.machines[order], problem.machines))
+        return simulate(
+            self.problem, plan_from(order, draft.machines[order], self.problem.machines)
+        )
 
     def _draft_of(self, schedule: Schedule) -> _Draft:
         """With the work that is under way first, whatever the schedule says."""
