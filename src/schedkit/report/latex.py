@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from schedkit.report.latex_text import (
     LONGEST_NOTE,
+    all_printable,
     definitions,
     escaped,
     folded,
@@ -157,7 +158,7 @@ def _tabulars(table: Table, width: float, paged: bool) -> tuple[list[str], float
 
 
 def _as_printed(column: Column, bold: set[int], has_numbers: bool) -> _Printed:
-    cells = list(map(printable, column.cells))
+    cells = all_printable(column.cells)
     if has_numbers:
         cells = [_MINUS.sub("−", cell) if "-" in cell else cell for cell in cells]
     width = max(widest(cells), widest((cells[row] for row in bold), bold=True))

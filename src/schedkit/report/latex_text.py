@@ -6,7 +6,7 @@ font. One width for all characters would either overrun the page or cut tables t
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from schedkit.report.text import RAW, only_mathematics, plain, with_raw
 
@@ -173,6 +173,15 @@ def printable(text: str, longest: int = _LONGEST_CELL) -> str:
     if len(text) <= longest:
         return text
     return f"{text[:longest]}… ({len(text) - longest:,} more characters)"
+
+
+def all_printable(texts: Sequence[str]) -> list[str]:
+    """`printable` for each of many texts, which seldom need it."""
+    joined = "".join(texts)
+    is_short = max(map(len, texts), default=0) <= _LONGEST_CELL
+    if joined.isascii() and joined.isprintable() and is_short:
+        return list(texts)
+    return list(map(printable, texts))
 
 
 def prose(text: str) -> str:

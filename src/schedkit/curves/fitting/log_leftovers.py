@@ -61,7 +61,13 @@ def _may_be_a_cause(column: Column) -> bool:
     """Pay and the hour at which a task ends follow from its time."""
     is_pay = is_money(column) or not set(MONEY.split()).isdisjoint(column.header.words)
     is_moment = holds_dates(column) or START.knows(column.header)
-    return not (is_pay or is_moment or TIMINGS["end"].knows(column.header))
+    return not (is_pay or is_moment or TIMINGS["end"].knows(column.header) or _holds_ids(column))
+
+
+def _holds_ids(column: Column) -> bool:
+    """Words that all differ form no groups."""
+    are_words = all(text[:1].isalpha() for text in column.sample)
+    return are_words and len(set(column.texts())) == len(column.values())
 
 
 def _share_explained(column: Column, rows: IntArray, left: FloatArray) -> float:

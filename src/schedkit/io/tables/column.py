@@ -161,14 +161,17 @@ class Column:
 
     def values(self) -> Sequence[Any]:
         """The cells, of which one that cannot be read is refused."""
-        for row, cell in enumerate(self.stored if isinstance(self.stored, list) else ()):
+        has_unreadable = isinstance(self.stored, list) and Unreadable in set(map(type, self.stored))
+        for row, cell in enumerate(self.stored if has_unreadable else ()):
             if isinstance(cell, Unreadable):
                 raise InputError(f"{self.where(row)}: {cell.reason}")
         return self.cells()
 
     def texts(self) -> list[str]:
         """The cells as texts, without surrounding spaces."""
-        return list(map(str.strip if isinstance(self.stored, str) else text_of, self.values()))
+        values = self.values()
+        are_texts = isinstance(self.stored, str) or {str}.issuperset(map(type, values))
+        return list(map(str.strip if are_texts else text_of, values))
 
     def labels(self) -> list[str]:
         """The cells as texts, with "" for any that says "nothing"."""
