@@ -16,6 +16,17 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def forks_despite_polars():
+    """Some test modules import polars, which would change how every other test's workers start.
+
+    The tests of that choice run in processes of their own.
+    """
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("schedkit.running.local._has_library_threads", lambda: False)
+        yield
+
+
 @pytest.fixture
 def root():
     return Path(__file__).parent.parent

@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import pickle
 import pkgutil
 import re
 import sys
@@ -132,6 +133,12 @@ def test_warm_reaches_every_kernel(monkeypatch):
     assert len(kernels) > 20
     assert [kernel._function.__name__ for kernel in kernels - reached] == []
     assert not Kernel.always_compiled
+
+
+def test_a_kernel_is_pickled_by_name():
+    from schedkit.engine.queues import _run_until_blocked
+
+    assert pickle.loads(pickle.dumps(_run_until_blocked)) is _run_until_blocked
 
 
 LARGE_HEFT = "-m", "schedkit", "solve", "layered:tasks=20000", "-m", 8, "-d", "heft", "-o", "p.csv"

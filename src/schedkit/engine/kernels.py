@@ -7,6 +7,7 @@ counting.
 
 import functools
 import importlib
+import pkgutil
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -121,6 +122,10 @@ class Kernel(Generic[P, R]):
         self._function = function
         self._work_done = 0.0
         self._machine_code: dict[tuple[bool, ...], Callable[P, R]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By name, since another process cannot rebuild the machine code from a pickle."""
+        return pkgutil.resolve_name, (f"{self._function.__module__}:{self._function.__name__}",)
 
     def sized(self, work: float) -> Callable[P, R]:
         """The quicker way to do this much work, loading time included."""
