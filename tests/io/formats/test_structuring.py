@@ -1,3 +1,4 @@
+import math
 from typing import NotRequired, TypedDict, final
 
 import pytest
@@ -25,6 +26,7 @@ def test_numbers_and_names_may_be_written_as_each_other():
         ({"size": 1}, "parts[1].name is missing"),
         ({"name": "b"}, "parts['b'].size is missing"),
         ({"name": "b", "size": True}, "parts['b'].size must be a number, not True"),
+        ({"name": "b", "size": math.nan}, "parts['b'].size must be a number, not nan"),
         ({"name": "b", "size": None}, "parts['b'].size must be a number, not null"),
         ({"name": "b", "size": 1, "tags": "xy"}, "parts['b'].tags must be a list, not 'xy'"),
         ({"name": "b", "size": 1, "tags": [1.5]}, "parts['b'].tags[0] must be a string, not 1.5"),

@@ -175,5 +175,5 @@ def _lines(records: list[dict[str, Any]]) -> str:
         return "[\n  ]"
     # A quote inside a string is escaped, so this can only match between records.
     opening = "{" + json.dumps(next(iter(records[0])))
-    listed = json.dumps(records, default=_as_float)[1:-1]
+    listed = json.dumps(records, check_circular=False, default=_as_float)[1:-1]
     return "[\n    " + listed.replace(f"}}, {opening}", f"}},\n    {opening}") + "\n  ]"

@@ -12,7 +12,7 @@ from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import decode
 from schedkit.support.limits import MAX_NESTING, MAX_TASKS, MAX_VALUE, check_limit
 
-_ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}",'))
+_ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}",:'))
 _CHUNK_BYTES = 2**22
 
 
@@ -31,19 +31,30 @@ def parse_amount(value: object, what: str, most: float = MAX_VALUE) -> float:
 
 def parse_json(data: bytes) -> object:
     """The document. A repeated key is refused, since the last would win in silence."""
-    _check_size(data)
+    keys = _survey(data)
+    text = decode(data)
+    sizes = []
+
+    def counted(members: dict[str, Any]) -> dict[str, Any]:
+        sizes.append(len(members))
+        return members
+
     try:
-        return json.loads(decode(data), object_pairs_hook=_without_repeats)
+        document = json.loads(text, object_hook=counted)
     except ValueError as error:
         raise InputError(f"not valid JSON: {error}") from None
+    if sum(sizes) < keys:  # Parsing into pairs finds the key, and takes half as long again.
+        json.loads(text, object_pairs_hook=_check_no_repeats)
+    return document
 
 
-def _check_size(data: bytes) -> None:
-    """Count the nesting and the outermost entries, far faster than parsing would."""
-    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+def _survey(data: bytes) -> int:
+    """The number of keys. Too much nesting and too many entries are refused before any parsing."""
+    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in data else data
     open_quote = b""
     depth = 0
     commas = 0
+    colons = 0
     for begin in range(0, len(unescaped), _CHUNK_BYTES):
         kept = unescaped[begin : begin + _CHUNK_BYTES].translate(None, _ALL_BUT_STRUCTURE)
         marks = np.frombuffer(open_quote + kept + b" ", np.uint8)
@@ -57,14 +68,14 @@ def _check_size(data: bytes) -> None:
         depth += int(opens.sum() - closes.sum())
         commas += int(np.sum((marks == ord(",")) & (depths == 1)))
         check_limit(commas + 1, MAX_TASKS, "entries")
+        colons += int(np.count_nonzero(marks == ord(":")))
+    return colons
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
+def _check_no_repeats(pairs: list[tuple[str, Any]]) -> None:
+    if len(dict(pairs)) < len(pairs):
         name = Counter(name for name, _ in pairs).most_common(1)[0][0]
         raise InputError(f"the key {excerpt(name)} is repeated")
-    return members
 
 
 class Element(NamedTuple):

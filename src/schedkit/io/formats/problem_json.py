@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from itertools import repeat
 from typing import Any, ClassVar, NotRequired, Required, TypedDict, final, get_type_hints
 
 import attrs
@@ -47,7 +48,7 @@ class _Task(TypedDict, total=False):
     duration: Required[float | list[float | None]]
     features: list[float]
     family: str | None
-    quantity: float | None
+    quantity: int | None
     setup: float | None
     release: float | None
     due: float | None
@@ -205,7 +206,7 @@ def _columns(tasks: list[Any], make_curve: Callable[[str], LearningCurve]) -> di
     }
     names |= {amount.field: name for name, amount in AMOUNTS.items()}
     used = {"duration"}.union(*tasks)
-    columns = {names[key]: [task.get(key) for task in tasks] for key in names if key in used}
+    columns = {names[key]: [*map(dict.get, tasks, repeat(key))] for key in names if key in used}
     if "id" in used:
         columns["ids"] = [task.get("id", index) for index, task in enumerate(tasks)]
     if "curve" in used:

@@ -1,205 +1,149 @@
 """Checking parsed JSON against types, with errors that give the path of the bad value.
 
 A format declares its objects as TypedDicts, and those that are `final` refuse any other key.
+All the values at one path, such as the tasks' ids, are checked together. That takes a fraction of
+the time that cattrs does, which calls a hook for each value.
 """
 
 import math
-from collections.abc import Callable
 from functools import cache
-from itertools import repeat
-from types import EllipsisType, NoneType, UnionType
-from typing import (
-    TYPE_CHECKING,
-    Any,
-    TypeAlias,
-    TypeVar,
-    Union,
-    get_args,
-    get_origin,
-    get_type_hints,
-    is_typeddict,
-)
+from itertools import chain, islice
+from operator import itemgetter
+from types import NoneType, UnionType
+from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 from schedkit.support.errors import InputError, excerpt
 
-if TYPE_CHECKING:
-    from cattrs import Converter
-
 T = TypeVar("T")
-_Hook: TypeAlias = Callable[[Any, Any], Any]
 _field_types = cache(get_type_hints)
-_FEW_OBJECTS = 8  # Up to this many are structured sooner than their columns are checked.
+# What an error calls each shape, and the types that it may be written as.
+_SHAPES: dict[type, tuple[str, tuple[type, ...]]] = {
+    str: ("a string", (str, int)),
+    float: ("a number", (float, int, str)),
+    int: ("a whole number", (float, int, str)),
+    bool: ("true or false", (bool,)),
+    list: ("a list", (list,)),
+    dict: ("an object", (dict,)),
+}
+
+
+class _MisfitError(Exception):
+    """What is wrong at a `path` within a `value`."""
+
+    def __init__(self, value: object, fault: str, path: str = "") -> None:
+        self.value = value
+        self.fault = fault
+        self.path = path
+
+    def within(self, owner: object, step: str) -> "_MisfitError":
+        return _MisfitError(owner, self.fault, step + self.path)
 
 
 def structure(value: object, kind: type[T], name: str) -> T:
-    """The value as this type. `name` is what an error calls the whole of it.
+    """The value as this type, converted in place. `name` is what an error calls the whole of it.
 
     A number may be written as a string, and a string as a whole number. Ranges are not checked.
     """
     try:
-        return _converter().structure(value, kind)
-    except (InputError, ExceptionGroup) as error:
-        raise InputError(_first_fault(error, name)) from None
+        structured: T = _structured([value], kind)[0]
+    except _MisfitError as misfit:
+        where = misfit.path[1:] if misfit.path.startswith(".") else name + misfit.path
+        raise InputError(f"{where} {misfit.fault}") from None
+    return structured
 
 
-def _first_fault(error: Exception, name: str) -> str:
-    """cattrs nests its errors in groups, and notes on each the key or index that it is about."""
-    path = ""
-    while True:
-        for note in reversed(getattr(error, "__notes__", [])):
-            path += f".{note.name}" if hasattr(note, "name") else f"[{excerpt(note.index)}]"
-        if not isinstance(error, ExceptionGroup):
-            break
-        error = error.exceptions[0]
-    where = path[1:] if path.startswith(".") else name + path
-    return f"{where} is missing" if isinstance(error, KeyError) else f"{where} {error}"
+def _structured(values: list[Any], kind: Any) -> list[Any]:
+    """The values as this kind. It is the same list if none of them is replaced."""
+    if kind is Any or not values:
+        return values
+    if len(set(map(type, values))) > 1:
+        types = dict.fromkeys(map(type, values))
+        parts = {t: iter(_structured([v for v in values if type(v) is t], kind)) for t in types}
+        return [next(parts[type(value)]) for value in values]
+    written = type(values[0])
+    # Of a union, a value takes the member that has its shape, or else the first.
+    members = get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
+    kind = next((member for member in members if _shape(member) is written), members[0])
+    if (shape := _shape(kind)) is NoneType:
+        return values
+    if written not in _SHAPES[shape][1]:
+        raise _not_a(shape, values[0])
+    if is_typeddict(kind):
+        _structure_objects(values, kind)
+    elif shape is list:
+        _structure_lists(values, get_args(kind)[0])
+    elif shape is dict:
+        for mapping in values if get_args(kind)[1] is not Any else ():
+            for key in mapping:
+                _structure_members([mapping], key, get_args(kind)[1], f"[{excerpt(key)}]")
+    elif written is not shape or (shape is float and any(map(math.isnan, values))):
+        return list(map(str, values)) if shape is str else [_number(v, shape) for v in values]
+    return values
 
 
-@cache
-def _converter() -> "Converter":
-    import cattrs  # Only a command that reads JSON should wait for it.
-
-    converter = cattrs.Converter()
-    converter.register_structure_hook(str, _string)
-    converter.register_structure_hook(float, _number)
-    converter.register_structure_hook(int, _whole_number)
-    converter.register_structure_hook(bool, _truth)
-    converter.register_structure_hook_func(lambda kind: kind == dict[str, Any], _any_object)
-    converter.register_structure_hook_factory(is_typeddict, _object_hook)
-    converter.register_structure_hook_factory(_is_list, _list_hook)
-    converter.register_structure_hook_factory(_is_union, _union_hook)
-    return converter
+def _shape(kind: Any) -> Any:
+    origin = get_origin(kind) or kind
+    return dict if is_typeddict(kind) else list if origin is tuple else origin
 
 
-def _wrong(value: object, expected: str) -> InputError:
-    return InputError(f"must be {expected}, not {'null' if value is None else excerpt(value)}")
+def _not_a(shape: type, value: object) -> _MisfitError:
+    shown = "null" if value is None else excerpt(value)
+    return _MisfitError(value, f"must be {_SHAPES[shape][0]}, not {shown}")
 
 
-def _string(value: Any, _: object) -> str:
-    if type(value) not in (str, int):
-        raise _wrong(value, "a string")
-    return str(value)
-
-
-def _number(value: Any, _: object) -> float:
+def _number(value: Any, shape: type) -> Any:
     try:
-        if type(value) is not bool and not math.isnan(number := float(value)):
-            return number
-    except (TypeError, ValueError, OverflowError):
+        if (number := float(value)) == (converted := shape(number)):
+            return converted
+    except (ValueError, OverflowError):
         pass
-    raise _wrong(value, "a number")
+    raise _not_a(shape, value)
 
 
-def _whole_number(value: Any, _: object) -> int:
-    if not (number := _number(value, float)).is_integer():
-        raise _wrong(value, "a whole number")
-    return int(number)
-
-
-def _truth(value: Any, _: object) -> bool:
-    if not isinstance(value, bool):
-        raise _wrong(value, "true or false")
-    return value
-
-
-def _any_object(value: Any, _: object) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise _wrong(value, "an object")
-    return value
-
-
-def _object_hook(kind: Any) -> _Hook:
-    from cattrs.gen.typeddicts import make_dict_structure_fn
-
-    structure_fields = make_dict_structure_fn(kind, _converter())
-    known = _field_types(kind).keys()
-    closed = hasattr(kind, "__final__")
-
-    def hook(value: Any, _: object) -> Any:
-        if not isinstance(value, dict):
-            raise _wrong(value, "an object")
-        if closed and not value.keys() <= known:
-            unknown = excerpt(min(value.keys() - known))
-            raise InputError(f"has the unknown key {unknown}; valid keys: {', '.join(known)}")
-        return structure_fields(value, kind)
-
-    return hook
-
-
-def _is_list(kind: Any) -> bool:
-    return get_origin(kind) is list or (get_origin(kind) is tuple and ... in get_args(kind))
-
-
-def _list_hook(kind: Any) -> _Hook:
-    """Unlike cattrs' own, it takes no string for a list, and stops at the first bad entry."""
-    from cattrs.errors import IterableValidationNote
-
-    entry_kind = get_args(kind)[0]
-    structure_entry = _converter().get_structure_hook(entry_kind)
-    plain = _plain_types(entry_kind)
-    of_objects = is_typeddict(entry_kind)
-
-    def hook(value: Any, _: object) -> list[Any]:
-        if not isinstance(value, list):
-            raise _wrong(value, "a list")
-        if plain.issuperset(map(type, value)):
-            return value
-        if of_objects and len(value) > _FEW_OBJECTS and _are_plain(value, entry_kind):
-            return value
-        entries = []
-        for index, entry in enumerate(value):
-            try:
-                entries.append(structure_entry(entry, entry_kind))
-            except (InputError, ExceptionGroup) as error:
-                name = entry.get("id", entry.get("name")) if isinstance(entry, dict) else None
-                label = name if isinstance(name, str) else index
-                error.add_note(IterableValidationNote("", label, entry_kind))
-                raise
-        return entries
-
-    return hook
-
-
-def _is_union(kind: Any) -> bool:
-    return get_origin(kind) in (Union, UnionType)
-
-
-def _union_hook(kind: Any) -> _Hook:
-    """A list or an object takes the member of that shape, and any other value the first."""
-    members = [member for member in get_args(kind) if member is not NoneType]
-    by_shape = {list if _is_list(member) else get_origin(member): member for member in members}
-    hooks = {member: _converter().get_structure_hook(member) for member in members}
-    optional = NoneType in get_args(kind)
-
-    def hook(value: Any, _: object) -> Any:
-        if value is None and optional:
-            return None
-        member = by_shape.get(type(value), members[0])
-        return hooks[member](value, member)
-
-    return hook
-
-
-@cache
-def _plain_types(kind: Any) -> frozenset[type]:
-    """The types of the parsed values that are of this kind as they stand."""
-    members = get_args(kind) if _is_union(kind) else (kind,)
-    plain = {member for member in members if member in (str, int, float, bool, NoneType)}
-    return frozenset(plain | {int} if float in plain else plain)
-
-
-def _are_plain(records: list[Any], kind: Any) -> bool:
-    """Whether objects need no change. By column, that takes a fraction of structuring each."""
-    if not {dict}.issuperset(map(type, records)):
-        return False
-    used = set().union(*records)
+def _structure_objects(objects: list[dict[str, Any]], kind: Any) -> None:
     fields = _field_types(kind)
-    if hasattr(kind, "__final__") and not used <= fields.keys():
-        return False
-    for key in (used & fields.keys()) | kind.__required_keys__:
-        types = set(map(type, map(dict.get, records, repeat(key), repeat(...))))
-        if key in kind.__optional_keys__:
-            types.discard(EllipsisType)  # It stands for an absent key, which null does not.
-        if not types <= _plain_types(fields[key]):
-            return False
-    return True
+    used = set().union(*objects)
+    if hasattr(kind, "__final__") and (unknown := used - fields.keys()):
+        key = min(unknown)
+        fault = f"has the unknown key {excerpt(key)}; valid keys: {', '.join(fields)}"
+        raise _MisfitError(next(one for one in objects if key in one), fault)
+    for key, field in fields.items():
+        if key in used or key in kind.__required_keys__:
+            _structure_members(objects, key, field, f".{key}", key in kind.__required_keys__)
+
+
+def _structure_members(
+    objects: list[dict[str, Any]], key: str, kind: Any, step: str, required: bool = True
+) -> None:
+    owners = objects
+    try:
+        values = list(map(itemgetter(key), owners))
+    except KeyError:
+        if required:
+            lacking = next(one for one in objects if key not in one)
+            raise _MisfitError(lacking, "is missing", step) from None
+        owners = [one for one in objects if key in one]
+        values = list(map(itemgetter(key), owners))
+    try:
+        structured = _structured(values, kind)
+    except _MisfitError as misfit:
+        raise misfit.within(next(o for o in owners if o[key] is misfit.value), step) from None
+    if structured is not values:
+        for owner, value in zip(owners, structured, strict=True):
+            owner[key] = value
+
+
+def _structure_lists(lists: list[list[Any]], kind: Any) -> None:
+    values = list(chain.from_iterable(lists))
+    try:
+        structured = _structured(values, kind)
+    except _MisfitError as misfit:
+        bad = misfit.value
+        owner, index = next((o, at) for o in lists for at, value in enumerate(o) if value is bad)
+        name = bad.get("id", bad.get("name")) if isinstance(bad, dict) else None
+        label = name if isinstance(name, str) else index
+        raise misfit.within(owner, f"[{excerpt(label)}]") from None
+    if structured is not values:
+        entries = iter(structured)
+        for owner in lists:
+            owner[:] = islice(entries, len(owner))
