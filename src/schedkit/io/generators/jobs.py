@@ -81,7 +81,7 @@ class VariedGenerator(Generator):
         spread = rngs["setup"].uniform(1 - _SETUP_SPREAD, 1 + _SETUP_SPREAD, self.families or count)
         setups = self.setup * work.mean() * spread
         dated = self.release or self.due or self.tardiness_factor is not None
-        chains = _chain_lengths(problem, work) if dated else work
+        chains = work + problem.graph.longest_paths(work) if dated else work
         horizon = max(work.sum() / machines, chains.max())
         releases = _rounded(self.release * horizon * rngs["release"].random(count), work)
         dues = self._dues(releases + chains, horizon, rngs["due"].random(count))
@@ -143,18 +143,6 @@ class VariedGenerator(Generator):
         allowed[fallback[orphans], orphans] = True
         names = np.array([f"f{index}" for index in range(self.families)], object)
         return [names[row].tolist() for row in allowed]
-
-
-def _chain_lengths(problem: Problem, work: FloatArray) -> FloatArray:
-    """For each task, the work of the longest chain that ends with it."""
-    if not problem.has_edges:
-        return work
-    lengths = work.tolist()
-    first = problem.graph.predecessors.first.tolist()
-    tasks = problem.graph.predecessors.task.tolist()
-    for task in problem.graph.order.tolist():
-        lengths[task] += max((lengths[t] for t in tasks[first[task] : first[task + 1]]), default=0)
-    return np.array(lengths)
 
 
 def _rounded(times: FloatArray, work: FloatArray) -> FloatArray:
