@@ -1,5 +1,6 @@
 """A plan that someone made by hand, or that schedkit wrote, in the role of a dispatcher."""
 
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, cast
 
 import attrs
@@ -42,27 +43,22 @@ class PlanRows(NamedTuple):
     tasks: list[list[str]]
     machines: list[list[str]]
     order: list[int]
-    places: list[str]
     # When each row starts, if the plan has dates.
     dates: Dates | None
+    # How a message names a row, given its index.
+    place: Callable[[int], str] = str
 
     def indices(self, problem: Problem) -> tuple["Named", "Named"]:
         """Each row's task and its machine."""
-        task_of = _index(list(problem.ids))
-        tasks = _likeliest(self.tasks, task_of)
-        machine_of = _index([name.casefold() for name in problem.machine_names])
-        machine_of = _index([*map(str, range(problem.machines))]) | machine_of
-        folded = [[name.casefold() for name in column] for column in self.machines]
-        machines = _likeliest(folded, machine_of)
-        named = dict.fromkeys(filter(None, machines))
+        numbers = map(str, range(problem.machines))
+        machine_of = _index(numbers) | _index(map(str.casefold, problem.machine_names))
+        machines = _likeliest(self.machines, machine_of, str.casefold)
+        named = dict.fromkeys(name.casefold() for name in dict.fromkeys(machines.names) if name)
         unnamed = problem.crew is None and problem.interchangeable_machines
         if unnamed and len(named) <= problem.machines and not named.keys() <= machine_of.keys():
-            machine_of = _index(list(named))  # Any names will do for machines that are all alike.
-        written = self.machines[folded.index(machines)]
-        return (
-            Named(tasks, [task_of.get(name, -1) for name in tasks]),
-            Named(written, [machine_of.get(name, -1) for name in machines]),
-        )
+            # Any names will do for machines that are all alike.
+            machines = _likeliest([machines.names], _index(named), str.casefold)
+        return _likeliest(self.tasks, _index(problem.ids)), machines
 
 
 class Named(NamedTuple):
@@ -98,16 +94,16 @@ class GivenPlan(Dispatcher):
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
         tasks, machines = self._rows.indices(problem)
+        place = self._rows.place
         plan: list[list[int]] = [[] for _ in range(problem.machines)]
         for row in self._rows.order:
-            place = self._rows.places[row]
-            task = excerpt(tasks.names[row])
             if tasks.indices[row] < 0:
-                raise PlanError(f"{place}: there is no task {task}")
+                raise PlanError(f"{place(row)}: there is no task {excerpt(tasks.names[row])}")
             if machines.indices[row] < 0:
                 raise PlanError(
-                    f"{place}: task {task} is on {excerpt(machines.names[row])}, "
-                    f"which is not one of the machines {excerpt(list(problem.machine_names))}"
+                    f"{place(row)}: task {excerpt(tasks.names[row])} is on "
+                    f"{excerpt(machines.names[row])}, which is not one of the machines "
+                    f"{excerpt(list(problem.machine_names))}"
                 )
             plan[machines.indices[row]].append(tasks.indices[row])
         return plan
@@ -125,8 +121,8 @@ def read_plan(file: PathLike, **given: Any) -> PlanRows:
             tasks=[column.texts() for column in table.roles["task"]],
             machines=[column.texts() for column in table.roles["machine"]],
             order=_order(table),
-            places=list(map(table.rows.place, range(len(table)))),
             dates=dated[0].dates() if dated else None,
+            place=table.rows.place,
         )
 
 
@@ -150,13 +146,20 @@ def _order(table: Table) -> list[int]:
     return np.argsort(keys, kind="stable").tolist()  # type: ignore[no-any-return]
 
 
-def _index(names: list[str]) -> dict[str, int]:
-    """Each name's place, also as a table holds it: stripped, or with our CSV's apostrophe."""
+def _index(names: Iterable[str]) -> dict[str, int]:
+    """Each name's place, also without the spaces around it, as a table holds it."""
     places = {name: at for at, name in enumerate(names)}
-    changed = {name.strip(): at for name, at in places.items()}
-    return changed | {"'" + name: at for name, at in changed.items()} | places
+    return {name.strip(): at for name, at in places.items() if name != name.strip()} | places
 
 
-def _likeliest(columns: list[list[str]], known: dict[str, int]) -> list[str]:
+def _likeliest(
+    columns: list[list[str]], known: dict[str, int], fold: Callable[[str], str] = str
+) -> Named:
     """The column with the most known names, and of equals the leftmost."""
-    return max(columns, key=lambda column: sum(name in known for name in column))
+
+    def index(name: str) -> int:
+        # Our CSV puts an apostrophe before some names.
+        return known[name] if name in known else known.get(name.removeprefix("'"), -1)
+
+    found = [Named(names, [*map(index, map(fold, names))]) for names in columns]
+    return min(found, key=lambda named: named.indices.count(-1))

@@ -72,7 +72,6 @@ def _rows_of(schedule: Schedule) -> PlanRows:
         tasks=[tasks],
         machines=[[problem.machine_names[machine] for machine in machines]],
         order=stable_order(schedule.starts).tolist(),
-        places=[],
         dates=None if problem.calendar is None else problem.calendar.dates(schedule.starts),
     )
 
