@@ -304,3 +304,8 @@ def test_links_are_told_from_notes_far_down_a_long_table(write):
     rows = [f"job{n},1,{f'job{n - 1}' * (n > 2500)}" for n in range(2600)]
     with pytest.raises(sk.InputError, match="lists other rows' ids"):
         sk.read(write("jobs.csv", "\n".join(["id,duration,xyz", *rows])), 2)
+
+
+def test_a_start_and_an_end_may_have_different_units(read):
+    problem = read("Task,Start (h),End (min) / a,1,90 / b,2,180")
+    assert problem.durations.tolist() == [30, 60]

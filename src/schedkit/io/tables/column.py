@@ -27,6 +27,7 @@ _SHOWN_CELLS = 5
 _SHOWN_LETTERS = 30
 _NO_DATE = np.datetime64("NaT", "us")
 PIECES = re.compile(r"^([\d.,]+) ?(?:pcs?|pieces?|units?|ea|stk|stück|x)\.?$", re.IGNORECASE)
+NEVER = "inf", "Inf", "∞", "never"
 _FILLED_CELL = re.compile(r"[^\0\s][^\0]*")
 
 
@@ -130,6 +131,11 @@ class Column:
         return cells if isinstance(cells, str) else "\0".join(c for c in cells if type(c) is str)
 
     @cached_property
+    def ids(self) -> list[str]:
+        """The `texts`, kept for a column that may name the rows, since many checks need them."""
+        return self.texts()
+
+    @cached_property
     def has_blanks(self) -> bool:
         """Whether any cell is empty, or says "nothing"."""
         return any(map(is_nothing, set(map(text_of, self.cells()))))
@@ -161,17 +167,14 @@ class Column:
 
     def values(self) -> Sequence[Any]:
         """The cells, of which one that cannot be read is refused."""
-        has_unreadable = isinstance(self.stored, list) and Unreadable in set(map(type, self.stored))
-        for row, cell in enumerate(self.stored if has_unreadable else ()):
-            if isinstance(cell, Unreadable):
-                raise InputError(f"{self.where(row)}: {cell.reason}")
+        if self.rows.sheet is not None and Unreadable in map(type, self.stored):
+            row = [*map(type, self.stored)].index(Unreadable)
+            raise InputError(f"{self.where(row)}: {self.stored[row].reason}")
         return self.cells()
 
     def texts(self) -> list[str]:
         """The cells as texts, without surrounding spaces."""
-        values = self.values()
-        are_texts = isinstance(self.stored, str) or {str}.issuperset(map(type, values))
-        return list(map(str.strip if are_texts else text_of, values))
+        return self._as_texts(self.values())
 
     def labels(self) -> list[str]:
         """The cells as texts, with "" for any that says "nothing"."""
@@ -191,7 +194,7 @@ class Column:
 
     def numbers(self, least: float = 0, blank: float | None = None) -> FloatArray:
         """The cells as numbers. An empty cell is `blank`, and is refused if that is None."""
-        cells, where, spread = self._filled(self.values(), blank)
+        cells, where, spread = self._filled(blank)
         return spread(self._parse(cells, where, least=least))
 
     def counts(self, least: float = 0, blank: float = 1) -> FloatArray:
@@ -203,7 +206,7 @@ class Column:
 
     def shares(self, blank: float) -> FloatArray:
         """The cells as numbers, of which those that are percentages are divided by 100."""
-        cells, where, spread = self._filled(self.values(), blank)
+        cells, where, spread = self._filled(blank)
         marked = [isinstance(cell, str) and "%" in cell for cell in cells]
         bare = [c.replace("%", "") if sign else c for c, sign in zip(cells, marked, strict=True)]
         return spread(self._parse(bare, where, least=0) / np.where(marked, 100, 1))
@@ -212,7 +215,7 @@ class Column:
         self, least: float = 0, blank: float | None = None, target: str | None = None
     ) -> Times:
         """The cells as durations in one unit, which is `target` if they name units of their own."""
-        cells, where, spread = self._filled(self.values(), blank)
+        cells, where, spread = self._filled(blank)
         numbers = partial(self._parse, least=least)
         if target is None and self.header.unit not in self.options.seconds and self._has_time_cells:
             target = "h"
@@ -222,17 +225,13 @@ class Column:
         return times._replace(values=spread(times.values))
 
     def dates(self, *, required: bool = False, utc: bool = True) -> Dates:
-        """The cells as moments on one clock, which is the shop's unless `utc`.
+        """The cells as moments on one clock, which is the shop's unless `utc`."""
+        return self.moments(required=required, utc=utc).at
 
-        An empty cell is NaT, and is refused if a date is `required`.
-        """
-        cells, where, spread = self._filled(self.values(), None if required else _NO_DATE)
-        return spread(moments_in(cells, where, self.options.date_style, utc=utc).at)
-
-    def moments(self) -> Moments:
-        """The cells on the shop's clock, and which are whole days. An empty cell is NaT."""
-        cells, where, spread = self._filled(self.values(), _NO_DATE)
-        found = moments_in(cells, where, self.options.date_style)
+    def moments(self, *, required: bool = False, utc: bool = False) -> Moments:
+        """The same, and which are whole days. An empty cell is NaT, unless one is `required`."""
+        cells, where, spread = self._filled(None if required else _NO_DATE)
+        found = moments_in(cells, where, self.options.date_style, utc=utc)
         dates = spread(found.at)
         whole_days = np.zeros(len(dates), bool)
         whole_days[~np.isnat(dates)] = found.whole_days
@@ -244,20 +243,24 @@ class Column:
         kinds = datetime.time, datetime.timedelta
         return self.rows.sheet is not None and any(isinstance(c, kinds) for c in self.stored)
 
+    def _as_texts(self, cells: Sequence[Any]) -> list[str]:
+        are_texts = isinstance(self.stored, str) or {str}.issuperset(map(type, cells))
+        return list(map(str.strip if are_texts else text_of, cells))
+
     def _parse(self, cells: Sequence[Any], where: Where, least: float) -> FloatArray:
         decimal = self.options.given.get("decimal")
         return parse_numbers(
             cells, where, decimal=decimal, commas_likely=self.commas_likely, least=least
         )
 
-    def _filled(
-        self, cells: Sequence[Any], blank: object
-    ) -> tuple[Sequence[Any], Where, Callable[[_Array], _Array]]:
+    def _filled(self, blank: object) -> tuple[Sequence[Any], Where, Callable[[_Array], _Array]]:
         """The cells that hold something, their places, and a way to put `blank` back between."""
-        if blank is None:
+        cells = self.values()
+        texts = [] if blank is None else self._as_texts(cells)
+        empty = {t for t in set(texts) if is_nothing(t) or (blank is np.inf and t in NEVER)}
+        if not empty:
             return cells, self.where, lambda values: values
-        empty = ("", "inf", "Inf", "∞", "never") if blank is np.inf else ("",)
-        rows = [row for row, text in enumerate(self.labels()) if text not in empty]
+        rows = [row for row, text in enumerate(texts) if text not in empty]
 
         def spread(values: Any) -> Any:
             whole = np.full(len(cells), blank, values.dtype)

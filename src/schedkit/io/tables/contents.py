@@ -55,10 +55,7 @@ def could_be_distinct(column: Column) -> bool:
 
 def is_distinct(column: Column) -> bool:
     """Whether each row has a value of its own in this column, as ids have."""
-    if not could_be_distinct(column):
-        return False
-    texts = column.texts()
-    return all(texts) and len(set(texts)) == len(texts)
+    return could_be_distinct(column) and all(column.ids) and len({*column.ids}) == len(column.ids)
 
 
 def holds_times_of_day(column: Column) -> bool:

@@ -5,7 +5,8 @@ import re
 import zoneinfo
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias
+from itertools import count
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,8 @@ _UNTIL = re.compile(r" ?(?:\.\.|–) ?| (?:-|to|until|bis|au|al) ")
 _END_OF_DAY = re.compile(r"[T ]24:")
 _SERIAL = re.compile(r"[4-6]\d{4}([.,]\d*)?")  # The years 2009 to 2091.
 _SERIAL_ORIGIN = datetime.datetime(1899, 12, 30)
+_EPOCH = datetime.datetime(1970, 1, 1)
+_TICK = datetime.timedelta(microseconds=1)
 _FIRST_DOUBTFUL_YEAR = 69  # Of two digits. POSIX puts those from here on into the 1900s.
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _TIME = re.compile(r"(?:,? at |,? |(?<=\d)[t:])(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?$")
@@ -68,10 +71,6 @@ class _Reading(NamedTuple):
     clock: datetime.timedelta | None
     lacks_century: bool = False
 
-    @property
-    def moment(self) -> datetime.datetime:
-        return self.day + self.clock if self.clock else self.day
-
 
 def is_date(text: str) -> bool:
     """Whether this text can be read as a date, in one way or in several."""
@@ -97,36 +96,39 @@ def to_the_second(moments: Dates) -> Dates:
 
 
 def moments_in(
-    given: Sequence[object], where: Where, style: DateStyle, *, utc: bool = False
+    given: Sequence[Any], where: Where, style: DateStyle, *, utc: bool = False
 ) -> Moments:
     """Texts or typed dates on the clock of the style's zone, or with `utc` on any one clock.
 
     A date without a time is a whole day. So are those of a column whose only time is 00:00, as
     programs write dates, unless they are texts and people work at midnight.
     """
-    cells = [cell.strip() if isinstance(cell, str) else _as_text(cell) for cell in given]
+    are_texts = all(issubclass(kind, str) for kind in set(map(type, given)))
+    cells = list(map(str.strip if are_texts else _as_text, given))
     readings = _settled(cells, where, style)
-    midnight_is_meant = style.midnight_is_a_time and all(isinstance(c, str) for c in given)
+    midnight_is_meant = style.midnight_is_a_time and are_texts
     timed = midnight_is_meant or any(reading.clock for reading in readings.values())
     zone = style.zone
     if utc and all(reading.day.tzinfo for reading in readings.values()):
         zone = datetime.UTC
-    moments, whole_days = [], []
-    for cell, reading in readings.items():
-        moment = reading.moment
-        whole_day = reading.clock is None or not timed
-        if moment.tzinfo is not None and not whole_day:
-            if zone is None:
-                raise InputError(
-                    f"{where(cells.index(cell))}: {excerpt(cell)} has a time zone; say in which "
-                    "the work is done, as in --zone Europe/Berlin, --zone +01:00 or --zone UTC"
-                )
-            moment = moment.astimezone(zone)
-        moments.append(moment.replace(tzinfo=None) if moment.tzinfo else moment)
-        whole_days.append(whole_day)
-    index = dict(zip(readings, range(len(readings)), strict=True))
-    rows = [index[cell] for cell in cells]
-    return Moments(np.array(moments, "datetime64[us]")[rows], np.array(whole_days, bool)[rows])
+    ticks = []
+    for cell, (day, clock, _) in readings.items():
+        moment = day + clock if clock else day
+        if moment.tzinfo is not None:
+            if timed and clock is not None:
+                if zone is None:
+                    raise InputError(
+                        f"{where(cells.index(cell))}: {excerpt(cell)} has a time zone; "
+                        "say in which the work is done, "
+                        "as in --zone Europe/Berlin, --zone +01:00 or --zone UTC"
+                    )
+                moment = moment.astimezone(zone)
+            moment = moment.replace(tzinfo=None)
+        ticks.append((moment - _EPOCH) // _TICK)  # NumPy is slow to convert a datetime.
+    whole_days = [reading.clock is None or not timed for reading in readings.values()]
+    index = dict(zip(readings, count()))
+    rows = np.fromiter(map(index.__getitem__, cells), np.int64, len(cells))
+    return Moments(np.array(ticks, "datetime64[us]")[rows], np.array(whole_days, bool)[rows])
 
 
 def _as_text(cell: object) -> str:
@@ -138,19 +140,17 @@ def _settled(cells: Sequence[str], where: Where, style: DateStyle) -> dict[str, 
     stated = style.form if style.form in ORDERS else None
     orders: tuple[str, ...] = ORDERS if stated is None else (stated,)
     readings: dict[str, dict[str, _Reading]] = {}
-    for row, cell in enumerate(cells):
-        if cell in readings:
-            continue
+    for cell in dict.fromkeys(cells):
         if style.form == "excel" and is_serial(cell):
             readings[cell] = dict.fromkeys(ORDERS, _serial_reading(cell))
             continue
         found = readings[cell] = _readings(cell[:60], style.century)
         if not found:
-            raise _no_date(cell, where(row))
+            raise _no_date(cell, where(cells.index(cell)))
         if not (orders := tuple(filter(found.__contains__, orders))):
             raise InputError(
-                f"{where(row)}: {excerpt(cell)} has its day and month in another order than "
-                f"{'--dates says' if stated else 'the dates above it'}"
+                f"{where(cells.index(cell))}: {excerpt(cell)} has its day and month in another "
+                f"order than {'--dates says' if stated else 'the dates above it'}"
             )
     for cell, found in readings.items():
         reading = found[orders[0]]
@@ -191,9 +191,10 @@ def _readings(cell: str, century: int | None) -> dict[str, _Reading]:
     if _ISO.match(cell) and not _END_OF_DAY.search(cell):
         with suppress(ValueError, OverflowError):
             moment = datetime.datetime.fromisoformat(cell)
-            midnight = datetime.datetime.combine(moment, datetime.time.min, moment.tzinfo or zone)
-            since = datetime.datetime.combine(moment, moment.time(), midnight.tzinfo) - midnight
-            reading = _Reading(midnight, since if len(cell) > 10 else None)
+            if zone is not None:
+                moment = moment.replace(tzinfo=zone)
+            midnight = datetime.datetime.combine(moment, datetime.time.min, moment.tzinfo)
+            reading = _Reading(midnight, moment - midnight if len(cell) > 10 else None)
             return dict.fromkeys(ORDERS, reading) if FIRST_YEAR <= moment.year <= LAST_YEAR else {}
     text = _WEEKDAY.sub("", " ".join(cell.casefold().split()))
     clock = None

@@ -6,12 +6,13 @@ Libraries for this count a day as 24 hours. In a plan it is a shift, so each ter
 import datetime
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from schedkit.io.tables.headers import Header
-from schedkit.io.tables.numbers import Where, is_number
+from schedkit.io.tables.numbers import Where, are_numbers, is_number
 from schedkit.io.tables.units import SECONDS, UNITS, ratio
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
@@ -60,12 +61,12 @@ def parse_durations(
     `numbers` parses plain numbers, `name` is the column's in options, and `seconds` has the length
     of each unit that is known.
     """
-    if isinstance(cells, np.ndarray) or _are_plain(cells):
+    if _are_plain(cells) or (target in (None, header.unit) and are_numbers(cells)):
         return Times(numbers(cells, where), header.unit)
-    known = {cell: _terms(cell, header.clock) for cell in set(filter(_is_text, cells))}
+    terms_in = cache(lambda text: _terms(text, header.clock))
     rows, amounts, units = [], [], []
     for row, cell in enumerate(cells):
-        for amount, unit in known[cell] if isinstance(cell, str) else [_typed_term(cell)]:
+        for amount, unit in terms_in(cell) if isinstance(cell, str) else [_typed_term(cell)]:
             if unit is None and isinstance(amount, str) and _SHORT_CLOCK.fullmatch(amount.strip()):
                 answers = (
                     Answer("Hours and minutes", {"units": {name: "h:mm"}}),
@@ -100,13 +101,9 @@ def parse_durations(
     return Times(totals.astype(np.float64), common, common == header.unit)
 
 
-def _is_text(cell: object) -> bool:
-    return isinstance(cell, str)
-
-
 def _are_plain(cells: Sequence[Any]) -> bool:
     try:
-        return _NOT_PLAIN.search("".join(cells)) is None
+        return isinstance(cells, np.ndarray) or _NOT_PLAIN.search("".join(cells)) is None
     except TypeError:
         return False
 

@@ -264,7 +264,8 @@ def _details(
 def _skills_named(table: Table, products: Products | None) -> list[str]:
     """The families and operations of all rows, with those that need no work in this plan."""
     tables = [table] if products is None else [products.table, table]
-    return [name for one in tables for role in ("family", "operation") for name in one.names(role)]
+    columns = [one[role] for one in tables for role in ("family", "operation") if role in one.roles]
+    return [name for column in columns for name in dict.fromkeys(column.categories())]
 
 
 def _machines(

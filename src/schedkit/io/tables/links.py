@@ -1,9 +1,9 @@
 """Cells that name other rows: reading them, and noticing them under any title."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import count, islice
 
 import attrs
 
@@ -42,19 +42,14 @@ class Targets:
     column: Column
 
     @cached_property
-    def ids(self) -> Sequence[str]:
-        """Its texts."""
-        return self.column.texts()
-
-    @cached_property
     def _rows(self) -> dict[str, int]:
-        return dict(zip(self.ids, range(len(self.ids)), strict=True))
+        return dict(zip(self.column.ids, count()))
 
     @cached_property
     def _padded_rows(self) -> dict[str, list[int]]:
         """The rows whose id is a whole number with needless zeros, such as 01 or 1.0."""
         rows: dict[str, list[int]] = {}
-        for row, name in enumerate(self.ids):
+        for row, name in enumerate(self.column.ids):
             if (name[:1] == "0" or "." in name) and (whole := _whole(name)) and whole != name:
                 rows.setdefault(whole, []).append(row)
         return rows
@@ -118,12 +113,12 @@ class Targets:
 
     def may_occur_in(self, texts: list[str]) -> bool:
         """False if no piece of these texts is an id, which spares a long table its index of ids."""
-        if len(self.ids) <= _JUDGED_ROWS or is_number(self.ids[0]):
+        if len(self.column.ids) <= _JUDGED_ROWS or is_number(self.column.ids[0]):
             return True
         pieces = {
             piece for text in texts for mark in _MARKS for piece in mark.split(text[:_LONGEST_LINK])
         }
-        return not pieces.isdisjoint(self.ids)
+        return not pieces.isdisjoint(self.column.ids)
 
     def rows_named(self, text: str) -> list[int] | None:
         """The rows that a cell names, or None if it holds anything but links."""
@@ -161,7 +156,7 @@ def links_in(column: Column, targets: Targets) -> tuple[list[int], list[int], li
                 named.append(other)
                 data.append(amount)
         except InputError as error:
-            place = f"{column.rows.place(row)}, task {excerpt(targets.ids[row])}"
+            place = f"{column.rows.place(row)}, task {excerpt(targets.column.ids[row])}"
             raise InputError(f"{place}: {error}, in the column {excerpt(column.title)}") from None
         if len(own) > MAX_EDGES:
             check_limit(len(own), MAX_EDGES, "edges")

@@ -42,13 +42,9 @@ def parse_numbers(
     least: float = 0,
 ) -> FloatArray:
     """The cells as numbers of at least `least`. A cell that is a number already stays as it is."""
-    values = None
-    with suppress(ValueError, TypeError):
-        if isinstance(cells, np.ndarray):
-            values = cells.astype(np.float64)
-        elif _is_plain(cells, decimal == "comma" or commas_likely):
-            values = np.fromiter(map(float, cells), np.float64, len(cells))
-    if values is None:
+    try:
+        values = _plain_numbers(cells, decimal == "comma" or commas_likely)
+    except (ValueError, TypeError, OverflowError):
         values = _parse_with_mark(cells, where, decimal, commas_likely)
     if (bad := first_invalid(values, least)) is not None:
         shown = excerpt(cells[bad]) if isinstance(cells[bad], str) else f"{values[bad]:g}"
@@ -56,10 +52,19 @@ def parse_numbers(
     return values
 
 
-def _is_plain(cells: Sequence[str], points_in_doubt: bool) -> bool:
-    """Whether Python's own reading of these texts, if it has one, is the right one."""
+def are_numbers(cells: Sequence[Any]) -> bool:
+    """Whether the cells are all stored as numbers, as in a workbook or a frame."""
+    return isinstance(cells, np.ndarray) or {int, float}.issuperset(map(type, cells))
+
+
+def _plain_numbers(cells: Sequence[Any], points_in_doubt: bool) -> FloatArray:
+    """Python's own reading of the cells. It raises if there is none, or if it may be wrong."""
+    if are_numbers(cells):
+        return np.array(cells, np.float64)
     joined = "".join(cells)
-    return "_" not in joined and not (points_in_doubt and "." in joined)
+    if "_" in joined or (points_in_doubt and "." in joined):
+        raise ValueError
+    return np.fromiter(map(float, cells), np.float64, len(cells))
 
 
 def _parse_with_mark(
@@ -67,8 +72,8 @@ def _parse_with_mark(
 ) -> FloatArray:
     mark = {"point": ".", "comma": ","}.get(decimal or "") or _mark(cells, where, commas_likely)
     with suppress(ValueError, TypeError):
-        if mark == "," and _is_plain(cells, points_in_doubt=True):
-            return np.array([float(cell.replace(",", ".")) for cell in cells], np.float64)
+        if mark == "," and "." not in "".join(cells):
+            return _plain_numbers([cell.replace(",", ".") for cell in cells], points_in_doubt=False)
     values = []
     for row, cell in enumerate(cells):
         try:

@@ -111,5 +111,7 @@ def _cells(title: object, series: Any) -> Any:
         series = series.astype(f"{series.dtype.kind}8[us]").tolist()
     cells = series.to_list() if hasattr(series, "to_list") else list(series)
     if hasattr(series, "isna"):
-        return [None if gap else cell for cell, gap in zip(cells, series.isna(), strict=True)]
+        for row in np.flatnonzero(series.isna()):
+            cells[row] = None
+        return cells
     return [None if isinstance(cell, float) and cell != cell else cell for cell in cells]

@@ -3,6 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator
+from functools import cache
 from xml.etree import ElementTree
 
 from schedkit.io.tables.cells import Unreadable
@@ -12,7 +13,6 @@ _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row (?=[^<>]*?\bhidden="(?:1|true)")[^<>]*
 _GROUPED_ROW = re.compile(rb'<(?:\w+:)?row (?=[^<>]*?\boutlineLevel="([1-9])")[^<>]*?\br="(\d+)"')
 _COLUMNS = re.compile(rb"<(?:\w+:)?col\s([^<>]*)>")
 _ATTRIBUTE = re.compile(rb"""(\w+)=["']([^"']*)""")
-_STYLED_CELL = re.compile(rb'<(?:\w+:)?c (?=[^<>]*?\bs="(\d+)")[^<>]*?\br="([A-Z]+)(\d+)"')
 _SHARED_FORMULA = re.compile(rb'\bsi="(\d+)"')
 _BUILT_IN_CLOCKS = {"18", "19", "20", "21", "22", "32", "33", "45", "46", "47"}
 _LITERAL = re.compile(r'"[^"]*"|\\.|\[[^\]]{3,}\]')
@@ -41,11 +41,9 @@ def sheet_xml(archive: zipfile.ZipFile, name: str) -> bytes:
 
 def size_of(xml: bytes) -> tuple[int, int]:
     """How many rows and columns it takes to reach every cell that holds something."""
-    height, letters = 0, set()
-    for cell in _FILLED_CELL.finditer(xml):
-        height = max(height, int(cell[2]))
-        letters.add(cell[1])
-    return height, max(map(_column_number, letters), default=0)
+    cells = _FILLED_CELL.findall(xml)
+    height = max(map(int, {line for _, line in cells}), default=0)
+    return height, max(map(_column_number, {letters for letters, _ in cells}), default=0)
 
 
 def hidden_rows(xml: bytes) -> set[int]:
@@ -81,9 +79,10 @@ def clock_cells(archive: zipfile.ZipFile, xml: bytes) -> set[tuple[int, int]]:
         if "h" in _LITERAL.sub("", form.get("formatCode", "")).lower()
     }
     numbered = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
-    timed = {number for number, style in numbered if style.get("numFmtId") in clocks}
-    cells = _STYLED_CELL.finditer(xml) if timed else ()
-    return {(int(cell[3]), _column_number(cell[2])) for cell in cells if int(cell[1]) in timed}
+    timed = "|".join(str(number) for number, style in numbered if style.get("numFmtId") in clocks)
+    styled = rf'c (?=[^<>]*?\bs="(?:{timed})")[^<>]*?\br="([A-Z]+)(\d+)"'
+    cells = re.findall(styled.encode(), xml) if timed else ()
+    return {(int(line), _column_number(letters)) for letters, line in cells}
 
 
 def unusable_formulas(xml: bytes, stale: bool) -> Iterator[tuple[int, int, Unreadable]]:
@@ -93,7 +92,7 @@ def unusable_formulas(xml: bytes, stale: bool) -> Iterator[tuple[int, int, Unrea
     as `stale`.
     """
     shared_sums = set[bytes]()  # A formula that is filled across stands only in its first cell.
-    for cell in _FORMULA_CELL.finditer(xml) if re.search(rb"[<:]f[ >/]", xml) else ():
+    for cell in _FORMULA_CELL.finditer(xml) if re.search(rb"f(?<=[<:]f)[ >/]", xml) else ():
         attributes, formula, value = cell.groups(b"")
         place = _FILLED_CELL.search(attributes + b">")
         shared = _SHARED_FORMULA.findall(cell[0])
@@ -112,6 +111,7 @@ def _sums_column(formula: bytes, letters: bytes) -> bool:
     return found is not None and (found[1] or found[2]) in (letters, None)
 
 
+@cache
 def _column_number(letters: bytes) -> int:
     """A is 1, and AA is 27."""
     return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[:-9:-1]))

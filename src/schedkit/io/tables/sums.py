@@ -52,8 +52,10 @@ def check_last_row(table: Table) -> None:
 
 def check_formulas(table: Table) -> None:
     """Asks about the rows in which a column with a role has a SUM of itself."""
-    columns = [c for found in table.roles.values() for c in found if isinstance(c.stored, list)]
-    rows = sorted({row for c in columns for row, cell in enumerate(c.stored) if cell is SUMS_ROWS})
+    if table.rows.sheet is None:
+        return
+    columns = [column.cells() for found in table.roles.values() for column in found]
+    rows = sorted({row for cells in columns for row, cell in enumerate(cells) if cell is SUMS_ROWS})
     if rows:
         _ask(table, rows, "its formula sums up other rows", may_take=False)
         leave_out_sums(table, rows)

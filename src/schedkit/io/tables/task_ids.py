@@ -49,7 +49,7 @@ def place_ids(table: Table) -> Targets | None:
     if ids is not None:
         columns = table.roles.pop("id", [])
         table.roles = {"id": columns if ids.column in own else [ids.column]} | table.roles
-        table.rows.ids = DistinctIds(checked_names(table, ids.column, ids.ids))
+        table.rows.ids = DistinctIds(checked_names(table, ids.column, ids.column.ids))
     for targets in candidates:
         _check_no_other_links(table, targets, bool(links))
         _check_no_matrix(table, targets)
@@ -195,7 +195,7 @@ def _check_no_row_numbers(table: Table) -> None:
 
 def _check_no_matrix(table: Table, targets: Targets) -> None:
     titles = {column.title for column in table.free if column is not targets.column}
-    if len(titles) > 1 and len(ids := titles.intersection(targets.ids)) > 1:
+    if len(titles) > 1 and len(ids := titles.intersection(targets.column.ids)) > 1:
         matrix = [column for column in table.free if column.title in ids]
         text = f"the columns {listed(matrix)} bear tasks' ids, as a matrix of edges does"
         remedy = Answer("They are edges. List each task's predecessors in one column")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from schedkit.io.tables.column import Column
+from schedkit.io.tables.column import NEVER, Column
 from schedkit.io.tables.dates import Dates, is_date, is_serial
 from schedkit.io.tables.options import TableOptions
 from schedkit.io.tables.table import Table, listed
@@ -121,7 +121,7 @@ def _words_among(column: Column) -> list[str]:
     """The cells without a digit, unless there are so many that this is no column of dates."""
     found = dict.fromkeys(re.findall(r"\0\s*([^\W\d][^\0\d]*)(?=\0)", f"\0{column.joined}\0"))
     distinct = attrs.evolve(column, stored=list(found)).labels()
-    words = [word for word in dict.fromkeys(distinct) if word not in ("", "inf", "Inf", "never")]
+    words = [word for word in dict.fromkeys(distinct) if word not in ("", *NEVER)]
     return words if len(words) <= _MOST_DUE_WORDS else []
 
 
@@ -158,8 +158,8 @@ def _check_no_placeholders(column: Column, dues: Dates, start: np.datetime64) ->
 
     Programs write their day zero for it, and a spreadsheet turns a typed 31.12.99 into 1999.
     """
-    cells = column.cells()
     long_ago = dues < min(start - _LONG_AGO, np.datetime64("2000-01-01"))
+    cells = column.cells() if long_ago.any() else ()
     for row in np.flatnonzero(long_ago).tolist():
         if not isinstance(cells[row], str) or dues[row] in _EPOCHS:
             raise InputError(

@@ -63,8 +63,9 @@ def _derive(table: Table, from_dates: bool) -> None:
 
 def _choose_among_equals(table: Table, columns: list[Column], claims: list[Column]) -> None:
     """Columns of the same times, or of nothing but zeros, leave nothing to ask."""
-    used = [column for column in columns if column.values_seen != {"0"}]
-    if len(columns) == 1 or not used or not table.strict:
+    if len(columns) == 1 or not table.strict:
+        return
+    if not (used := [column for column in columns if column.values_seen != {"0"}]):
         return
     best = max(used, key=lambda column: (column.header.per_unit, column.header.unit is not None))
     if any(c in claims for c in used) and all(
@@ -124,7 +125,10 @@ def _span(start: Column, end: Column) -> Times:
         return Times(hours % 24, "h")  # A night's work ends on the next day.
     if not holds_dates(start):
         last = end.durations()
-        return last._replace(values=last.values - start.durations(target=last.unit).values)
+        values, unit, _ = start.durations(target=last.unit)
+        if unit is not None and last.unit is not None:
+            values = values * ratio(unit, last.unit, start.options.seconds)
+        return last._replace(values=last.values - values)
     first = start.dates(required=True, utc=week is None)
     last_moments = end.dates(required=True, utc=week is None)
     if start.moments().whole_days.all() and end.moments().whole_days.all():
