@@ -48,7 +48,7 @@ class _Task(TypedDict, total=False):
     duration: Required[float | list[float | None]]
     features: list[float]
     family: str | None
-    quantity: int | None
+    quantity: float | None
     setup: float | None
     release: float | None
     due: float | None
