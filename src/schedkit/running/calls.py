@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
+from schedkit.running.backlog import Tasks, set_values, values_at
 from schedkit.running.driver import Finished
 from schedkit.running.job import Job, starting
 from schedkit.running.pickling import PICKLING_ERRORS, Payload, Script, pack
@@ -40,7 +41,10 @@ class Call:
         self.items[place : place + len(items)] = items
         self.added += len(items)
 
-    def places(self, tasks: list[int]) -> list[int]:
+    def places(self, tasks: Tasks) -> Tasks:
+        start = (tasks[0] - self.first) % self.room
+        if isinstance(tasks, range) and start + len(tasks) <= self.room:
+            return range(start, start + len(tasks))
         return [(task - self.first) % self.room for task in tasks]
 
 
@@ -102,17 +106,18 @@ class MapCall(Call):
         self._put(done.tasks, done.results)
 
     def abandon(self, error: BaseException) -> None:
-        pending = [self.first + at for at, each in enumerate(self._results) if each is _PENDING]
-        self._put(pending, [_Raised(error)] * len(pending))
+        for place, result in enumerate(self._results):
+            if result is _PENDING:
+                self._put([self.first + place], [_Raised(error)])
 
     def cancel(self) -> None:
         self._is_cancelled = True
 
-    def _put(self, tasks: list[int], results: list[Any]) -> None:
+    def _put(self, tasks: Tasks, results: list[Any]) -> None:
+        places = self.places(tasks)
+        set_values(self.items, places, [None] * len(places))
         with self._news:
-            for place, result in zip(self.places(tasks), results, strict=True):
-                self.items[place] = None
-                self._results[place] = result
+            set_values(self._results, places, results)
             self._news.notify()
 
     def results(self, fill: Callable[[int], None] | None, deadline: float) -> Iterator[Any]:
@@ -169,40 +174,32 @@ class Calls(Job):
     def add(self, call: SubmitCall | MapCall, items: list[Any]) -> None:
         with self._lock:
             call.add(items)
-            self._calls[call.first] = call
-
-    def _call_of(self, task: int) -> SubmitCall | MapCall:
-        return self._calls[task - task % _SPAN]
+            self._calls[call.first // _SPAN] = call
 
     def _end(self, call: Call, count: int) -> None:
         with self._lock:
             call.ended += count
             if call.ended == call.added:
-                del self._calls[call.first]
+                del self._calls[call.first // _SPAN]
 
-    def is_wanted(self, task: int) -> bool:
-        call = self._call_of(task)
-        if not (is_wanted := call.wants(task)):
-            self._end(call, 1)
-        return is_wanted
+    def companions(self, task: int) -> range:
+        """The tasks of its call, or none if it is no longer wanted."""
+        call = self._calls[task // _SPAN]
+        if call.wants(task):
+            return range(call.first, call.first + _SPAN)
+        self._end(call, 1)
+        return range(0)
 
-    def leading(self, tasks: list[int]) -> list[int]:
-        first = self._call_of(tasks[0]).first
-        own = range(first, first + _SPAN)
-        if min(tasks) in own and max(tasks) in own:
-            return tasks
-        return list(itertools.takewhile(own.__contains__, tasks))
-
-    def batch(self, machine: int, tasks: list[int], forked: bool) -> Batch:
+    def batch(self, machine: int, tasks: Tasks, forked: bool) -> Batch:
         if not tasks:
             return Batch([])
-        call = self._call_of(tasks[0])
-        items = [call.items[place] for place in call.places(tasks)]
+        call = self._calls[tasks[0] // _SPAN]
+        items = values_at(call.items, call.places(tasks))
         script = Script(self.inherited, {})
         return Batch(pack(items, call.function.classes, script=script), call.function)
 
     def settle(self, done: Finished) -> None:
-        call = self._call_of(done.tasks[0])
+        call = self._calls[done.tasks[0] // _SPAN]
         self._end(call, len(done.tasks))
         call.settle(done)
 

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import attrs
 
+from schedkit.running.backlog import Tasks
 from schedkit.running.cluster import DaskBackend
 from schedkit.running.faults import ClusterLostError, Failure
 from schedkit.running.job import Job, Options
@@ -22,7 +23,7 @@ from schedkit.running.local import LocalBackend
 from schedkit.running.worker import Report
 from schedkit.support.errors import RunError
 
-# A machine's first batch is one task, and each is at most this many times the one before.
+# A machine's first batch is one task, and each is at most this many times an earlier one.
 _GROWTH = 16
 # Timeouts and some deaths make no sound, so all busy machines are asked this often.
 _ROUND_SECONDS = 0.025
@@ -35,7 +36,7 @@ class Finished(NamedTuple):
     """
 
     machine: int
-    tasks: list[int]
+    tasks: Tasks
     results: list[Any]
     failures: dict[int, Failure]
     seconds: float
@@ -45,7 +46,7 @@ class Finished(NamedTuple):
 class Queue(Protocol):
     """The tasks that wait, known by their numbers among a job's items."""
 
-    def take(self, machine: int, most: int) -> list[int]:
+    def take(self, machine: int, most: int) -> Tasks:
         """The next batch for an idle machine. It is empty if the machine should wait."""
 
     def shorten(self, machine: int, count: int) -> None:
@@ -62,7 +63,7 @@ class Queue(Protocol):
 class _Underway:
     """A batch, when it was sent, and what has already been told of it."""
 
-    tasks: list[int]
+    tasks: Tasks
     sent: float
     told: int = 0
     failures: dict[int, Failure] = attrs.Factory(dict)
@@ -142,14 +143,14 @@ class Driver:
             while machine not in self._busy:
                 if not (tasks := queue.take(machine, 1 if singly else self._sizes[machine])):
                     break
-                is_suspect = bool(self._deaths) and not self._deaths.keys().isdisjoint(tasks)
-                tasks = tasks[:1] if is_suspect else self._job.leading(tasks)
-                queue.shorten(machine, len(tasks))
+                if self._deaths and not self._deaths.keys().isdisjoint(tasks):
+                    tasks = tasks[:1]  # A suspect travels alone.
+                    queue.shorten(machine, 1)
                 if (refusal := self._submit(machine, tasks)) is not None:
                     self._settle(queue, machine, refusal)
         return bool(self._busy)
 
-    def _submit(self, machine: int, tasks: list[int]) -> Report | None:
+    def _submit(self, machine: int, tasks: Tasks) -> Report | None:
         """Send a batch, or give the report that it cannot be sent."""
         underway = _Underway(tasks, time.perf_counter())
         try:
@@ -206,13 +207,14 @@ class Driver:
         batch = self._busy[machine]
         last = self._tell(machine, self._with_fault(report, batch.tasks), report.began)
         del self._busy[machine]
-        growth = min(self.backend.limits.batch_seconds / last.seconds, _GROWTH)
-        self._sizes[machine] = max(int(growth * len(report.records)), 1)
+        count = len(report.records)
+        fitting = int(count * self.backend.limits.batch_seconds / last.seconds)
+        self._sizes[machine] = max(min(fitting, max(self._sizes[machine], _GROWTH * count)), 1)
         queue.finish(last._replace(tasks=batch.tasks[: batch.told], failures=batch.failures))
         if report.fate not in ("done", "unreadable"):
             queue.forget(machine)
 
-    def _with_fault(self, report: Report, tasks: list[int]) -> list[Any]:
+    def _with_fault(self, report: Report, tasks: Tasks) -> list[Any]:
         """The batch's records, with a failure for the task at fault unless it gets another try."""
         rest = tasks[len(report.records) :]
         if report.fate == "done" or not rest:

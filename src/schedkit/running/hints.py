@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from datetime import timedelta
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from schedkit.running.backlog import Tasks
 from schedkit.support.arrays import FloatArray, IntArray, as_floats, first_invalid, stable_order
 from schedkit.support.errors import InputError, excerpt
 
@@ -22,7 +24,7 @@ NO_FAMILY = object()
 class Line(NamedTuple):
     """Tasks family by family, and the expected work of each if that is not 1."""
 
-    families: list[tuple[Hashable, Sequence[int]]]
+    families: list[tuple[Hashable, Tasks]]
     work: dict[int, float]
 
 
@@ -36,6 +38,8 @@ def line_up(
 
     Without features, its longest items come first, so that the short ones even out the end.
     """
+    if not tasks:
+        return Line([], {})
     work = {} if durations is None else dict(zip(tasks, _work(durations).tolist(), strict=True))
     ordered = sorted(tasks, key=work.__getitem__, reverse=True) if work else tasks
     groups: dict[Hashable, Any] = {}
@@ -55,18 +59,32 @@ def line_up(
     return Line(sorted(groups.items(), key=lambda group: -total_work(group[1], work)), work)
 
 
-def total_work(tasks: Sequence[int], work: dict[int, float]) -> float:
+def total_work(tasks: Tasks, work: dict[int, float]) -> float:
     return sum(work.get(task, 1.0) for task in tasks) if work else len(tasks)
 
 
-def hint_values(hint: Hint, name: str, items: Sequence[Any]) -> list[Any] | None:
-    """The hint's value for each item, if it is given."""
-    if hint is None:
-        return None
-    return list(map(hint, items) if callable(hint) else given_values(hint, name, len(items)))
+class Hints:
+    """The hints of a `map`, whose items may come in portions. `count` is theirs, if it is known."""
+
+    def __init__(self, count: int | None, family: Hint, duration: Hint, features: Hint) -> None:
+        self._hints: dict[str, Any] = {"family": family, "duration": duration, "features": features}
+        for name, hint in self._hints.items():
+            if hint is not None and not callable(hint):
+                self._hints[name] = iter(_given_values(hint, name, count))
+
+    def line_up(self, first: int, items: Sequence[Any], apply: Any = map) -> Line:
+        """The line of the next items, numbered from `first`. `apply` calls a hint on each."""
+        values = {}
+        for name, hint in self._hints.items():
+            if hint is not None:
+                own = apply(hint, items) if callable(hint) else islice(hint, len(items))
+                values[name] = list(own)
+                if len(values[name]) < len(items):
+                    raise InputError(f"{name} has fewer values than there are items")
+        return line_up(range(first, first + len(items)), *map(values.get, self._hints))
 
 
-def given_values(hint: object, name: str, count: int | None) -> Iterable[Any]:
+def _given_values(hint: object, name: str, count: int | None) -> Iterable[Any]:
     """A hint that is not a function. It must have `count` values, if that is known."""
     if not isinstance(hint, Iterable) or isinstance(hint, str | bytes | Mapping | set):
         raise InputError(f"{name} must be a function of an item or a sequence, not {excerpt(hint)}")

@@ -1,11 +1,12 @@
 """What worker processes are asked to do, and where and how they may do it."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import attrs
 
+from schedkit.running.backlog import Tasks, values_at
 from schedkit.running.pickling import PICKLING_ERRORS, Payload, Script, pack
 from schedkit.running.serving import Batch, Briefing, Limits, Start
 from schedkit.running.settings import Settings
@@ -69,7 +70,7 @@ class Job:
     """
 
     start: Start
-    items: Sequence[Any] | Mapping[int, Any]
+    items: Sequence[Any]
     streams: Streams | None = None
     own: Sequence[Any] = ()
     script: Script | None = None
@@ -99,12 +100,7 @@ class Job:
                 self.streams.sent += self._starts[key].generators
         return self._starts[key]
 
-    def leading(self, tasks: list[int]) -> list[int]:
-        """Those of the first tasks that can travel in one batch."""
-        return tasks
-
-    def batch(self, machine: int, tasks: list[int], forked: bool) -> Batch:
+    def batch(self, machine: int, tasks: Tasks, forked: bool) -> Batch:
         if forked:
             return Batch(tasks)
-        items = [self.items[task] for task in tasks]
-        return Batch(pack(items, known=self._packed_start(machine).classes))
+        return Batch(pack(values_at(self.items, tasks), known=self._packed_start(machine).classes))

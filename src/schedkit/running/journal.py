@@ -90,6 +90,8 @@ class Journal:
         self._memory.seek(_HEADER_BYTES)
         write = self._memory.write
         counts = self._counts
+        clock = time.perf_counter
+        dumps = marshal.dumps
         until = self.began + seconds
         records = []
         for count, item in enumerate(items, 1):
@@ -103,11 +105,11 @@ class Journal:
                 record = _as_record(record)
             records.append(record)
             try:
-                write(marshal.dumps(record, _MARSHAL_VERSION))
+                write(dumps(record, _MARSHAL_VERSION))
             except ValueError:
                 break
             counts[_FINISHED] = count
-            if time.perf_counter() > until:
+            if clock() > until:
                 break
         return records
 

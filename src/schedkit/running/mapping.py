@@ -5,9 +5,10 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import timedelta
 from typing import Any, SupportsFloat, TypeVar
 
+from schedkit.running.backlog import Tasks, set_values
 from schedkit.running.driver import Driver
 from schedkit.running.faults import ClusterLostError, Failure, TaskError
-from schedkit.running.hints import Line, hint_values, line_up
+from schedkit.running.hints import Hints, Line
 from schedkit.running.job import Job, Options, starting
 from schedkit.running.progress import Progress, counting
 from schedkit.running.sharing import SharedQueue
@@ -72,12 +73,7 @@ def map(
     listed: Sequence[Any] = items if isinstance(items, list | range) else list(items)
     if not listed:
         return []
-    line = line_up(
-        range(len(listed)),
-        hint_values(family, "family", listed),
-        hint_values(duration, "duration", listed),
-        hint_values(features, "features", listed),
-    )
+    line = Hints(len(listed), family, duration, features).line_up(0, listed)
     job = Job(starting(function, initializer), listed, Streams(listed))
     results, failures = _perform(job, line, options, progress)
     if failures:
@@ -92,12 +88,11 @@ def _perform(
     count = len(job.items)
     results: list[Any] = [None] * count
     failures: dict[int, Failure] = {}
-    settled: list[list[int]] = []
+    settled: list[Tasks] = []
     with Driver(job, options) as driver, counting(progress, count) as advance:
         try:
             for done in driver.drive(SharedQueue(driver.machines, line)):
-                for task, result in zip(done.tasks, done.results, strict=True):
-                    results[task] = result
+                set_values(results, done.tasks, done.results)
                 failures |= done.failures
                 settled.append(done.tasks)
                 advance(len(done.tasks))

@@ -17,7 +17,7 @@ from typing import Any, ParamSpec, TypeVar
 from schedkit.running import signals
 from schedkit.running.calls import Calls, MapCall, SubmitCall
 from schedkit.running.driver import Driver
-from schedkit.running.hints import Hint, Line, given_values, line_up
+from schedkit.running.hints import Hints, Line, line_up
 from schedkit.running.job import Options
 from schedkit.running.local import LocalBackend
 from schedkit.running.sharing import SharedQueue
@@ -79,7 +79,9 @@ class Pool(Executor):
         else:
             function = self._manager.calls.pack_function(fn, _with_keywords, args)
         call = SubmitCall(function, fn)
-        self._manager.add(call, [(args, kwargs)], [families])
+        self._manager.add(
+            call, [(args, kwargs)], line_up(range(call.first, call.first + 1), families)
+        )
         self._latest = weakref.ref(call)  # An idle pool holds no function and no result.
         return call.future
 
@@ -108,22 +110,32 @@ class Pool(Executor):
         deadline = math.inf if timeout is None else time.monotonic() + timeout
         if buffersize is not None:
             check_whole(buffersize, "buffersize", least=1)
-        family = self._family if family is None else family
-        items = _Items(iterables, {"family": family, "duration": duration, "features": features})
+        sizes = [len(each) for each in iterables if isinstance(each, Sized)]
+        count = min(sizes, default=0) if len(sizes) == len(iterables) else None
+        hints = Hints(count, self._family if family is None else family, duration, features)
+        is_single = len(iterables) == 1
+        # A chain asks nothing more of an iterator that has ended.
+        source = itertools.chain(iterables[0] if is_single else zip(*iterables, strict=False))
         # Items that come one by one start at once, unless the hints are to put them in order.
-        at_once = items.count is not None or duration is not None or features is not None
-        first, hints = items.read(buffersize if at_once else 1)
-        wrapper = None if len(iterables) == 1 else _with_arguments
+        at_once = count is not None or duration is not None or features is not None
+        first = list(itertools.islice(source, buffersize if at_once else 1))
+        wrapper = None if is_single else _with_arguments
         call = MapCall(self._manager.calls.pack_function(fn, wrapper, first), buffersize)
-        self._manager.add(call, first, hints)
+
+        def add(items: list[Any]) -> None:
+            apply = map if is_single else itertools.starmap
+            self._manager.add(call, items, hints.line_up(call.first + call.added, items, apply))
 
         def fill(taken: int) -> None:
-            while call.added - taken < call.room and not items.is_over:
+            while call.added - taken < call.room:
                 most = 1 if buffersize else 1 + call.added // _READS_TO_DOUBLE
-                self._manager.add(call, *items.read(most))
+                if not (items := list(itertools.islice(source, most))):
+                    return
+                add(items)
 
+        add(first)
         fill(0)
-        return call.results(None if items.is_over else fill, deadline)
+        return call.results(fill if buffersize else None, deadline)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Take no more calls, and end the processes once the others are finished or cancelled."""
@@ -142,37 +154,6 @@ def _with_keywords(function: Callable[..., Any], item: Any) -> Any:
 
 def _with_arguments(function: Callable[..., Any], arguments: Any) -> Any:
     return function(*arguments)
-
-
-class _Items:
-    """The items of a `map` and their hints, read as they are needed."""
-
-    def __init__(self, iterables: tuple[Iterable[Any], ...], hints: dict[str, Hint]) -> None:
-        sizes = [len(each) for each in iterables if isinstance(each, Sized)]
-        self.count = min(sizes, default=0) if len(sizes) == len(iterables) else None
-        self.is_over = False
-        is_single = len(iterables) == 1
-        self._items = iter(iterables[0]) if is_single else zip(*iterables, strict=False)
-        self._apply: Any = map if is_single else itertools.starmap
-        self._hints: dict[str, Any] = dict(hints)
-        for name, hint in hints.items():
-            if hint is not None and not callable(hint):
-                self._hints[name] = iter(given_values(hint, name, self.count))
-
-    def read(self, most: int | None) -> tuple[list[Any], list[list[Any] | None]]:
-        items = list(itertools.islice(self._items, most))
-        self.is_over = most is None or len(items) < most
-        return items, [self._values(name, items) for name in self._hints]
-
-    def _values(self, name: str, items: list[Any]) -> list[Any] | None:
-        if (hint := self._hints[name]) is None:
-            return None
-        if callable(hint):
-            return list(self._apply(hint, items))
-        values = list(itertools.islice(hint, len(items)))
-        if len(values) < len(items):
-            raise InputError(f"{name} has fewer values than there are items")
-        return values
 
 
 class _Manager:
@@ -197,14 +178,12 @@ class _Manager:
         atexit.register(self._at_exit)
         self._thread.start()
 
-    def add(self, call: SubmitCall | MapCall, items: list[Any], hints: list[Any]) -> None:
+    def add(self, call: SubmitCall | MapCall, items: list[Any], line: Line) -> None:
         """Let the items wait for a worker."""
-        first = call.first + call.added
         with self._lock:
             if self._refusal is not None:
                 raise RuntimeError(f"cannot schedule new futures {self._refusal}")
             if items:
-                line = line_up(range(first, first + len(items)), *hints)
                 self.calls.add(call, items)
                 self._arrivals.append(line)
                 if len(self._arrivals) == 1:
@@ -225,7 +204,7 @@ class _Manager:
 
     def _drive(self) -> None:
         driver = self._driver
-        queue = SharedQueue(driver.machines, is_wanted=self.calls.is_wanted)
+        queue = SharedQueue(driver.machines, companions=self.calls.companions)
         while not self._is_interrupted:
             with self._lock:
                 is_closed = self._refusal is not None

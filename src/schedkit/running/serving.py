@@ -22,6 +22,7 @@ from threadpoolctl import ThreadpoolController
 from schedkit.core.context import usable_cores
 from schedkit.engine.kernels import work_clock
 from schedkit.running import signals, streams
+from schedkit.running.backlog import Tasks, values_at
 from schedkit.running.journal import FailureRecord, Journal, failure_record
 from schedkit.running.logs import Outbox, flush_handlers
 from schedkit.running.pickling import Payload
@@ -43,7 +44,7 @@ Start = Callable[[Any], Callable[[Any], Any]]
 class Batch(NamedTuple):
     """Pickled items or the numbers of inherited ones, and any function that replaces the last."""
 
-    items: Payload | list[int]
+    items: Payload | Tasks
     function: Payload | None = None
 
 
@@ -153,7 +154,7 @@ def _serve(
                 if isinstance(batch.items, Payload):
                     items = batch.items.open()
                 else:
-                    items = [inherited_items[task] for task in batch.items]
+                    items = values_at(inherited_items, batch.items)
             except Exception as error:
                 outbox.send(failure_record("could not be loaded, which raised", error))
                 continue

@@ -8,14 +8,16 @@ All times are estimated from the batches finished so far.
 
 import itertools
 import math
+import sys
 import time
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 import attrs
 
+from schedkit.running.backlog import Backlog, Tasks, joined
 from schedkit.running.driver import Finished
 from schedkit.running.hints import NO_FAMILY, Line, total_work
 
@@ -33,6 +35,7 @@ _LOTS_CONSIDERED = 8
 _LASTING_WARM_UPS = 2
 _LEAST_LASTING_WARM_UP = 0.01
 _IDLE_SHARE = 0.1
+_ALL_TASKS = range(sys.maxsize)
 
 
 @attrs.define
@@ -56,7 +59,7 @@ class _Holder:
 
     lots: deque["_Lot"] = attrs.Factory(deque)
     work: float = 0.0
-    running: list[tuple["_Lot", list[int]]] = attrs.Factory(list)
+    running: dict["_Lot", Tasks] = attrs.Factory(dict)
     # The families that it has met, with the latest last.
     learned: dict[Hashable, None] = attrs.Factory(dict)
     pace: _Pace = attrs.Factory(_Pace)
@@ -64,6 +67,10 @@ class _Holder:
     asked: float = 0.0
     idle: float = 0.0
     from_back: bool = False
+
+    @property
+    def first_running(self) -> "_Lot":
+        return next(iter(self.running))
 
     def has_just_done(self, family: Hashable) -> bool:
         return bool(self.learned) and next(reversed(self.learned)) == family
@@ -76,7 +83,8 @@ class _Lot:
     family: Hashable
     holder: _Holder
     age: float
-    tasks: deque[int] = attrs.Factory(deque)
+    tasks: Backlog = attrs.Factory(Backlog)
+    work: float = 0.0
     closes: float = math.inf
     # With durations alone, the seconds for a task at the front and at the back.
     ends: list[float] | None = None
@@ -94,19 +102,20 @@ class SharedQueue:
 
     Args:
         line: The tasks. Without them the queue is a lasting one, to which `add` brings them.
-        is_wanted: Asked of a batch's first task just before it starts. If not, it is dropped.
+        companions: Asked of a batch's first task just before it starts. It gives the tasks that
+            may share a batch with it, or none at all if the task is to be dropped.
     """
 
     def __init__(
         self,
         machines: int,
         line: Line | None = None,
-        is_wanted: Callable[[int], bool] = lambda task: True,
+        companions: Callable[[int], range] = lambda task: _ALL_TASKS,
     ) -> None:
         self._workers = [_Holder() for _ in range(machines)]
         self._line = _Holder()
         self._is_lasting = line is None
-        self._is_wanted = is_wanted
+        self._companions = companions
         self._open: dict[Hashable, _Lot] = {}
         self._ages = itertools.count()
         self._work: dict[int, float] = {}
@@ -131,47 +140,53 @@ class SharedQueue:
             first = bool(lot.holder.has_just_done(family) and not lot.holder.running)
             self._insert(lot, tasks, first or lot.age < 0, at_back=True)
 
-    def take(self, machine: int, most: int) -> list[int]:
+    def take(self, machine: int, most: int) -> Tasks:
         worker = self._workers[machine]
         # Batches shrink towards the end, so that the workers finish together.
         share = self._waiting // (2 * len(self._workers))
         size = min(most, max(share, most // _SMALLEST_PART, 1))
-        batch: list[int] = []
-        while len(batch) < size:
-            heads = [holder.lots[0] for holder in (worker, self._line) if holder.lots]
-            lot = min(heads, key=lambda lot: lot.age, default=None)
-            if batch:  # Only whole lots fill a batch up.
-                if (
-                    lot is None
-                    or lot.ends
-                    or worker.from_back
-                    or len(lot.tasks) > size - len(batch)
-                ):
-                    break
+        while not worker.running and (lot := self._next_lot(worker) or self._take_over(worker)):
+            worker.from_back = self._back_is_longer(lot, worker)
+            if companions := self._companions(lot.tasks.peek(worker.from_back)):
+                self._fill_batch(worker, lot, size, companions)
             else:
-                if (lot := lot or self._take_over(worker)) is None:
-                    break
-                worker.from_back = self._back_is_longer(lot, worker)
-                if not self._is_wanted(lot.tasks[-1 if worker.from_back else 0]):
-                    self._retire(lot, self._remove(lot, 1, worker.from_back))
-                    continue
+                self._retire(lot, self._remove(lot, 1, worker.from_back))
+        worker.asked = time.perf_counter()
+        return joined(list(worker.running.values()))
+
+    def _next_lot(self, worker: _Holder) -> _Lot | None:
+        """The older of the worker's first lot and the line's."""
+        if worker.lots and not (self._line.lots and self._line.lots[0].age < worker.lots[0].age):
+            return worker.lots[0]
+        return self._line.lots[0] if self._line.lots else None
+
+    def _fill_batch(self, worker: _Holder, lot: _Lot, room: int, companions: range) -> None:
+        """Give the worker tasks of this lot, and then any whole lots that there is room for."""
+        from_back = worker.from_back
+        while True:
             if lot.holder is not worker and lot.family is not NO_FAMILY:
                 self._move(lot, worker)
-            tasks = self._remove(lot, size - len(batch), worker.from_back)
-            worker.running.append((lot, tasks))
-            batch += tasks
-        worker.asked = time.perf_counter()
-        return batch
+            runs = []
+            while room and lot.tasks.count and lot.tasks.peek(from_back) in companions:
+                run = self._remove(lot, room, from_back)
+                runs.append(run[::-1] if from_back else run)
+                room -= len(run)
+            worker.running[lot] = joined(runs)
+            later = None if from_back else self._next_lot(worker)
+            if not later or later.ends or later.tasks.count > room:
+                return
+            if later.tasks.peek(at_back=False) not in companions:
+                return
+            lot = later
 
     def shorten(self, machine: int, count: int) -> None:
         worker = self._workers[machine]
-        excess = sum(len(tasks) for _, tasks in worker.running) - count
+        excess = sum(map(len, worker.running.values())) - count
         while excess > 0:
-            lot, tasks = worker.running[-1]
+            lot, tasks = worker.running.popitem()
             returned = tasks[-excess:]
-            del tasks[-excess:]
-            if not tasks:
-                worker.running.pop()
+            if kept := tasks[:-excess]:
+                worker.running[lot] = kept
             excess -= len(returned)
             self._insert(
                 lot, returned[::-1] if worker.from_back else returned, True, worker.from_back
@@ -182,7 +197,7 @@ class SharedQueue:
         self.shorten(finished.machine, len(finished.tasks))
         if worker.running:
             self._time(worker, finished)
-        for lot, tasks in worker.running:
+        for lot, tasks in worker.running.items():
             lot.closes = min(lot.closes, time.perf_counter() + _TURN_SECONDS)
             self._retire(lot, tasks)
             if lot.ends is not None:
@@ -193,43 +208,45 @@ class SharedQueue:
                 worker.learned[lot.family] = None
                 if len(worker.learned) > _FAMILIES_REMEMBERED:
                     del worker.learned[next(iter(worker.learned))]
-        worker.running = []
+        worker.running = {}
         worker.asked = time.perf_counter()
 
     def forget(self, machine: int) -> None:
         self._workers[machine].learned.clear()
 
-    def _insert(self, lot: _Lot, tasks: Sequence[int], first: bool, at_back: bool) -> None:
+    def _insert(self, lot: _Lot, tasks: Tasks, first: bool, at_back: bool) -> None:
         """Put tasks into a lot. An empty one becomes its holder's `first` lot, or else its last."""
-        if not lot.tasks:
+        if not lot.tasks.count:
             lot.holder.lots.insert(0 if first else len(lot.holder.lots), lot)
-        if at_back:
-            lot.tasks.extend(tasks)
-        else:
-            lot.tasks.extendleft(reversed(tasks))
-        lot.holder.work += total_work(tasks, self._work)
+        lot.tasks.put(tasks, at_back)
+        work = total_work(tasks, self._work)
+        lot.work += work
+        lot.holder.work += work
         self._waiting += len(tasks)
 
-    def _remove(self, lot: _Lot, most: int, from_back: bool) -> list[int]:
-        pop = lot.tasks.pop if from_back else lot.tasks.popleft
-        tasks = list(itertools.starmap(pop, itertools.repeat((), min(most, len(lot.tasks)))))
-        if not lot.tasks:
+    def _remove(self, lot: _Lot, most: int, from_back: bool) -> Tasks:
+        tasks = lot.tasks.cut(most, from_back)
+        if not lot.tasks.count:
             lot.holder.lots.remove(lot)
-        lot.holder.work -= total_work(tasks, self._work)
+        work = total_work(tasks, self._work)
+        lot.work -= work
+        lot.holder.work -= work
         self._waiting -= len(tasks)
         return tasks
 
     def _move(self, lot: _Lot, worker: _Holder) -> None:
-        tasks = self._remove(lot, len(lot.tasks), from_back=False)
+        lot.holder.lots.remove(lot)
+        lot.holder.work -= lot.work
         lot.holder = worker
-        self._insert(lot, tasks, first=True, at_back=True)
+        worker.lots.appendleft(lot)
+        worker.work += lot.work
 
-    def _retire(self, lot: _Lot, tasks: list[int]) -> None:
+    def _retire(self, lot: _Lot, tasks: Tasks) -> None:
         """Keep nothing of tasks that are over."""
         if self._work:
             for task in tasks:
                 self._work.pop(task, None)
-        if not lot.tasks and self._open.get(lot.family) is lot:
+        if not lot.tasks.count and self._open.get(lot.family) is lot:
             del self._open[lot.family]
 
     def _back_is_longer(self, lot: _Lot, worker: _Holder) -> bool:
@@ -239,17 +256,13 @@ class SharedQueue:
         """
         if lot.ends is None:
             return False
-        ends = [other.from_back for other in self._workers if self._is_running(other, lot)]
+        ends = [other.from_back for other in self._workers if lot in other.running]
         is_probe = ends == [False] and not lot.ends[1]
         return is_probe or lot.ends[1] > lot.ends[0]
 
-    @staticmethod
-    def _is_running(worker: _Holder, lot: _Lot) -> bool:
-        return any(lot is running for running, _ in worker.running)
-
     def _time(self, worker: _Holder, finished: Finished) -> None:
         """Learn the warm pace or the cold one from a batch."""
-        families = [lot.family for lot, _ in worker.running if lot.family is not NO_FAMILY]
+        families = [lot.family for lot in worker.running if lot.family is not NO_FAMILY]
         work = total_work(finished.tasks, self._work)
         cold_starts = sum(family not in worker.learned for family in families)
         goes_on = len(families) == 1 and worker.has_just_done(families[0])
@@ -282,18 +295,20 @@ class SharedQueue:
         is_free, _, lot, size = max(offers, key=lambda offer: (offer.is_free, offer.gain))
         if not is_free:
             idle.idle = 0.0
-        if size == len(lot.tasks) and not self._is_running(lot.holder, lot):
+        if size == lot.tasks.count and lot not in lot.holder.running:
             self._move(lot, idle)
             return lot
         part = _Lot(lot.family, idle, lot.age)
-        self._insert(part, self._remove(lot, size, from_back=True)[::-1], True, True)
+        while part.tasks.count < size:
+            tasks = self._remove(lot, size - part.tasks.count, from_back=True)
+            self._insert(part, tasks, first=True, at_back=False)
         return part
 
     def _offer(self, idle: _Holder, owner: _Holder, lot: _Lot) -> _Offer:
         warm_up = self._warm_up()
         left, pace = self._estimate(owner, warm_up)
-        if lot.family not in owner.learned and owner.running[0][0] is not lot:
-            return _Offer(True, left, lot, len(lot.tasks))  # It costs one warm-up, whoever has it.
+        if lot.family not in owner.learned and owner.first_running is not lot:
+            return _Offer(True, left, lot, lot.tasks.count)  # It costs one warm-up, whoever has it.
         is_free = lot.family in idle.learned
         if not is_free:
             left -= max(warm_up - _IDLE_SHARE * idle.idle, 0.0)
@@ -320,9 +335,9 @@ class SharedQueue:
     def _estimate(self, worker: _Holder, warm_up: float) -> tuple[float, float]:
         """The seconds until the worker has done its lots, and its seconds for a unit of work."""
         pace = worker.pace.value(self._warm.value(self._cold.value(_UNKNOWN_PACE)))
-        running = sum(total_work(tasks, self._work) for _, tasks in worker.running)
+        running = sum(total_work(tasks, self._work) for tasks in worker.running.values())
         elapsed = time.perf_counter() - worker.asked
-        if not worker.has_just_done(worker.running[0][0].family):
+        if not worker.has_just_done(worker.first_running.family):
             elapsed = max(elapsed - warm_up, 0.0) if self._is_lasting else elapsed - warm_up
         if elapsed > pace * running:
             # The batch is late, so the estimate was wrong. It may take as long again.
