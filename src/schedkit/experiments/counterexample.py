@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from schedkit.core.context import Context, Stream
-from schedkit.core.dispatcher import Dispatcher
+from schedkit.core.dispatcher import Dispatcher, run_dispatcher
 from schedkit.core.effect import Effect
 from schedkit.core.learning import Learning
 from schedkit.core.machine import Machine
@@ -16,7 +16,7 @@ from schedkit.core.objective import Completion, Objective
 from schedkit.core.problem import Problem, Setting
 from schedkit.core.registry import Registry, default_registry
 from schedkit.core.schedule import Schedule
-from schedkit.core.solving import DispatcherLike, solve
+from schedkit.core.solving import DispatcherLike
 from schedkit.dispatchers.search.portfolio import Search
 from schedkit.experiments.run_table import ratios_to_best
 from schedkit.experiments.runner import zero_if_tiny
@@ -109,20 +109,23 @@ def counterexample(
     options = ReadOptions(learning=learning, duplicate=duplicate, bandwidth=bandwidth)
     options |= ReadOptions(effect=effect, objective=objective)
     setting = setting_from(machines, curve, options, registry)
-    names = (vary if isinstance(vary, str) else ",".join(vary)).lower().replace(",", " ").split()
+    varied = (vary if isinstance(vary, str) else ",".join(vary)).lower().replace(",", " ").split()
     if objective is not None:
-        names += _needed_by(registry.objective(objective), tasks)
-    space = Space.of(setting, graph, names)
+        varied += _needed_by(registry.objective(objective), tasks)
+    space = Space.of(setting, graph, varied)
     crew = setting.get("machines") or 1
     count = crew if isinstance(crew, int) else len(crew)
     fewest = min(count + 1, tasks)
     quick = [Search(effort=_QUICK_EFFORT) if one == Search() else one for one in pair]
+    names = [registry.label(one) for one in pair]
 
     def tried(draft: "Draft", dispatchers: list[Dispatcher]) -> Counterexample:
-        problem = space.problem(draft)
-        return Counterexample(
-            problem, *(solve(problem, d, seed=seed, registry=registry) for d in dispatchers)
+        problem = space.problem(draft).resolved(registry)
+        worse, better = (
+            run_dispatcher(one, name, problem, Context(problem, seed=seed))
+            for one, name in zip(dispatchers, names, strict=True)
         )
+        return Counterexample(problem, worse, better)
 
     best: tuple[float, int, Draft] | None = None
     refusal = UnsupportedError("the time limit left no problem to try")
@@ -132,15 +135,17 @@ def counterexample(
         if step % _STEPS_A_CLIMB == 0:
             top = int(rng.choice(_LONGEST_DURATIONS))
             height = -math.inf
+            ratios: dict[bytes, float] = {}  # A climb meets the same drafts again and again.
             current = space.random(int(rng.integers(fewest, tasks + 1)), top, rng)
         draft = space.changed(current, top, rng)
         try:
-            ratio = tried(draft, quick).ratio
+            ratio = ratios.get(draft.key) or tried(draft, quick).ratio
         except UnsupportedError as error:
             refusal = error
             if height < 0:  # Nothing has been accepted yet, so it wanders on.
                 current = draft
             continue
+        ratios[draft.key] = ratio
         if ratio >= height + _TEMPERATURE * math.log(1 - rng.random()):
             current = draft
             height = ratio
@@ -158,6 +163,10 @@ class Draft(NamedTuple):
 
     columns: dict[str, IntArray]
     data: IntArray
+
+    @property
+    def key(self) -> bytes:
+        return b"".join(array.tobytes() for array in (*self.columns.values(), self.data))
 
 
 @attrs.frozen
@@ -186,7 +195,8 @@ class Space:
         columns: dict[str, Any] = dict(draft.columns)
         if "families" in columns:
             columns["families"] = [self.families[at] for at in columns["families"]]
-        edges = [(i, j, draft.data[i, j]) for i, j in np.argwhere(np.triu(draft.data >= 0, 1))]
+        linked = np.argwhere(draft.data >= 0).tolist()
+        edges = [(i, j, draft.data[i, j]) for i, j in linked if i < j]
         return Problem.from_durations(**columns, edges=edges, **self.setting)
 
     def random(self, tasks: int, top: int, rng: "np.random.Generator") -> Draft:

@@ -160,10 +160,14 @@ class RunTable:
         scale = np.where(self.best > 0, self.values, _largest_magnitude(self.values))
         return self.rounding / np.where(scale > 0, scale, np.inf)
 
+    @cached_property
+    def _baseline_columns(self) -> IntArray:
+        places = {name: at for at, name in enumerate(self.dispatchers)}
+        return np.array([places.get(self.baselines[run.objective], -1) for run in self.firsts])
+
     def of_baseline(self, figures: FloatArray) -> FloatArray:
         """For each problem, its baseline's figure, as a column."""
-        places = {name: at for at, name in enumerate(self.dispatchers)}
-        columns = np.array([[places.get(self.baselines[run.objective], -1)] for run in self.firsts])
+        columns = self._baseline_columns[:, None]
         return np.where(columns < 0, np.nan, np.take_along_axis(figures, columns, axis=1))
 
     @cached_property

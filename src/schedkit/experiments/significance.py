@@ -1,6 +1,7 @@
 """Ties, intervals and tests. Intervals and tests take independent draws as their unit."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -30,11 +31,11 @@ def merge_ties(values: Sequence[float], errors: Sequence[float]) -> list[float]:
     return merged
 
 
-def shared_ranks(values: Sequence[float], errors: Sequence[float]) -> FloatArray:
+def shared_ranks(values: Sequence[float], errors: Sequence[float]) -> list[float]:
     """Each value's rank, where the least has 1, and those that tie share the mean of theirs."""
-    merged = np.array(merge_ties(values, errors))
-    rising = np.sort(merged)
-    return (1 + rising.searchsorted(merged, "left") + rising.searchsorted(merged, "right")) / 2
+    merged = merge_ties(values, errors)
+    rising = sorted(merged)
+    return [(1 + bisect_left(rising, one) + bisect_right(rising, one)) / 2 for one in merged]
 
 
 class Mean(NamedTuple):
@@ -72,7 +73,7 @@ def signed_rank_test(differences: Sequence[float], errors: Sequence[float]) -> f
     if len(differing) < _FEWEST_DIFFERENCES:
         return None
     halves = shared_ranks(np.abs(differing).tolist(), np.array(errors)[kept].tolist())
-    ranks = (2 * halves).astype(np.int64)
+    ranks = (2 * np.array(halves)).astype(np.int64)
     smaller = min(ranks[differing > 0].sum(), ranks[differing < 0].sum())
     if len(differing) > _MOST_EXACT:
         spread = math.sqrt(np.sum(ranks.astype(float) ** 2) / 4)
