@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Unpack
@@ -15,7 +14,7 @@ from schedkit.core.effect import Effect
 from schedkit.core.learning import Learning
 from schedkit.core.machine import Machine
 from schedkit.core.objective import Makespan, Objective
-from schedkit.core.registry import Registry, SchedkitWarning, default_registry
+from schedkit.core.registry import Registry, default_registry
 from schedkit.core.solving import DispatcherLike
 from schedkit.experiments.cases import Axes, Case, CaseMaker, SourceLike
 from schedkit.experiments.comparison import Comparison
@@ -24,18 +23,16 @@ from schedkit.experiments.defaults import (
     name_dispatchers,
     swept_parameters,
 )
-from schedkit.experiments.dependencies import keys_of
-from schedkit.experiments.execution import ExecutionOptions, execute
+from schedkit.experiments.execution import execute
 from schedkit.experiments.factors import factors_named, qualified, swept
 from schedkit.experiments.optima import ProblemKey, read_optima
-from schedkit.experiments.results_file import ResultsFile
 from schedkit.experiments.runner import Conditions, RunSpec
-from schedkit.experiments.runs import Run, setting_of
+from schedkit.experiments.runs import setting_of
 from schedkit.io.options import SourceOptions, learning_from
 from schedkit.io.reading import CurveLike, MachinesLike, machines_from
 from schedkit.io.tables.opening import TableLike, is_loaded
 from schedkit.running.agent_calls import is_third_party
-from schedkit.running.faults import ClusterLostError
+from schedkit.running.job import Options
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import PathLike
 from schedkit.support.limits import MAX_RUNS, check_limit, check_number, check_whole
@@ -158,9 +155,8 @@ def compare(
     firsts = [spec for spec in specs if spec.seed == seed]
     split = factors_named(by, {name: None for spec in firsts for name in spec.factors})
     isolate = workers is None and any(map(is_third_party, [*named.values(), *axes.agents]))
-    where = ExecutionOptions(workers, cluster, timeout, isolate, watch=results is not None)
-    finished, error = _run_all(specs, where, results, progress or (lambda done, total: None))
-    done = [finished[at] for at in sorted(finished)]
+    where = Options(workers=workers, cluster=cluster, timeout=timeout)
+    done, error = execute(specs, where, isolate, results, progress or (lambda done, total: None))
     notes = _notes(cases, online)
     if error is not None:
         notes.append(f"Only {len(done):,} of {len(specs):,} runs were done.")
@@ -264,34 +260,3 @@ def _notes(cases: Sequence[Case], online: bool) -> list[str]:
         sigmas = ", ".join({f"{case.noise:g}": None for case in cases})
         notes.append(f"Replayed with noise {sigmas}{', list rules online' if online else ''}.")
     return notes
-
-
-def _run_all(
-    specs: Sequence[RunSpec],
-    where: ExecutionOptions,
-    results: PathLike | None,
-    progress: Callable[[int, int], None],
-) -> tuple[dict[int, Run], str | None]:
-    """The finished runs by their places in `specs`, and why the others are not finished."""
-    store = None if results is None else ResultsFile(results)
-    keys = [] if results is None else keys_of(specs, results)
-    stored = {} if store is None else store.finished
-    finished = {
-        at: attrs.evolve(stored[key], factors=specs[at].factors, optimum=specs[at].optimum)
-        for at, key in enumerate(keys)
-        if key in stored
-    }
-    progress(len(finished), len(specs))
-    waiting = {at: spec for at, spec in enumerate(specs) if at not in finished}
-    try:
-        for at, run, inputs in execute(waiting, where):
-            finished[at] = run
-            if store is not None:
-                store.append(keys[at], run, inputs)
-            progress(len(finished), len(specs))
-    except ClusterLostError as error:
-        if not finished:
-            raise
-        warnings.warn(str(error), SchedkitWarning, stacklevel=3)
-        return finished, str(error)
-    return finished, None

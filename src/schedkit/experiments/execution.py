@@ -2,22 +2,26 @@
 
 import os
 import sys
+import warnings
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import attrs
 
+from schedkit.core.registry import SchedkitWarning
 from schedkit.engine.kernels import work_clock
-from schedkit.experiments.dependencies import Inputs, Watched
+from schedkit.experiments.dependencies import Inputs, Watched, keys_of
+from schedkit.experiments.results_file import ResultsFile
 from schedkit.experiments.runner import Runner, RunSpec
 from schedkit.experiments.runs import Run
 from schedkit.running.driver import Driver
+from schedkit.running.faults import ClusterLostError
 from schedkit.running.hints import line_up
-from schedkit.running.job import MAX_WORKERS, Job, Options
+from schedkit.running.job import Job, Options
 from schedkit.running.serving import free_cores
 from schedkit.running.sharing import SharedQueue
-from schedkit.support.limits import number, whole
+from schedkit.support.files import PathLike
 
 _SAMPLE_SECONDS = 0.2
 _WORTH_A_POOL_SECONDS = 1.0
@@ -25,67 +29,90 @@ _WORTH_A_POOL_SECONDS = 1.0
 _CLUSTER_RETRIES = 2
 
 
-@attrs.frozen
-class ExecutionOptions:
-    """Where runs execute. With `workers` None, all cores join in once the work looks long enough.
-
-    `isolate` keeps even the first runs out of this process, for plugins that might crash it.
-    `watch` notes the files that plugins read.
-    """
-
-    workers: int | None = attrs.field(validator=whole(1, MAX_WORKERS))
-    cluster: str | None
-    timeout: float | None = attrs.field(validator=number(1e-3, 1e9))
-    isolate: bool
-    watch: bool
+# A spec's place in the experiment, its run, and the files that it read.
+_Done = tuple[int, Run, Inputs]
 
 
 def execute(
-    specs: dict[int, RunSpec], options: ExecutionOptions
-) -> Iterator[tuple[int, Run, Inputs]]:
-    """Each run as it finishes, under its spec's key. Raises ClusterLostError if Dask goes away."""
-    waiting = deque(specs)
-    here = options.cluster is None and options.timeout is None and not options.isolate
-    if here and options.workers in (None, 1):
-        yield from _in_this_process(specs, waiting, options)
-    if not waiting:
-        return
-    keys = list(waiting)
-    job = Job(partial(_start_runner, options.watch), [specs[key] for key in keys])
-    workers = options.workers if options.cluster is None else None
-    retries = 0 if options.cluster is None else _CLUSTER_RETRIES
-    pooled = Options(
-        workers=workers, cluster=options.cluster, timeout=options.timeout, retries=retries
-    )
-    with Driver(job, pooled) as driver:
-        for done in driver.drive(SharedQueue(driver.machines, line_up(range(len(keys))))):
-            for position, result in zip(done.tasks, done.results, strict=True):
-                spec = specs[keys[position]]
-                failure = done.failures.get(position)
-                if failure is None:
-                    run, inputs = result
-                else:
-                    error = f"{spec.name} {failure.reason}"
-                    run = spec.result(error=error, traceback=failure.trace or None)
-                    inputs = {}
-                yield keys[position], run, inputs
+    specs: Sequence[RunSpec],
+    options: Options,
+    isolate: bool,
+    results: PathLike | None,
+    progress: Callable[[int, int], None],
+) -> tuple[list[Run], str | None]:
+    """The finished runs in the order of their specs, and why any others are not finished.
+
+    With no number of workers, all cores join in once the work looks long enough. `isolate` keeps
+    even the first runs out of this process, for plugins that might crash it.
+    """
+    store = None if results is None else ResultsFile(results)
+    keys = [] if results is None else keys_of(specs, results)
+    stored = {} if store is None else store.finished
+    finished = {
+        at: attrs.evolve(stored[key], factors=specs[at].factors, optimum=specs[at].optimum)
+        for at, key in enumerate(keys)
+        if key in stored
+    }
+    progress(len(finished), len(specs))
+    waiting = deque(at for at in range(len(specs)) if at not in finished)
+    watch = store is not None
+    stages = [_on_workers]
+    is_plain = options.cluster is None and options.timeout is None and not isolate
+    if is_plain and options.workers in (None, 1):
+        stages.insert(0, _in_this_process)
+    lost = None
+    try:
+        for stage in stages:
+            for at, run, inputs in stage(specs, waiting, options, watch):
+                finished[at] = run
+                if store is not None:
+                    store.append(keys[at], run, inputs)
+                progress(len(finished), len(specs))
+    except ClusterLostError as error:
+        if not finished:
+            raise
+        lost = str(error)
+        warnings.warn(lost, SchedkitWarning, stacklevel=3)
+    return [finished[at] for at in sorted(finished)], lost
 
 
 def _in_this_process(
-    specs: dict[int, RunSpec], waiting: deque[int], options: ExecutionOptions
-) -> Iterator[tuple[int, Run, Inputs]]:
+    specs: Sequence[RunSpec], waiting: deque[int], options: Options, watch: bool
+) -> Iterator[_Done]:
     """The runs from the front of `waiting`, until the rest looks long enough for a pool."""
-    runner = Watched(Runner(threads=options.workers), options.watch)
+    runner = Watched(Runner(threads=options.workers), watch)
     began = work_clock()
+    count = len(waiting)
     may_share = options.workers is None and free_cores() > 1
     while waiting:
-        key = waiting.popleft()
-        yield key, *runner(specs[key])
-        elapsed = work_clock() - began
-        remaining = elapsed / (len(specs) - len(waiting)) * len(waiting)
-        is_long = elapsed > _SAMPLE_SECONDS and remaining > _WORTH_A_POOL_SECONDS
-        if may_share and is_long and len(waiting) > 1:
-            return
+        at = waiting.popleft()
+        yield at, *runner(specs[at])
+        if may_share and len(waiting) > 1:
+            elapsed = work_clock() - began
+            remaining = elapsed / (count - len(waiting)) * len(waiting)
+            if elapsed > _SAMPLE_SECONDS and remaining > _WORTH_A_POOL_SECONDS:
+                return
+
+
+def _on_workers(
+    specs: Sequence[RunSpec], waiting: deque[int], options: Options, watch: bool
+) -> Iterator[_Done]:
+    if not (places := list(waiting)):
+        return
+    job = Job(partial(_start_runner, watch), [specs[at] for at in places])
+    if options.cluster is not None:
+        options = attrs.evolve(options, workers=None, retries=_CLUSTER_RETRIES)
+    with Driver(job, options) as driver:
+        for done in driver.drive(SharedQueue(driver.machines, line_up(range(len(places))))):
+            for task, result in zip(done.tasks, done.results, strict=True):
+                if (failure := done.failures.get(task)) is None:
+                    run, inputs = result
+                else:
+                    spec = job.items[task]
+                    error = f"{spec.name} {failure.reason}"
+                    run = spec.result(error=error, traceback=failure.trace or None)
+                    inputs = {}
+                yield places[task], run, inputs
 
 
 def _start_runner(watch: bool, own: None) -> Watched:

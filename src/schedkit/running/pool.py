@@ -79,9 +79,8 @@ class Pool(Executor):
         else:
             function = self._manager.calls.pack_function(fn, _with_keywords, args)
         call = SubmitCall(function, fn)
-        self._manager.add(
-            call, [(args, kwargs)], line_up(range(call.first, call.first + 1), families)
-        )
+        line = line_up(range(call.first, call.first + 1), families)
+        self._manager.add(call, [(args, kwargs)], line)
         self._latest = weakref.ref(call)  # An idle pool holds no function and no result.
         return call.future
 
