@@ -15,7 +15,7 @@ import schedkit as sk
 from interpreting import interpreted, run_kernels  # noqa: F401
 from samples import HEURISTICS
 from schedkit.dispatchers.graphs import placement
-from schedkit.dispatchers.rules import list_rules, list_scheduling
+from schedkit.dispatchers.rules import list_rules
 
 make = sk.Problem.from_durations
 NAMES = [*HEURISTICS.keys() - {"locality", "spt"}, "ga-rl:population=2,generations=1,episodes=3"]
@@ -266,7 +266,6 @@ def test_the_fast_paths_give_the_general_plan_under_any_mix(monkeypatch):
     quick = [[sk.solve(problem, name).plan for name in ("lpt", "heft")] for problem in problems]
     monkeypatch.setattr(placement, "_first_free_is_best", lambda *_: False)
     monkeypatch.setattr(list_rules, "_all_arrive_at_once", lambda _: False)
-    monkeypatch.setattr(list_scheduling, "_one_heap_will_do", lambda _: False)
     assert [[sk.solve(p, name).plan for name in ("lpt", "heft")] for p in problems] == quick
 
 

@@ -85,8 +85,8 @@ class Arrivals(NamedTuple):
 
 
 def new_arrivals(tasks: int) -> Arrivals:
-    """Room for the arrivals of this many tasks."""
-    return Arrivals(np.zeros(tasks), ints(tasks), np.zeros(tasks))
+    """Room for the arrivals of this many tasks, at first as if none had a predecessor."""
+    return Arrivals(np.zeros(tasks), ints(tasks, -1), np.zeros(tasks))
 
 
 @inline

@@ -21,6 +21,7 @@ from schedkit.dispatchers.graphs.list_loop import (
 from schedkit.engine.clock import actual_time, arrivals, data_ready, occupy, put
 from schedkit.engine.heap import Heap, new_heap, replace_top
 from schedkit.engine.kernels import Kernel, inline
+from schedkit.engine.lowering import WITHOUT_EXTENSIONS
 from schedkit.engine.model import Model, normal_time
 from schedkit.engine.partial import Partial, new_partial, partial_plan
 from schedkit.support.arrays import (
@@ -165,30 +166,39 @@ def _first_free_is_best(problem: Problem, choice: Choice) -> bool:
 
 def _deal_jobs(problem: Problem, order: IntArray) -> list[IntArray]:
     """Independent jobs on equal machines need no more than a heap of the machines."""
-    model = problem.model
-    partial = new_partial(model, slots=0)
-    machines = stable_order(partial.free)[: len(order)]
+    machines = stable_order(problem.available)[: len(order)]
     heap = new_heap(len(machines))  # A sorted array is a heap.
-    heap.keys[:-1], heap.items[:-1] = partial.free[machines], machines
+    heap.keys[:-1], heap.items[:-1] = problem.available[machines], machines
     heap.size[0] = len(machines)
-    jobs = order
-    if model.extensions is None:
-        # Such jobs differ only in their times, which are quicker to read in order.
-        model = model._replace(times=read_only(model.times[order]))
-        jobs = np.arange(len(order))
     machine_of = ints(len(order))
-    work = len(order) * (timing_work(problem) + 4 * len(machines).bit_length())
-    _occupy_first_free.sized(work)(model, partial, heap, jobs, machine_of)
+    heap_work = 4 * len(machines).bit_length()
+    if problem.within(WITHOUT_EXTENSIONS):
+        kernel = _sum_on_first_free.sized(len(order) * (6 + heap_work))
+        kernel(problem.durations[order], problem.factors, ints(len(machines)), heap, machine_of)
+    else:
+        occupy_all = _occupy_first_free.sized(len(order) * (timing_work(problem) + heap_work))
+        occupy_all(problem.model, new_partial(problem.model, slots=0), order, heap, machine_of)
     return plan_from(order, machine_of, problem.machines)
 
 
 @Kernel
 def _occupy_first_free(
-    model: Model, partial: Partial, heap: Heap, jobs: IntArray, machine_of: IntArray
+    model: Model, partial: Partial, order: IntArray, heap: Heap, machine_of: IntArray
 ) -> None:
-    for at, job in enumerate(jobs):
+    for at, job in enumerate(order):
         machine = machine_of[at] = heap.items[0]
         replace_top(heap, occupy(model, partial, job, machine, heap.keys[0]), machine)
+
+
+@Kernel
+def _sum_on_first_free(
+    times: FloatArray, factors: FloatArray, placed: IntArray, heap: Heap, machine_of: IntArray
+) -> None:
+    """The fast path without a `Model`, which would take a short list longer to make than to use."""
+    for at, time in enumerate(times):
+        machine = machine_of[at] = heap.items[0]
+        replace_top(heap, heap.keys[0] + time * factors[placed[machine]], machine)
+        placed[machine] += 1
 
 
 def new_chooser(

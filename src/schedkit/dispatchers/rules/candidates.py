@@ -1,208 +1,125 @@
 """The tasks that have arrived and wait, kept so that the best one for a machine is found quickly.
 
-If all machines always want the same task, a heap will do. Otherwise they are in a tournament tree.
-A task's priority at time t is `peak − max(peaks_at − t, 0) / scale`: it rises until `peaks_at`, as
-the logarithm of ATC's index does. Fixed priorities have peaked already. Each node holds the highest
-peak and the earliest `peaks_at` below it, which bound those tasks' priorities at any time and any
-scale, so a search for the best passes over nearly all of the tree.
+Each machine has the set of those that it may take. If any may take any, all share set 0.
 Kernel rules apply.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from schedkit.engine.heap import Heap, new_heap, pop, push
-from schedkit.engine.kernels import helper, inline
-from schedkit.support.arrays import FloatArray, IntArray, ints
+from schedkit.core.parts import Part
+from schedkit.core.problem import Problem
+from schedkit.dispatchers.rules.ranking import Ranking, first_member, new_ranking, next_member, set_member
+from schedkit.dispatchers.rules.rising import (
+    Rise,
+    Tournament,
+    highest_priority,
+    new_tournament,
+    set_leaf,
+)
+from schedkit.engine.kernels import inline
+from schedkit.support.arrays import FloatArray, IntArray, ints, stable_order
 
-# A search seldom visits more than a hundred nodes. Only where thousands of priorities are all but
-# equal would it visit them all, and then it settles for the best so far.
-_MOST_VISITS = 2_048
-# A search holds at most two subtrees for each level of the tree, and one more as it descends.
-_STACK_SIZE = 256
-_LEAST_SCALE = 1e-100
 
+class _Takers(NamedTuple):
+    """A task of kind k belongs in the `sets` from `first[k]` up to `first[k + 1]`."""
 
-class Rise(NamedTuple):
-    """Priorities that rise with time, as ATC's do.
-
-    A task's priority is lower by 1 for each `lookahead` mean times that are left until it
-    `peaks_at`. The mean is that of the `times` of the candidates.
-    """
-
-    peaks_at: FloatArray
-    times: FloatArray
-    lookahead: float
+    kind: IntArray
+    first: IntArray
+    sets: IntArray
 
 
 class Candidates(NamedTuple):
-    """Node 1 is the root, node i has the children 2i and 2i + 1, and the leaves are tasks."""
+    """The candidates, in each order in which a rule looks for one."""
 
-    # How many there are, and the sum of their times in `rise`, whose arrays may be empty.
     number: IntArray
-    total_time: FloatArray
-    rise: Rise
-    # It holds them if the tree has no leaves.
-    heap: Heap
-    # For each task:
-    leaf: IntArray
-    own_peak: FloatArray
-    own_takers: IntArray
-    # For each node, of the candidates below it:
-    peak: FloatArray
-    peaks_at: FloatArray
-    # One bit for each machine that may take some of them, in `words` integers; none if any may.
-    takers: IntArray
-    words: int
-    # For each leaf, from the left:
-    task: IntArray
-    stack: IntArray
+    takers: _Takers
+    # Whether each machine has a set of its own.
+    restricted: bool
+    priorities: FloatArray
+    # By priority or, if priorities rise, as the tournament needs them.
+    ranking: Ranking
+    tournament: Tournament
+    # Under a `setup_penalty`: by family and then by priority, and each family's first place.
+    setup_penalty: float
+    family_of: IntArray
+    by_family: Ranking
+    family_start: IntArray
 
 
 def new_candidates(
-    order: IntArray,
-    peaks: FloatArray,
-    eligible: NDArray[np.bool_] | None = None,
-    rise: Rise | None = None,
+    problem: Problem,
+    priorities: FloatArray,
+    rise: Rise | None,
+    setup_penalty: float,
+    pinned: IntArray | None,
 ) -> Candidates:
-    """An empty tree with its leaves in this `order`, which breaks ties; or a heap, if it is empty.
-
-    A tree's peaks must be finite. It is quickest if neighbouring leaves are alike: sort by
-    `peaks_at`, or else by peak.
-    """
-    leaves = 1 << max(len(order) - 1, 0).bit_length()
-    leaf = ints(len(order))
-    leaf[order] = np.arange(leaves, leaves + len(order))
-    words = 0 if eligible is None else -(-eligible.shape[1] // 64)
-    own_takers = np.zeros((len(order), 8 * words), np.uint8)
-    if eligible is not None:
-        packed = np.packbits(eligible, axis=1, bitorder="little")
-        own_takers[:, : packed.shape[1]] = packed
+    """None so far. The arguments are those of `list_schedule`."""
+    restricted = pinned is not None or Part.ELIGIBILITY in problem.parts
+    sets = problem.machines if restricted else 1
+    order = stable_order(-priorities if rise is None else rise.peaks_at)
+    ranking = new_ranking(order, sets)
+    family_of = problem.family_indices
+    by_family = order[stable_order(family_of[order])] if setup_penalty else ints(0)
     return Candidates(
         number=ints(1),
-        total_time=np.zeros(1),
-        rise=rise or Rise(np.zeros(0), np.zeros(0), 0.0),
-        heap=new_heap(len(peaks) - len(order)),
-        leaf=leaf,
-        own_peak=np.array(peaks, np.float64),
-        own_takers=own_takers.ravel().view("<i8").astype(np.int64),
-        peak=np.full(2 * leaves, -np.inf),
-        peaks_at=np.full(0 if rise is None else 2 * leaves, np.inf),
-        takers=ints(2 * leaves * words),
-        words=words,
-        task=np.array(order),
-        stack=ints(_STACK_SIZE),
+        takers=_takers(problem, pinned),
+        restricted=restricted,
+        priorities=np.array(priorities, np.float64),
+        ranking=ranking,
+        tournament=new_tournament(ranking, rise),
+        setup_penalty=float(setup_penalty),
+        family_of=family_of,
+        by_family=new_ranking(by_family, sets),
+        family_start=np.append(0, np.bincount(family_of[by_family]).cumsum()),
     )
 
 
-@inline
-def add_candidate(candidates: Candidates, task: int) -> None:
-    """Let a task that has arrived compete."""
-    candidates.number[0] += 1
-    if len(candidates.task):
-        _set_leaf(candidates, task, True)
+def _takers(problem: Problem, pinned: IntArray | None) -> _Takers:
+    if pinned is not None:
+        return _Takers(pinned.copy(), np.arange(problem.machines + 1), np.arange(problem.machines))
+    if Part.ELIGIBILITY not in problem.parts:
+        return _Takers(ints(0), np.arange(2), ints(1))
+    if problem.work.ndim == 1 and problem.allowed is not None:  # Spare the table of times.
+        kind, eligible = problem.family_indices.copy(), problem.allowed.T
     else:
-        push(candidates.heap, -candidates.own_peak[task], task)
+        kind, eligible = np.arange(len(problem)), np.isfinite(problem.duration_table)
+    first = np.append(0, eligible.sum(axis=1).cumsum())
+    return _Takers(kind, first, np.flatnonzero(eligible) % problem.machines)
 
 
 @inline
-def remove_candidate(candidates: Candidates, task: int) -> None:
-    """Remove a task, which in a heap must be the best."""
-    candidates.number[0] -= 1
-    if len(candidates.task):
-        _set_leaf(candidates, task, False)
-    else:
-        pop(candidates.heap)
+def set_candidate(candidates: Candidates, task: int, present: bool) -> None:
+    """Let a task that has arrived compete, or take out one that has been chosen."""
+    candidates.number[0] += 1 if present else -1
+    takers = candidates.takers
+    kind = takers.kind[task] if candidates.restricted else 0
+    for at in range(takers.first[kind], takers.first[kind + 1]):
+        set_member(candidates.ranking, takers.sets[at], task, present)
+        if candidates.setup_penalty:
+            set_member(candidates.by_family, takers.sets[at], task, present)
+    if len(candidates.tournament.peak):
+        peak = candidates.priorities[task] if present else -np.inf
+        set_leaf(candidates.tournament, candidates.ranking.leaf[task], task, peak)
 
 
 @inline
 def best_candidate(candidates: Candidates, machine: int, now: float) -> int:
     """The task of highest priority that the machine may take. There must be one."""
-    if len(candidates.task) == 0:
-        return int(candidates.heap.items[0])
-    scale = candidates.rise.lookahead * candidates.total_time[0] / candidates.number[0]
-    return best_among(candidates, machine, 0, len(candidates.task), now, max(scale, _LEAST_SCALE))
-
-
-@helper
-def _set_leaf(candidates: Candidates, task: int, present: bool) -> None:
-    peak, peaks_at = candidates.peak, candidates.peaks_at
-    takers, words = candidates.takers, candidates.words
-    node = candidates.leaf[task]
-    rises = len(peaks_at) > 0
-    peak[node] = candidates.own_peak[task] if present else -np.inf
-    if rises:
-        time = candidates.rise.times[task]
-        candidates.total_time[0] += time if present else -time
-        peaks_at[node] = candidates.rise.peaks_at[task] if present else np.inf
-    for word in range(words):
-        takers[node * words + word] = candidates.own_takers[task * words + word] if present else 0
-    while node > 1:
-        sibling, parent = node ^ 1, node >> 1
-        highest = max(peak[node], peak[sibling])
-        if highest == peak[parent] and not rises and not words:
-            break
-        peak[parent] = highest
-        if rises:
-            peaks_at[parent] = min(peaks_at[node], peaks_at[sibling])
-        for word in range(words):
-            either = takers[node * words + word] | takers[sibling * words + word]
-            takers[parent * words + word] = either
-        node = parent
+    group = machine if candidates.restricted else 0
+    if len(candidates.tournament.peak):
+        number = candidates.number[0]
+        return highest_priority(candidates.tournament, candidates.ranking, group, now, number)
+    return first_member(candidates.ranking, group, 0)
 
 
 @inline
-def offers_work(candidates: Candidates, node: int, machine: int) -> bool:
-    """Whether the machine may take some candidate below this node, in a tree that has `takers`."""
-    word = candidates.takers[node * candidates.words + (machine >> 6)]
-    return bool(word >> (machine & 63) & 1)
-
-
-@helper
-def best_among(
-    candidates: Candidates, machine: int, first: int, stop: int, now: float, scale: float
-) -> int:
-    """The best task for the machine among the leaves from `first` up to `stop`, or -1."""
-    stack = candidates.stack
-    leaves = len(candidates.peak) >> 1
-    # Start from the few subtrees that together hold those leaves.
-    size = 0
-    left, right = leaves + first, leaves + stop
-    while left < right:
-        if left & 1:
-            stack[size] = left
-            size += 1
-        if right & 1:
-            stack[size] = right - 1
-            size += 1
-        left, right = (left + 1) >> 1, right >> 1
-    best, task = -np.inf, -1
-    visits = 0
-    while size and (visits < _MOST_VISITS or task < 0):
-        size -= 1
-        node = stack[size]
-        bound = _bound(candidates, node, machine, now, scale)
-        while bound > best and node < leaves:
-            on_left = _bound(candidates, 2 * node, machine, now, scale)
-            on_right = _bound(candidates, 2 * node + 1, machine, now, scale)
-            node = 2 * node + (on_right > on_left)
-            bound = max(on_left, on_right)
-            stack[size] = node ^ 1
-            size += 1
-            visits += 1
-        if bound > best:
-            best, task = bound, candidates.task[node - leaves]
-    return task
-
-
-@inline
-def _bound(candidates: Candidates, node: int, machine: int, now: float, scale: float) -> float:
-    """No task below this node has a higher priority for the machine. It is exact at a leaf."""
-    if candidates.words and not offers_work(candidates, node, machine):
-        return -np.inf
-    peak: float = candidates.peak[node]
-    if len(candidates.peaks_at):
-        peak -= max(candidates.peaks_at[node] - now, 0.0) / scale
-    return peak
+def best_in_family(candidates: Candidates, machine: int, family: int, rival: int) -> int:
+    """The machine's best task in a family, or -1 if there is none or it gives way to the rival."""
+    group = machine if candidates.restricted else 0
+    task = next_member(candidates.by_family, group, candidates.family_start[family])
+    if task < 0 or candidates.family_of[task] != family:
+        return -1
+    priorities = candidates.priorities
+    return -1 if priorities[task] + candidates.setup_penalty < priorities[rival] else task

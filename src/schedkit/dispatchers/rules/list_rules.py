@@ -14,8 +14,8 @@ from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.dispatchers.graphs.placement import checked_numbers, place, tasks_wait
-from schedkit.dispatchers.rules.candidates import Rise
 from schedkit.dispatchers.rules.list_scheduling import list_schedule
+from schedkit.dispatchers.rules.rising import Rise
 from schedkit.support.arrays import FloatArray, IntArray, Plan, ints, plan_from, stable_order
 from schedkit.support.limits import MAX_CELLS, number
 
