@@ -11,7 +11,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from schedkit.core.problem import Problem
-from schedkit.engine.clock import actual_time, earliest_start, put, rewind, runs_on
+from schedkit.engine.clock import actual_time, earliest_start, put, rewind, runs_on, value_of_slots
 from schedkit.engine.goal import MAKESPAN, empty_value, with_task
 from schedkit.engine.graph import release_successors
 from schedkit.engine.kernels import Kernel, as_views
@@ -48,14 +48,14 @@ class PartialSchedule:
         if not isinstance(problem, Problem):
             raise InputError(f"PartialSchedule takes a Problem, not {excerpt(problem)}")
         self.problem = problem
-        tasks = len(problem)
+        tasks = self._tasks = len(problem)
         model = problem.model
         slots = min(tasks * problem.machines, 2 * MAX_TASKS) if problem.allows_copies else tasks
         self._partial = new_partial(model, slots)
         waiting = self._unplaced_predecessors = problem.graph.predecessors.degrees()
         self._ready: list[int] = np.flatnonzero(waiting == 0).tolist()
         self._values = [empty_value(problem.goal)]
-        self._times = np.empty((2, problem.machines))
+        self._times = np.empty(problem.machines), np.empty(problem.machines)
         self._timed_task = -1
         # Python indexes memoryviews several times as fast as arrays.
         self._views: Partial = as_views(self._partial)
@@ -126,7 +126,7 @@ class PartialSchedule:
 
     def place(self, task: SupportsIndex, machine: SupportsIndex) -> float:
         """Append the task to the machine, and return its end. Raises PlanError if it may not."""
-        task = _index(task, len(self.problem), "task")
+        task = _index(task, self._tasks, "task")
         machine = _index(machine, self.problem.machines, "machine")
         model, partial = self._model, self._views
         start = earliest_start(model, partial, task, machine)
@@ -136,7 +136,7 @@ class PartialSchedule:
         end = put(model, partial, task, machine, start)
         self._timed_task = -1
         if is_copy and self._goal.kind != MAKESPAN:
-            self._values.append(self._value_of_first_copies())
+            self._values.append(value_of_slots(self._goal, partial))
         else:
             self._values.append(with_task(self._goal, self._values[-1], task, end))
         if not is_copy:
@@ -163,15 +163,15 @@ class PartialSchedule:
                 self._waiting[later] += 1
 
     def _timed(self, task: SupportsIndex, row: int) -> FloatArray:
-        task = _index(task, len(self.problem), "task")
+        task = _index(task, self._tasks, "task")
         if task != self._timed_task:
             self._time_everywhere(task)
             self._timed_task = task
             if self._views.newest_copy[task] >= 0:
                 barred = [not self._may_copy(task, m) for m in range(self.problem.machines)]
-                self._times[:, barred] = math.inf
-        times: FloatArray = self._times[row].copy()
-        return times
+                for times in self._times:
+                    times[barred] = math.inf
+        return self._times[row].copy()
 
     def _may_copy(self, task: int, machine: int) -> bool:
         partial = self._views
@@ -179,18 +179,6 @@ class PartialSchedule:
         has_room = partial.size[0] + unplaced < len(partial.task)
         has_successors = len(self._model.successors.of(task)) > 0
         return bool(has_room) and has_successors and not runs_on(partial, task, machine)
-
-    def _value_of_first_copies(self) -> float:
-        partial = self._views
-        value = self._values[0]
-        ends: dict[int, float] = {}
-        for slot in range(partial.size[0]):
-            ends[partial.task[slot]] = min(
-                ends.get(partial.task[slot], math.inf), partial.end[slot]
-            )
-        for task, end in ends.items():
-            value = with_task(self._goal, value, task, end)
-        return value
 
     def _refusal(self, task: int, machine: int) -> str:
         named = f"task {excerpt(self.problem.ids[task])}"

@@ -25,7 +25,7 @@ from schedkit.engine.goal import (
     kind_of,
     value_of,
 )
-from schedkit.support.arrays import FloatArray, IntArray, plan_from, read_only
+from schedkit.support.arrays import FloatArray, IntArray, ints, plan_from, read_only
 from schedkit.support.errors import RunError
 
 TOLERANCE = 1e-9
@@ -163,11 +163,13 @@ class Schedule:
         goal = self.problem.goal
         costs = costs_of(goal, self.completions)
         counted = np.isfinite(costs) & (is_sum(goal) | (costs == self.value))
+        costs = costs[counted]
         nudge = _NUDGE * self.makespan or 1.0
-        nudged = [costs_of(goal, np.maximum(self.completions + by, 0)) for by in (-nudge, nudge)]
+        sooner = costs_of(goal, np.maximum(self.completions - nudge, 0))[counted]
+        later = costs_of(goal, self.completions + nudge)[counted]
         # The lesser side counts, so that a step in a cost is not taken for a slope.
-        slopes = np.abs(np.array(nudged)[:, counted] - costs[counted]).min(axis=0) / nudge
-        sizes = np.abs(costs[counted])
+        slopes = np.minimum(np.abs(sooner - costs), np.abs(later - costs)) / nudge
+        sizes = np.abs(costs)
         if is_sum(goal):
             sizes = np.where(slopes > 0, np.minimum(sizes, slopes * self.total), sizes)
             return float(sizes.sum()), float(slopes.sum())
@@ -227,8 +229,7 @@ class Schedule:
     @property
     def plan(self) -> list[list[int]]:
         """For each machine, the indices of its tasks in order."""
-        rows = plan_from(self.task_indices, self.machine_indices, self.problem.machines)
-        return [row.tolist() for row in rows]
+        return [row.tolist() for row in plan_arrays(self)]
 
     def columns(self) -> tuple[list[str], list[int], list[float], list[float]]:
         """The slots' ids, machines, starts and ends."""
@@ -246,3 +247,15 @@ class Schedule:
 
     def _repr_html_(self) -> str:
         return as_html(self)
+
+
+def plan_arrays(schedule: Schedule) -> list[IntArray]:
+    """Its `plan` with an array for each machine, which is quicker to make and to simulate."""
+    return plan_from(schedule.task_indices, schedule.machine_indices, schedule.problem.machines)
+
+
+def assignment_of(schedule: Schedule) -> IntArray:
+    """Each task's machine."""
+    machine_of = ints(len(schedule.problem))
+    machine_of[schedule.task_indices] = schedule.machine_indices
+    return machine_of

@@ -12,7 +12,8 @@ from schedkit.core.effect import Step
 from schedkit.engine.breaks import after_break, pauses
 from schedkit.engine.callbacks import call
 from schedkit.engine.experience import experience_from, factor_for, faded, gain_of, setup_time
-from schedkit.engine.kernels import for_optional_part, inline
+from schedkit.engine.goal import MAKESPAN, Goal, empty_value, with_task
+from schedkit.engine.kernels import for_optional_part, helper, inline
 from schedkit.engine.model import Extensions, Model, delay, normal_time
 from schedkit.engine.partial import AS_OF, IN_FAMILY, OVERALL, PREVIOUS, STATE, Memory, Partial
 
@@ -297,6 +298,29 @@ def latest_end(partial: Partial) -> float:
         if partial.placed[machine] and partial.free[machine] > latest:
             latest = partial.free[machine]
     return latest
+
+
+@inline
+def first_end(partial: Partial, task: int) -> float:
+    """When the task's first copy ends: never, if it is not placed."""
+    end = np.inf
+    slot = partial.newest_copy[task]
+    while slot >= 0:
+        end = min(end, partial.end[slot])
+        slot = partial.older_copy[slot]
+    return end
+
+
+@helper
+def value_of_slots(goal: Goal, partial: Partial) -> float:
+    """The objective's value over the tasks that are placed."""
+    if goal.kind == MAKESPAN:
+        return latest_end(partial)
+    value = empty_value(goal)
+    for task in range(len(partial.newest_copy)):
+        if partial.newest_copy[task] >= 0:
+            value = with_task(goal, value, task, first_end(partial, task))
+    return value
 
 
 @inline

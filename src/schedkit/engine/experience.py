@@ -46,7 +46,7 @@ def factor_for(
 ) -> float:
     """What a task's normal time is multiplied by, given the two totals at its start."""
     experience = experience_from(extensions, in_family, overall)
-    curve = extensions.task_curve[task]
+    curve = extensions.task_curve[task] if len(extensions.task_curve) else -1
     curve = extensions.machine_curve[machine] if curve < 0 else curve
     if extensions.by_work:
         return factor_at(extensions.curves, curve, experience)

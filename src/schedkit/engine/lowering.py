@@ -192,7 +192,7 @@ def _extensions_of(problem: "Problem") -> Extensions:
         setups=problem.setups,
         family=problem.family_indices,
         quantities=read_only(problem.quantities.astype(np.int64)),
-        task_curve=curves.of_task if curves else read_only(ints(0)),
+        task_curve=curves.of_task if curves and problem.details.curves else read_only(ints(0)),
         available=problem.available,
         machine_curve=curves.of_machine if curves else read_only(ints(0)),
         overall_experience=read_only(np.array(overall or np.zeros(problem.machines), np.float64)),

@@ -13,12 +13,7 @@ from schedkit.dispatchers.graphs.static_heuristics import FastestMachine
 from schedkit.dispatchers.search.annealing import Slice, new_incumbent
 from schedkit.dispatchers.search.graphs import allocation, moves
 from schedkit.dispatchers.search.graphs.allocation import AllocationAnnealing
-from schedkit.dispatchers.search.graphs.annealing import (
-    GraphAnnealing,
-    GraphEnergy,
-    anneal_graph,
-    new_survey,
-)
+from schedkit.dispatchers.search.graphs.annealing import GraphAnnealing
 from schedkit.dispatchers.search.graphs.bounds import EnergeticBound, energetic_bound
 from schedkit.dispatchers.search.graphs.steps import (
     Steps,
@@ -35,6 +30,7 @@ from schedkit.dispatchers.search.graphs.tails import (
     new_tails,
     tail_before,
 )
+from schedkit.dispatchers.search.graphs.walk import GraphEnergy, anneal_graph, new_survey
 from schedkit.dispatchers.search.portfolio import all_methods, search
 from schedkit.dispatchers.search.probing import cost_shape
 from schedkit.dispatchers.search.state import State
@@ -236,7 +232,7 @@ def list_scheduled(problem, machine_of, urgency, longest):
     """The partial schedule of one allocation, its lists, and the bound found on the way."""
     model, order, tasks = problem.model, problem.graph.order, len(problem)
     trial = new_trial(Steps(order.copy(), machine_of[order], np.array([tasks])), tasks)
-    lists, partial = allocation._new_lists(problem), new_partial(model)
+    lists, partial = allocation._new_lists(sk.solve(problem, "olb")), new_partial(model)
     bounds = (
         allocation._measure_loads(model, trial, lists),
         allocation._measure_paths(model, trial, lists),
@@ -276,7 +272,7 @@ def test_a_frozen_walk_over_allocations_only_goes_downhill():
     # Its leeway lets longer schedules be finished, so that only their energy can refuse them.
     walk = allocation._Guidance(0.1, 0.3, 0.0, 1e3, 0.2, np.arange(4), *np.full((2, 1), np.inf))
     state = new_partial(problem.model), current, new_trial(current, 20)
-    state += allocation._new_lists(problem), walk, best, new_steps(20), rng
+    state += allocation._new_lists(start), walk, best, new_steps(20), rng
     energies = []
     for _ in range(300):
         allocation._anneal_allocation.interpreted(problem.model, *state, Slice(1, 0.0, 0.0, 0.0))

@@ -1,7 +1,7 @@
 """Classic heuristics that weigh every ready task on every machine at each step.
 
 So they take time in proportion to tasks × ready tasks × machines, unless the machines are alike.
-This module prepares what each knows in advance, and `best_pairs` holds their formulas.
+This module prepares what each knows in advance, and `verdicts.py` holds their formulas.
 """
 
 import attrs
@@ -11,7 +11,8 @@ from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.problem import Problem
 from schedkit.core.simulator import simulate
-from schedkit.dispatchers.graphs import best_pairs
+from schedkit.dispatchers.graphs import verdicts
+from schedkit.dispatchers.graphs.best_pairs import place_best_pairs
 from schedkit.dispatchers.graphs.ranks import optimistic_costs, static_level
 from schedkit.support.arrays import FloatArray, Plan
 
@@ -24,9 +25,7 @@ class ETF(Dispatcher):
     """
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        return best_pairs.place_best_pairs(
-            problem, context, best_pairs.ETF, static_level(problem)[:, None]
-        )
+        return place_best_pairs(problem, context, verdicts.ETF, static_level(problem)[:, None])
 
 
 @attrs.frozen
@@ -43,7 +42,7 @@ class DLS(Dispatcher):
         levels = (static_level(problem, medians) + medians)[:, None]
         if problem.has_edges and not equal:
             levels = levels + _descendant_consideration(problem, medians)
-        return best_pairs.place_best_pairs(problem, context, best_pairs.DLS, levels)
+        return place_best_pairs(problem, context, verdicts.DLS, levels)
 
 
 def _medians(table: FloatArray) -> FloatArray:
@@ -82,7 +81,7 @@ class BIL(Dispatcher):
     def dispatch(self, problem: Problem, context: Context) -> Plan:
         columns = slice(1 if problem.equal_machines else None)
         levels = optimistic_costs(problem)[:, columns] + problem.duration_table[:, columns]
-        return best_pairs.place_best_pairs(problem, context, best_pairs.BIL, levels)
+        return place_best_pairs(problem, context, verdicts.BIL, levels)
 
 
 @attrs.frozen
@@ -93,7 +92,7 @@ class MinMin(Dispatcher):
     """
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        return best_pairs.place_best_pairs(problem, context, best_pairs.MIN_MIN, set_by_set=True)
+        return place_best_pairs(problem, context, verdicts.MIN_MIN, set_by_set=True)
 
 
 @attrs.frozen
@@ -104,7 +103,7 @@ class MaxMin(Dispatcher):
     """
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        return best_pairs.place_best_pairs(problem, context, best_pairs.MAX_MIN, set_by_set=True)
+        return place_best_pairs(problem, context, verdicts.MAX_MIN, set_by_set=True)
 
 
 @attrs.frozen
@@ -124,4 +123,4 @@ class Sufferage(Dispatcher):
     """
 
     def dispatch(self, problem: Problem, context: Context) -> Plan:
-        return best_pairs.place_best_pairs(problem, context, best_pairs.SUFFERAGE)
+        return place_best_pairs(problem, context, verdicts.SUFFERAGE)

@@ -10,7 +10,7 @@ from schedkit.core.context import Context
 from schedkit.core.dispatcher import Interrupted, run_dispatcher
 from schedkit.core.problem import Problem
 from schedkit.core.registry import Registry, default_registry
-from schedkit.core.schedule import Move, Schedule
+from schedkit.core.schedule import Move, Schedule, assignment_of
 from schedkit.core.solving import DispatcherLike
 from schedkit.dispatchers.given_plan import Named, PlanRows, read_plan
 from schedkit.dispatchers.replanning.replanner import LastPlan, Replanner
@@ -110,8 +110,7 @@ def _warn_of_overdue(problem: Problem, tasks: IntArray) -> None:
 
 def _with_moves(schedule: Schedule, tasks: Named, machines: Named) -> Schedule:
     problem = schedule.problem
-    now = ints(len(problem))
-    now[schedule.task_indices] = schedule.machine_indices
+    now = assignment_of(schedule)
     before = dict(zip(tasks.indices, zip(*machines, strict=True), strict=True))
     moved = [
         Move(problem.ids[task], name, problem.machine_names[now[task]])

@@ -14,7 +14,7 @@ from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.evaluation import evaluate
 from schedkit.core.problem import Problem
-from schedkit.core.schedule import Schedule
+from schedkit.core.schedule import Schedule, assignment_of
 from schedkit.core.simulator import simulate
 from schedkit.dispatchers.graphs.placement import place
 from schedkit.engine.goal import value_of
@@ -80,7 +80,8 @@ class Replanner(Dispatcher):
             return []
         kept = simulate(problem, self._kept_plan(problem))
         context.record(kept)
-        kept = self._with_new_tasks(kept, context)
+        if np.isnan(self.last.ranks).any():
+            kept = self._with_new_tasks(kept, context)
         descent = _Descent(problem, self.last, context, _toll(kept))
         best = descent.improved(kept)
         # First nothing may change hands, and then what does is charged for the hand-over.
@@ -206,12 +207,10 @@ class _Descent:
     def _draft_of(self, schedule: Schedule) -> _Draft:
         """With the work that is under way first, whatever the schedule says."""
         problem, under_way = self.problem, self.last.under_way
-        machines = ints(len(problem))
-        machines[schedule.task_indices] = schedule.machine_indices
         starts = np.zeros(len(problem))
         starts[schedule.task_indices] = schedule.starts
         order = problem.graph.ready_order(np.where(under_way, 1.0, -starts))
-        return _Draft(np.argsort(order).astype(np.float64), machines)
+        return _Draft(np.argsort(order).astype(np.float64), assignment_of(schedule))
 
     def _scores(self, drafts: _Draft) -> FloatArray:
         keys, machines = np.atleast_2d(*drafts)

@@ -10,7 +10,7 @@ from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
-from schedkit.core.schedule import Schedule
+from schedkit.core.schedule import Schedule, plan_arrays
 from schedkit.core.simulator import simulate
 from schedkit.dispatchers.graphs.placement import tasks_wait
 from schedkit.dispatchers.graphs.ranks import upward_rank
@@ -30,7 +30,7 @@ from schedkit.dispatchers.rules.list_scheduling import list_schedule
 from schedkit.dispatchers.rules.moore import Moore
 from schedkit.dispatchers.rules.windows import windowed_schedules
 from schedkit.engine.partial import Partial, partial_makespan, partial_plan
-from schedkit.support.arrays import FloatArray, IntArray, Plan, ints, plan_from
+from schedkit.support.arrays import FloatArray, IntArray, Plan, ints
 
 # Of the rules that an objective may name: those that `batch` runs, and what each goes by.
 _PLAIN_RULES: dict[str, Dispatcher] = {
@@ -79,7 +79,7 @@ class Batch(Dispatcher):
             if context.should_stop():
                 break
         assert best is not None
-        return plan_from(best.task_indices, best.machine_indices, problem.machines)
+        return plan_arrays(best)
 
 
 def _schedules(problem: Problem, context: Context) -> Iterator[Schedule]:

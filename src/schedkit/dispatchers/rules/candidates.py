@@ -10,7 +10,13 @@ import numpy as np
 
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
-from schedkit.dispatchers.rules.ranking import Ranking, first_member, new_ranking, next_member, set_member
+from schedkit.dispatchers.rules.ranking import (
+    Ranking,
+    first_member,
+    new_ranking,
+    next_member,
+    set_member,
+)
 from schedkit.dispatchers.rules.rising import (
     Rise,
     Tournament,
@@ -99,7 +105,7 @@ def set_candidate(candidates: Candidates, task: int, present: bool) -> None:
         set_member(candidates.ranking, takers.sets[at], task, present)
         if candidates.setup_penalty:
             set_member(candidates.by_family, takers.sets[at], task, present)
-    if len(candidates.tournament.peak):
+    if len(candidates.tournament.nodes):
         peak = candidates.priorities[task] if present else -np.inf
         set_leaf(candidates.tournament, candidates.ranking.leaf[task], task, peak)
 
@@ -108,7 +114,7 @@ def set_candidate(candidates: Candidates, task: int, present: bool) -> None:
 def best_candidate(candidates: Candidates, machine: int, now: float) -> int:
     """The task of highest priority that the machine may take. There must be one."""
     group = machine if candidates.restricted else 0
-    if len(candidates.tournament.peak):
+    if len(candidates.tournament.nodes):
         number = candidates.number[0]
         return highest_priority(candidates.tournament, candidates.ranking, group, now, number)
     return first_member(candidates.ranking, group, 0)

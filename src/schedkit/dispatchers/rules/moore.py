@@ -11,7 +11,7 @@ import numpy as np
 from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
 from schedkit.core.problem import Problem
-from schedkit.core.schedule import Schedule
+from schedkit.core.schedule import Schedule, assignment_of
 from schedkit.core.simulator import simulate
 from schedkit.dispatchers.graphs.list_loop import (
     complete_greedily,
@@ -89,9 +89,8 @@ class Moore(Dispatcher):
 def late_tasks_last(schedule: Schedule) -> Plan:
     """A job list's plan, but each task that would be late goes to its machine's end, by family."""
     problem = schedule.problem
-    order, machines = schedule.task_indices, schedule.machine_indices
-    machine_of = ints(len(problem))
-    machine_of[order] = machines
+    order = schedule.task_indices
+    machine_of = assignment_of(schedule)
     partial = new_partial(problem.model)
     _append_if_on_time.sized(10 * len(problem) * timing_work(problem))(
         problem.model, partial, order.copy(), machine_of, _lenient(problem, problem.dues)
@@ -113,7 +112,8 @@ def _extra_times(problem: Problem, context: Context) -> FloatArray:
     if problem.fixed_times:
         return np.zeros(len(problem))
     edd = simulate(problem, EDD().dispatch(problem, context))
-    slot_of = np.argsort(edd.task_indices)
+    slot_of = ints(len(problem))
+    slot_of[edd.task_indices] = np.arange(len(problem))
     return edd.busy[slot_of] - times_on(problem, edd.machine_indices[slot_of])
 
 

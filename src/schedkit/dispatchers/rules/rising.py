@@ -1,8 +1,8 @@
 """Priorities that rise with time, as ATC's do, and a tournament tree that finds the highest.
 
-A task's priority at time t is `peak − max(peaks_at − t, 0) / scale`. Each node holds the highest
+A task's priority at time t is `peak − max(peaks_at − t, 0) × rate`. Each node holds the highest
 peak and the earliest `peaks_at` of the candidates below it. These bound their priorities at any
-time and any scale, so a search passes over nearly all of the tree. Kernel rules apply.
+time and any rate, so a search passes over nearly all of the tree. Kernel rules apply.
 """
 
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from schedkit.support.arrays import FloatArray, IntArray, ints
 # equal would it visit them all, and then it settles for the best so far.
 _MOST_VISITS = 2_048
 _LEAST_SCALE = 1e-100
+_PEAK, _PEAKS_AT = range(2)
 
 
 class Rise(NamedTuple):
@@ -37,9 +38,8 @@ class Tournament(NamedTuple):
     rise: Rise
     # The sum of the candidates' times.
     total_time: FloatArray
-    # For each node:
-    peak: FloatArray
-    peaks_at: FloatArray
+    # A row for each node, with the two numbers side by side since they are read together.
+    nodes: FloatArray
     # For each height above the leaves, a node that the search has yet to look at, or 0.
     postponed: IntArray
 
@@ -50,8 +50,7 @@ def new_tournament(ranking: Ranking, rise: Rise | None) -> Tournament:
     return Tournament(
         rise=rise or Rise(np.zeros(0), np.zeros(0), 0.0),
         total_time=np.zeros(1),
-        peak=np.full(nodes, -np.inf),
-        peaks_at=np.full(nodes, np.inf),
+        nodes=np.tile([-np.inf, np.inf], (nodes, 1)),
         postponed=ints(ranking.leaves.bit_length()),
     )
 
@@ -62,11 +61,12 @@ def set_leaf(tree: Tournament, node: int, task: int, peak: float) -> None:
     present = peak > -np.inf
     peaks_at = tree.rise.peaks_at[task] if present else np.inf
     tree.total_time[0] += tree.rise.times[task] if present else -tree.rise.times[task]
-    while node and (tree.peak[node] != peak or tree.peaks_at[node] != peaks_at):
-        tree.peak[node] = peak
-        tree.peaks_at[node] = peaks_at
-        peak = max(peak, tree.peak[node ^ 1])
-        peaks_at = min(peaks_at, tree.peaks_at[node ^ 1])
+    nodes = tree.nodes
+    while node and (nodes[node, _PEAK] != peak or nodes[node, _PEAKS_AT] != peaks_at):
+        nodes[node, _PEAK] = peak
+        nodes[node, _PEAKS_AT] = peaks_at
+        peak = max(peak, nodes[node ^ 1, _PEAK])
+        peaks_at = min(peaks_at, nodes[node ^ 1, _PEAKS_AT])
         node >>= 1
 
 
@@ -75,7 +75,7 @@ def highest_priority(
     tree: Tournament, ranking: Ranking, group: int, now: float, candidates: int
 ) -> int:
     """The best task in this set of the ranking."""
-    scale = max(tree.rise.lookahead * tree.total_time[0] / candidates, _LEAST_SCALE)
+    rate = 1 / max(tree.rise.lookahead * tree.total_time[0] / candidates, _LEAST_SCALE)
     postponed = tree.postponed
     height = len(postponed) - 1
     postponed[height] = 1
@@ -87,11 +87,11 @@ def highest_priority(
         if node == 0 or (visits >= _MOST_VISITS and task >= 0):
             height += 1
             continue
-        bound = _bound(tree, ranking, group, node, height, now, scale)
+        bound = _bound(tree, ranking, group, node, height, now, rate)
         while bound > best and height:
             height -= 1
-            on_left = _bound(tree, ranking, group, 2 * node, height, now, scale)
-            on_right = _bound(tree, ranking, group, 2 * node + 1, height, now, scale)
+            on_left = _bound(tree, ranking, group, 2 * node, height, now, rate)
+            on_right = _bound(tree, ranking, group, 2 * node + 1, height, now, rate)
             node = 2 * node + (on_right > on_left)
             bound = max(on_left, on_right)
             postponed[height] = node ^ 1
@@ -103,10 +103,10 @@ def highest_priority(
 
 @inline
 def _bound(
-    tree: Tournament, ranking: Ranking, group: int, node: int, height: int, now: float, scale: float
+    tree: Tournament, ranking: Ranking, group: int, node: int, height: int, now: float, rate: float
 ) -> float:
     """No task of the set below this node has a higher priority. It is exact at a leaf."""
     if ranking.words.shape[1] > 1 and not has_member_below(ranking, group, node, height):
         return -np.inf
-    bound: float = tree.peak[node] - max(tree.peaks_at[node] - now, 0.0) / scale
+    bound: float = tree.nodes[node, _PEAK] - max(tree.nodes[node, _PEAKS_AT] - now, 0.0) * rate
     return bound

@@ -10,9 +10,11 @@ import numpy as np
 
 from schedkit.core.context import Context
 from schedkit.core.dispatcher import Dispatcher
+from schedkit.core.objective import Tardiness
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.core.registry import default_registry
+from schedkit.core.schedule import plan_arrays
 from schedkit.dispatchers.graphs import dynamic_heuristics as dynamic
 from schedkit.dispatchers.graphs import static_heuristics as static
 from schedkit.dispatchers.graphs.dsh import DSH
@@ -22,9 +24,8 @@ from schedkit.dispatchers.rules.list_rules import ATC, LPT, SNPT
 from schedkit.dispatchers.search.graphs.steps import without_idle_copies
 from schedkit.dispatchers.search.method import Method
 from schedkit.dispatchers.search.state import State
-from schedkit.engine.goal import TARDINESS
 from schedkit.engine.kernels import work_clock
-from schedkit.support.arrays import Plan, plan_from
+from schedkit.support.arrays import Plan
 from schedkit.support.errors import InputError
 from schedkit.support.limits import number
 
@@ -94,7 +95,7 @@ def search(
     )
     if tidy and len(problem) < len(best.ends):
         return without_idle_copies(best)
-    return plan_from(best.task_indices, best.machine_indices, problem.machines)
+    return plan_arrays(best)
 
 
 @cache
@@ -199,7 +200,7 @@ def quick_heuristics(problem: Problem) -> Iterator[Dispatcher]:
         yield Batch()  # It tries the rules for the objective too.
     if Part.OWN_OBJECTIVE in problem.parts:
         yield from _own_rules(problem)
-    elif problem.goal.kind == TARDINESS:
+    elif isinstance(problem.criterion, Tardiness):
         yield ATC(lookahead=0.5)  # A short look-ahead suits crowded lists.
     if not problem.has_edges and Part.OBJECTIVE in problem.parts:
         yield LPT()  # Its makespan may break a tie.

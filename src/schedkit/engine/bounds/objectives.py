@@ -4,6 +4,7 @@ They pool the machines into one that has their summed speed, where a theorem giv
 """
 
 import heapq
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,7 @@ def objective_bound(problem: Problem, relaxation: Relaxation) -> float:
     dues = problem.dues
     pool = _Pool(float(heads.min()), work / speeds.sum(), relaxation.times, problem.machines)
     if problem.goal.kind == COMPLETION:
-        pooled = _completion(pool, weights)
+        [pooled] = _completions_of_first(pool, weights, [len(problem)])
     elif problem.goal.kind == LATENESS:
         pooled = _lateness(pool, heads, problem.graph.latest_ends(dues, relaxation.times))
     elif problem.goal.kind == TARDINESS:
@@ -45,16 +46,27 @@ def objective_bound(problem: Problem, relaxation: Relaxation) -> float:
     return max(value_of(problem.goal, heads + relaxation.times), pooled)
 
 
-def _completion(pool: _Pool, weights: FloatArray) -> float:
-    """Eastman, Even and Isaacs' (1964) bound, which is Smith's optimum on one machine."""
-    order = stable_order(pool.times / np.maximum(weights, 1e-200))
-    # The middle of each task's work is no earlier than on the pool, and half of it then remains.
-    middles = np.cumsum(pool.times[order]) - pool.times[order] / 2
-    by_ratio = weights[order] @ middles + weights @ pool.alone / 2
+def _completions_of_first(
+    pool: _Pool, weights: FloatArray, counts: Iterable[int]
+) -> Iterator[float]:
+    """For each of these falling counts, a bound on the completion of the first so many tasks.
+
+    It is Eastman, Even and Isaacs' (1964), which is Smith's optimum on one machine.
+    """
+    by_ratio = stable_order(pool.times / np.maximum(weights, 1e-200))
+    longest_first = np.argsort(-pool.alone)
     # At most m tasks are last on their machine, m are last but one, and so on (Conway et al. 1967).
-    followers = np.arange(len(weights)) // pool.machines + 1
-    by_position = weights.min() * (np.sort(pool.alone)[::-1] @ followers)
-    return pool.start * float(weights.sum()) + float(max(by_ratio, by_position))
+    followers = np.arange(len(weights)) // pool.machines + 1.0
+    for count in counts:
+        by_ratio = by_ratio.compress(by_ratio < count)
+        longest_first = longest_first.compress(longest_first < count)
+        times = pool.times[by_ratio]
+        # The middle of a task's work is no earlier than on the pool, and half of it then remains.
+        middles = np.cumsum(times) - times / 2
+        own = weights[:count]
+        smith = np.sum(weights[by_ratio] * middles) + np.sum(own * pool.alone[:count]) / 2
+        by_position = own.min() * np.sum(pool.alone[longest_first] * followers[:count])
+        yield float(pool.start * own.sum() + max(smith, by_position))
 
 
 def _lateness(pool: _Pool, heads: FloatArray, dues: FloatArray) -> float:
@@ -74,15 +86,16 @@ def _tardiness(pool: _Pool, weights: FloatArray, dues: FloatArray) -> float:
     order = stable_order(dues)[: np.isfinite(dues).sum()]
     if len(order) == 0:
         return 0.0
+    pool = pool._replace(times=pool.times[order], alone=pool.alone[order])
+    weights = weights[order]
+    dues = dues[order]
     # The k-th task to end needs the k shortest times, and at best has the k-th due date.
-    ends = pool.start + np.cumsum(np.sort(pool.times[order]))
-    best = weights[order].min() * np.maximum(ends * (1 - 1e-12) - dues[order], 0).sum()
+    ends = pool.start + np.cumsum(np.sort(pool.times))
+    best = weights.min() * np.maximum(ends * (1 - 1e-12) - dues, 0).sum()
     # The tardiness of the tasks that are due first is at least their summed lateness.
-    for count in range(len(order), 0, -(len(order) // _THRESHOLDS + 1)):
-        first = order[:count]
-        some = pool._replace(times=pool.times[first], alone=pool.alone[first])
-        completion = _completion(some, weights[first]) * (1 - 1e-12)
-        best = max(best, completion - weights[first] @ dues[first])
+    counts = range(len(order), 0, -(len(order) // _THRESHOLDS + 1))
+    for count, completion in zip(counts, _completions_of_first(pool, weights, counts), strict=True):
+        best = max(best, completion * (1 - 1e-12) - np.sum(weights[:count] * dues[:count]))
     return float(best)
 
 

@@ -11,6 +11,7 @@ import attrs
 import numpy as np
 
 from schedkit.core.problem import Problem
+from schedkit.core.schedule import Schedule
 from schedkit.dispatchers.search.annealing import (
     Incumbent,
     Slice,
@@ -32,6 +33,7 @@ from schedkit.dispatchers.search.graphs.steps import (
     steps_of,
     sum_of_ends,
 )
+from schedkit.dispatchers.search.graphs.tails import Tails, new_tails, tail_before
 from schedkit.dispatchers.search.graphs.turns import (
     ALLOCATION_KNOWS,
     allocating_share,
@@ -45,7 +47,7 @@ from schedkit.dispatchers.search.state import State, simulation_work
 from schedkit.engine.clock import data_ready, latest_end, put, rewind
 from schedkit.engine.graph import release_successors
 from schedkit.engine.kernels import Kernel, inline
-from schedkit.engine.model import Model, delay, normal_time
+from schedkit.engine.model import Model, normal_time
 from schedkit.engine.partial import Partial, new_partial
 from schedkit.engine.rng import randint
 from schedkit.support.arrays import FloatArray, IntArray, ints
@@ -58,10 +60,9 @@ _MOST_SHARE = 0.5
 class _Lists(NamedTuple):
     """Room for list scheduling under one allocation."""
 
-    machine_of: IntArray
-    # For each task: the longest path from its start and from its end, and when its data arrives.
-    path: FloatArray
-    tail: FloatArray
+    # Only the paths along the edges count, since the machines' orders are still open.
+    tails: Tails
+    # For each task, when its data arrives.
     arrival: FloatArray
     # For each task, how many of its predecessors are not placed.
     waiting: IntArray
@@ -73,7 +74,7 @@ class _Lists(NamedTuple):
 
 
 class _Guidance(NamedTuple):
-    """What is annealed: the makespan, plus two terms that guidance the walk across its plateaus.
+    """What is annealed: the makespan, plus two terms that guide the walk across its plateaus.
 
     energy = makespan + end_weight × Σ end + critical_weight × Σ max(longest path − critical, 0)
 
@@ -166,7 +167,7 @@ class AllocationAnnealing(Method):
             new_partial(model),
             current,
             new_trial(current, tasks),
-            _new_lists(problem),
+            _new_lists(start),
             guidance,
             best,
             saved,
@@ -176,12 +177,11 @@ class AllocationAnnealing(Method):
         state.spend(simulation_work(problem))
 
 
-def _new_lists(problem: Problem) -> _Lists:
+def _new_lists(start: Schedule) -> _Lists:
+    problem = start.problem
     tasks = len(problem)
     return _Lists(
-        machine_of=ints(tasks),
-        path=np.zeros(tasks),
-        tail=np.zeros(tasks),
+        tails=new_tails(start, problem.goal),
         arrival=np.zeros(tasks),
         waiting=ints(tasks),
         ready=ints(tasks),
@@ -266,7 +266,7 @@ def _measure_loads(model: Model, trial: TrialSteps, lists: _Lists) -> float:
         lists.load[machine] = lists.through[machine] = 0.0
     for at in range(len(trial.task)):
         task, machine = trial.task[at], trial.machine[at]
-        lists.machine_of[task] = machine
+        lists.tails.machine_of[task] = machine
         lists.load[machine] += normal_time(model, task, machine)
         heaviest = max(heaviest, lists.load[machine])
     return heaviest
@@ -275,19 +275,14 @@ def _measure_loads(model: Model, trial: TrialSteps, lists: _Lists) -> float:
 @inline
 def _measure_paths(model: Model, trial: TrialSteps, lists: _Lists) -> float:
     """Note the paths along the edges, whose delays are now known, and return the longest."""
-    first, successors, data = model.successors
+    tails = lists.tails
+    tasks = len(trial.task)
     longest = 0.0
-    for at in range(len(trial.task) - 1, -1, -1):
-        task = trial.task[at]
-        machine = trial.machine[at]
-        tail = 0.0
-        for edge in range(first[task], first[task + 1]):
-            later = successors[edge]
-            lag = delay(model, data[edge], machine, lists.machine_of[later])
-            tail = max(tail, lag + lists.path[later])
-        lists.tail[task] = tail
-        lists.path[task] = tail + normal_time(model, task, machine)
-        longest = max(longest, lists.path[task])
+    for at in range(tasks - 1, -1, -1):
+        task, machine = trial.task[at], trial.machine[at]
+        tail = tails.tail[task] = tail_before(model, tails, task, machine, tasks)
+        tails.path[task] = tail + normal_time(model, task, machine)
+        longest = max(longest, tails.path[task])
     return longest
 
 
@@ -299,8 +294,8 @@ def _list_schedule(
 
     It stops short once the makespan is sure to be above `longest`.
     """
-    machine_of = lists.machine_of
-    tail = lists.tail
+    machine_of = lists.tails.machine_of
+    tail = lists.tails.tail
     arrival = lists.arrival
     waiting = lists.waiting
     ready = lists.ready

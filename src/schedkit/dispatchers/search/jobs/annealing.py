@@ -16,6 +16,7 @@ import numpy as np
 
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
+from schedkit.core.schedule import assignment_of
 from schedkit.dispatchers.search.annealing import (
     Cooling,
     Incumbent,
@@ -29,7 +30,7 @@ from schedkit.dispatchers.search.annealing import (
     water_level,
 )
 from schedkit.dispatchers.search.jobs.bounds import MOST_JOBS_TO_PRICE
-from schedkit.dispatchers.search.jobs.plans import JOB_LISTS, assignment_of, best_order
+from schedkit.dispatchers.search.jobs.plans import JOB_LISTS, best_order
 from schedkit.dispatchers.search.jobs.sorted_machines import (
     SortedMachines,
     add_up,

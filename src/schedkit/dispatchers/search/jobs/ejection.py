@@ -16,6 +16,7 @@ import numpy as np
 
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
+from schedkit.core.schedule import assignment_of
 from schedkit.dispatchers.search.annealing import (
     Cooling,
     Incumbent,
@@ -26,7 +27,7 @@ from schedkit.dispatchers.search.annealing import (
     metropolis_threshold,
     new_incumbent,
 )
-from schedkit.dispatchers.search.jobs.plans import assignment_of, best_order
+from schedkit.dispatchers.search.jobs.plans import best_order
 from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.state import WORK_SLICE, State
 from schedkit.engine.bounds.assignment import FINE, shared_makespan, weighted_work

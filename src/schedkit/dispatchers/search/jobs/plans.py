@@ -7,7 +7,7 @@ import numpy as np
 
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
-from schedkit.core.schedule import Schedule
+from schedkit.core.schedule import assignment_of
 from schedkit.dispatchers.rules.list_rules import times_on
 from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.state import State
@@ -16,13 +16,6 @@ from schedkit.support.arrays import IntArray, ints, plan_from, stable_order
 JOB_LISTS = Part.SPEEDS | Part.COST_TABLE | Part.LEARNING
 """The parts under which a machine's set of jobs decides their best order and its load."""
 _BISECTIONS = 16
-
-
-def assignment_of(schedule: Schedule) -> IntArray:
-    """Each task's machine."""
-    machine_of = ints(len(schedule.problem))
-    machine_of[schedule.task_indices] = schedule.machine_indices
-    return machine_of
 
 
 def best_order(problem: Problem, machine_of: IntArray) -> list[IntArray]:

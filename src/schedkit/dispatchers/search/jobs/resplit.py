@@ -15,6 +15,7 @@ import numpy as np
 
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
+from schedkit.core.schedule import assignment_of
 from schedkit.dispatchers.search.annealing import (
     Cooling,
     Incumbent,
@@ -25,7 +26,7 @@ from schedkit.dispatchers.search.annealing import (
     new_incumbent,
 )
 from schedkit.dispatchers.search.jobs.packing import nearly_packed
-from schedkit.dispatchers.search.jobs.plans import assignment_of, best_order
+from schedkit.dispatchers.search.jobs.plans import best_order
 from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.state import WORK_SLICE, State
 from schedkit.engine.bounds.load import least_work

@@ -16,7 +16,7 @@ from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.state import TIE, WORK_SLICE, State
 from schedkit.engine.bounds.paths import task_windows
 from schedkit.engine.bounds.relaxation import relax
-from schedkit.engine.clock import earliest_start, latest_end, put, rewind, runs_on
+from schedkit.engine.clock import earliest_start, first_end, latest_end, put, rewind, runs_on
 from schedkit.engine.goal import MAKESPAN, Goal, empty_value, with_task
 from schedkit.engine.kernels import Kernel, inline
 from schedkit.engine.model import Model
@@ -183,14 +183,12 @@ def _unplaced_if_promising(
     work_left = 0.0
     for task in range(len(tree.times)):
         end = max(now, tree.heads[task]) + tree.times[task]
-        slot = partial.newest_copy[task]
-        if slot < 0:
+        if partial.newest_copy[task] < 0:
             work_left += tree.times[task]
-        # A copy that is still to come could end before those that are placed.
-        end = end if slot < 0 or _may_be_copied(model, tree, task) else np.inf
-        while slot >= 0:
-            end = min(end, partial.end[slot])
-            slot = partial.older_copy[slot]
+        elif _may_be_copied(model, tree, task):  # A copy that is still to come could end first.
+            end = min(end, first_end(partial, task))
+        else:
+            end = first_end(partial, task)
         value = with_task(goal, value, task, end)
         makespan = max(makespan, end + tree.tails[task])
     if unplaced == 0 and value == -np.inf:  # No task counts.

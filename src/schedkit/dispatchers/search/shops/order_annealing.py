@@ -41,7 +41,8 @@ from schedkit.dispatchers.search.shops.pooling import (
 )
 from schedkit.dispatchers.search.shops.structure import count_jobs, is_flow_shop
 from schedkit.dispatchers.search.state import State
-from schedkit.engine.goal import Goal, empty_value, is_sum, with_task
+from schedkit.engine.clock import value_of_slots
+from schedkit.engine.goal import Goal, is_sum
 from schedkit.engine.kernels import Kernel, inline
 from schedkit.engine.model import Model
 from schedkit.engine.partial import Partial, new_partial
@@ -239,9 +240,7 @@ def anneal_order(
             one, other = other, one
         _change(order, one, other, swapping)
         done += place_jobs(model, partial, jobs, intake, min(first, tour.timed[0]))
-        value = empty_value(goal)
-        for slot in range(partial.size[0]):
-            value = with_task(goal, value, partial.task[slot], partial.end[slot])
+        value = value_of_slots(goal, partial)
         done += 2 * partial.size[0]
         save_if_best(best, saved, partial, value)
         energy = value + tour.end_weight * sum_of_ends(partial)
