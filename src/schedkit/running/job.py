@@ -97,7 +97,7 @@ class Job:
                     f"a fresh process needs a function or agent, and tasks, that pickle: {error}"
                 ) from None
             if self.streams:
-                self.streams.sent += self._starts[key].generators
+                self.streams.sent += self._starts[key].rngs
         return self._starts[key]
 
     def batch(self, machine: int, tasks: Tasks, forked: bool) -> Batch:

@@ -24,8 +24,8 @@ import attrs
 import cloudpickle
 
 from schedkit.core.loose_files import MODULE_PREFIX, LooseFile
+from schedkit.running.rngs import classes as rng_classes
 from schedkit.running.script import ALWAYS_NEW, keeping_variables, namespace, update_class
-from schedkit.running.streams import kinds
 
 PICKLING_ERRORS = pickle.PicklingError, TypeError, AttributeError, RuntimeError, ValueError
 _CACHED_FUNCTION = type(functools.cache(len))
@@ -43,32 +43,32 @@ class Payload:
         files: The loose files that define its classes, and where each came from.
         digests: For a pool, the digest of each of the script's variables and classes in it.
         classes: The script's classes in it. Only the sender has this list.
-        generators: The random generators in it, likewise.
+        rngs: The random number generators in it, likewise.
     """
 
     data: bytes
     files: list[tuple[LooseFile, str]] = attrs.field(eq=False)
     digests: dict[str, int] = attrs.field(hash=False)
     classes: Collection[type] = attrs.field(default=(), eq=False)
-    generators: Collection[Any] = attrs.field(default=(), eq=False)
+    rngs: Collection[Any] = attrs.field(default=(), eq=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Payload, (self.data, self.files, self.digests)
 
     def open(self) -> Any:
-        return self.open_with_generators()[0]
+        return self.open_with_rngs()[0]
 
-    def open_with_generators(self) -> tuple[Any, list[Any]]:
+    def open_with_rngs(self) -> tuple[Any, list[Any]]:
         for file, origin in self.files:
             if file.module_name not in sys.modules:
                 _load(file, Path(origin))
         unpickler = pickle.Unpickler(io.BytesIO(self.data))
         with keeping_variables(self.digests):
             value, _ = unpickler.load()
-            classes, generators = unpickler.load()
+            classes, rngs = unpickler.load()
         # Under its own name a script's class can travel by reference from now on, both ways.
         namespace().update({kind.__name__: kind for kind in classes})
-        return value, generators
+        return value, rngs
 
 
 class Script(NamedTuple):
@@ -91,7 +91,7 @@ def pack(
     stream = io.BytesIO()
     pickler = _PayloadPickler(stream, known, script)
     pickler.dump((value, [kind for kind in beside if kind.__module__ == "__main__"]))
-    pickler.dump((pickler.classes, pickler.generators))
+    pickler.dump((pickler.classes, pickler.rngs))
     data = stream.getvalue()
     files = []
     if MODULE_PREFIX.encode() in data:
@@ -99,7 +99,7 @@ def pack(
             if name.startswith(MODULE_PREFIX) and name.encode() in data:
                 files.append((module.__loose_file__, vars(module)["__file__"]))
     digests = script.digests if script else {}
-    return Payload(data, files, digests, pickler.classes, pickler.generators)
+    return Payload(data, files, digests, pickler.classes, pickler.rngs)
 
 
 class _Namespace:
@@ -115,17 +115,17 @@ class _PayloadPickler(cloudpickle.Pickler):  # type: ignore[misc]
         self._known = known
         self._script = script
         self.classes: list[type] = []
-        self.generators: list[Any] = []
+        self.rngs: list[Any] = []
         if script:
             self.globals_ref[id(namespace())] = _Namespace()
 
     @functools.cached_property
-    def _generator_kinds(self) -> set[type]:
-        return kinds()
+    def _rng_classes(self) -> set[type]:
+        return rng_classes()
 
     def reducer_override(self, value: Any) -> Any:
-        if type(value) in self._generator_kinds:
-            self.generators.append(value)
+        if type(value) in self._rng_classes:
+            self.rngs.append(value)
         elif isinstance(value, type) and value.__module__ == "__main__" and _has_name(value):
             if value in self._known:
                 return NotImplemented

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import itertools
 import multiprocessing
 import os
 import pickle
@@ -21,7 +20,7 @@ from threadpoolctl import ThreadpoolController
 
 from schedkit.core.context import usable_cores
 from schedkit.engine.kernels import work_clock
-from schedkit.running import signals, streams
+from schedkit.running import signals
 from schedkit.running.backlog import Tasks, values_at
 from schedkit.running.journal import FailureRecord, Journal, failure_record
 from schedkit.running.logs import Outbox, flush_handlers
@@ -34,7 +33,6 @@ _FUNCTIONS_KEPT = 8
 _WATCH_SECONDS = 0.05
 _THREAD_VARIABLES = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 _OMP_PAUSE_SOFT = 1
-_arrivals = itertools.count()
 _own_cores: int | None = None
 
 # Called once in each new process, to give the function that it then applies to items.
@@ -80,13 +78,10 @@ class Briefing(NamedTuple):
 
     def follow(self, outbox: Outbox) -> tuple[Start, Any]:
         """In the worker: adopt the settings and streams, and give the Start and its argument."""
-        (start, own), copies = self.start.open_with_generators()
+        (start, own), sent = self.start.open_with_rngs()
         self.settings.adopt(outbox)
         if self.place is not None:
-            streams.split(streams.outside(own, copies), self.place.process)
-            # Imports make their generators alike in each call, so the call's number is needed.
-            imported = streams.outside(copies, streams.everywhere().values())
-            streams.split(imported + streams.of_libraries(), self.place)
+            self.place.seed_fresh(sent, own)
         return start, own
 
 
@@ -171,15 +166,9 @@ def _serve(
 
 
 def _open_function(payload: Payload, place: Place | None, latest: dict[Payload, Any]) -> Any:
-    """A pool's function, with streams for the generators that it brings or its imports make.
-
-    Even one that is among the `latest` is opened, which brings the script's globals up to date.
-    """
-    before = streams.everywhere()
-    function, copies = payload.open_with_generators()
-    new = [generator for key, generator in streams.everywhere().items() if key not in before]
-    imported = streams.outside(copies, new)
-    streams.split(copies + imported + streams.of_libraries(), place, next(_arrivals))
+    """A pool's function. Even one of the `latest` is opened, to update the script's globals."""
+    assert place is not None
+    function = place.open_function(payload)
     latest[payload] = latest.pop(payload, function)
     if len(latest) > _FUNCTIONS_KEPT:
         del latest[next(iter(latest))]
