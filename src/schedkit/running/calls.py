@@ -13,8 +13,14 @@ from typing import Any, NamedTuple
 from schedkit.running.backlog import Tasks, set_values, values_at
 from schedkit.running.driver import Finished
 from schedkit.running.job import Job, starting
-from schedkit.running.pickling import PICKLING_ERRORS, Payload, Script, pack
-from schedkit.running.script import known_digests, namespace
+from schedkit.running.pickling import (
+    PICKLING_ERRORS,
+    Payload,
+    Script,
+    known_digests,
+    namespace,
+    pack,
+)
 from schedkit.running.serving import Batch
 from schedkit.running.streams import Streams
 from schedkit.support.errors import InputError, excerpt

@@ -52,11 +52,6 @@ class Journal:
         return self._times[_BEGAN]
 
     @property
-    def count(self) -> int:
-        """How many tasks of the batch are finished."""
-        return self._counts[_FINISHED]
-
-    @property
     def is_over(self) -> bool:
         """Whether the worker has ended its batch, though its answer may still be on the way."""
         return bool(self._counts[_OVER])
@@ -88,6 +83,7 @@ class Journal:
         self._times[_PAUSED_BEFORE] = self._times[_PAUSED]
         self._times[_BEGAN] = time.perf_counter()
         self._memory.seek(_HEADER_BYTES)
+        # The loop is the whole cost of a trivial item, so it looks up only local names.
         write = self._memory.write
         counts = self._counts
         clock = time.perf_counter
@@ -115,7 +111,7 @@ class Journal:
 
     def records(self) -> list[Any]:
         """The records so far, for a worker that has died or is held up by a task."""
-        count = self.count
+        count = self._counts[_FINISHED]
         stream = io.BytesIO(self._memory[_HEADER_BYTES:] if count else b"")
         return [marshal.load(stream) for _ in range(count)]
 
@@ -153,13 +149,14 @@ def read_records(records: list[Any]) -> dict[int, Failure]:
     for at, record in enumerate(records):
         if type(record) is list:
             reason, trace, exception = record
-            records[at], failures[at] = None, Failure(reason, trace, _exception(exception))
+            failures[at] = Failure(reason, trace, _exception(exception))
         elif type(record) is bytes:
             try:
                 records[at] = pickle.loads(record)
             except Exception as error:
-                reason = f"returned a result that cannot be unpickled: {error!r}"
-                records[at], failures[at] = None, Failure(reason)
+                failures[at] = Failure(f"returned a result that cannot be unpickled: {error!r}")
+    for at in failures:
+        records[at] = None
     return failures
 
 

@@ -3,6 +3,10 @@
 cloudpickle sends what such a process cannot import by value. This module adds the cases that
 learning programs meet: cached functions, plugins in loose files, and classes that must still be
 the user's own classes when results come back.
+
+A pool sends one function after another, each with the globals that it uses. If each arrival set
+them anew, it would undo the initializer and empty every cache. So each variable and class travels
+with a digest of its value in the caller, and a worker keeps its own value until that changes.
 """
 
 import functools
@@ -25,7 +29,6 @@ import cloudpickle
 
 from schedkit.core.loose_files import MODULE_PREFIX, LooseFile
 from schedkit.running.rngs import classes as rng_classes
-from schedkit.running.script import ALWAYS_NEW, keeping_variables, namespace, update_class
 
 PICKLING_ERRORS = pickle.PicklingError, TypeError, AttributeError, RuntimeError, ValueError
 _CACHED_FUNCTION = type(functools.cache(len))
@@ -33,6 +36,15 @@ _CODE = type, FunctionType, _CACHED_FUNCTION
 # A cached function that arrives again is the one that came before, with all that it holds.
 _cache_names: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
 _caches: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
+# The digest of a variable that holds code, which a worker takes from each arrival.
+_ALWAYS_NEW = 0
+# In a worker: the latest digest of each variable and class, and the classes themselves.
+known_digests: dict[str, int] = {}
+_classes: set[type] = set()
+
+
+def namespace() -> dict[str, Any]:
+    return vars(sys.modules["__main__"])
 
 
 @attrs.frozen
@@ -62,12 +74,21 @@ class Payload:
         for file, origin in self.files:
             if file.module_name not in sys.modules:
                 _load(file, Path(origin))
+        variables = namespace()
+        kept = {
+            name: variables[name]
+            for name, digest in self.digests.items() & known_digests.items()
+            if digest != _ALWAYS_NEW and name in variables
+        }
         unpickler = pickle.Unpickler(io.BytesIO(self.data))
-        with keeping_variables(self.digests):
+        try:
             value, _ = unpickler.load()
             classes, rngs = unpickler.load()
+        finally:
+            variables.update(kept)  # The caller has not changed these.
+        known_digests.update(self.digests)
         # Under its own name a script's class can travel by reference from now on, both ways.
-        namespace().update({kind.__name__: kind for kind in classes})
+        variables.update({kind.__name__: kind for kind in classes})
         return value, rngs
 
 
@@ -156,12 +177,12 @@ def _with_digests(value: Any, reduced: tuple[Any, ...], script: Script) -> Any:
         name = f"class {arguments[-2]}"
         data = {key: each for key, each in attributes.items() if _is_data(key, each)}
         script.digests[name] = hash(pickle_result(data))
-        set_state = functools.partial(update_class, name, script.digests[name], set_state)
+        set_state = functools.partial(_update_class, name, script.digests[name], set_state)
     elif isinstance(value, FunctionType) and value.__globals__ is namespace():
         variables = slots["__globals__"]
         for name, variable in list(variables.items()):
             if isinstance(variable, _CODE):
-                script.digests[name] = ALWAYS_NEW
+                script.digests[name] = _ALWAYS_NEW
             if name in script.digests:
                 continue
             try:
@@ -171,6 +192,15 @@ def _with_digests(value: Any, reduced: tuple[Any, ...], script: Script) -> Any:
                     raise
                 del variables[name]
     return make, arguments, (attributes, slots), None, None, set_state
+
+
+def _update_class(
+    name: str, digest: int, set_state: Callable[[type, Any], object], kind: type, state: Any
+) -> None:
+    """In a worker: set the attributes of a class, if the caller has changed them."""
+    _classes.add(kind)  # Once collected, it would come back without its attributes.
+    if known_digests.get(name) != digest:
+        set_state(kind, state)
 
 
 def _is_data(name: str, attribute: object) -> bool:

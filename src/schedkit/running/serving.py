@@ -23,9 +23,8 @@ from schedkit.engine.kernels import work_clock
 from schedkit.running import signals
 from schedkit.running.backlog import Tasks, values_at
 from schedkit.running.journal import FailureRecord, Journal, failure_record
-from schedkit.running.logs import Outbox, flush_handlers
 from schedkit.running.pickling import Payload
-from schedkit.running.settings import Settings
+from schedkit.running.settings import Outbox, Settings, flush_handlers
 from schedkit.running.streams import Place, Share, Streams
 
 # A function that comes again keeps what it holds, as in its closure, if it is among the latest.

@@ -1,19 +1,23 @@
-"""What a script has set for its whole process, which a fresh worker must be told."""
+"""What a script has set for its whole process, logging included, as a fresh worker is told it."""
 
 import importlib
 import inspect
+import logging
+import os
 import site
 import sys
 import sysconfig
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from logging.handlers import QueueHandler
+from multiprocessing.connection import Connection
 from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from schedkit.running.logs import LogSetup, Outbox
 from schedkit.running.pickling import Payload, pack
 
 # Each is a module, its getter, and the setter that takes what the getter gives.
@@ -26,13 +30,73 @@ _ACCESSORS = (
     ("torch", "get_rng_state", "set_rng_state"),
     ("torch", "get_default_dtype", "set_default_dtype"),
 )
+_PLAIN = int, float, bool, str, type(None)
+
+
+class Outbox:
+    """A worker's end of its connection, on which any of its threads may send."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._lock = threading.RLock()
+        self._pid = os.getpid()
+
+    def send(self, message: object) -> None:
+        with self._lock:
+            self.connection.send(message)
+
+    def put_nowait(self, record: logging.LogRecord) -> None:
+        """Take a record from a QueueHandler."""
+        if os.getpid() != self._pid:  # A task's own fork must keep off the connection.
+            logging.StreamHandler().emit(record)
+            return
+        for name, value in vars(record).items():
+            if type(value) not in _PLAIN:  # It may not pickle.
+                setattr(record, name, str(value))
+        self.send(record)
+
+
+def flush_handlers() -> None:
+    """Write what handlers hold back. A fork would inherit that, and lose its own at its end."""
+    for logger in _loggers().values():
+        for handler in logger.handlers:
+            with suppress(OSError, ValueError):  # Its stream is closed.
+                handler.flush()
+
+
+def _loggers() -> dict[str, logging.Logger]:
+    named = {"": logging.root, **logging.root.manager.loggerDict}
+    return {name: each for name, each in named.items() if isinstance(each, logging.Logger)}
+
+
+class _LogSetup(NamedTuple):
+    """The level of each of a process's loggers, and the names of those that have handlers."""
+
+    levels: dict[str, int]
+    handled: list[str]
+    disabled_up_to: int
+
+    @classmethod
+    def here(cls) -> "_LogSetup":
+        loggers = _loggers()
+        levels = {name: logger.level for name, logger in loggers.items()}
+        handled = [name for name, logger in loggers.items() if logger.handlers]
+        return cls(levels, handled, logging.root.manager.disable)
+
+    def adopt(self, outbox: Outbox) -> None:
+        logging.disable(self.disabled_up_to)
+        for name, level in self.levels.items():
+            logging.getLogger(name).setLevel(level)
+        for logger in map(logging.getLogger, self.handled):
+            logger.handlers = [QueueHandler(outbox)]  # type: ignore[arg-type]
+            logger.propagate = False  # The caller's logger does that.
 
 
 class Settings(NamedTuple):
     """The caller's settings, and the variables of its own modules by module, class and name."""
 
     values: list[tuple[str, str, Payload]]
-    logs: LogSetup
+    logs: _LogSetup
     warning_filters: list[Any]
     float_errors: Any
     variables: dict[tuple[str, str, str], Payload]
@@ -50,7 +114,7 @@ class Settings(NamedTuple):
             for action, text, category, *place in vars(warnings)["filters"]
         ]
         variables = dict(_own_variables()) if with_variables else {}
-        return cls(values, LogSetup.here(), filters, np.geterr(), variables)
+        return cls(values, _LogSetup.here(), filters, np.geterr(), variables)
 
     def adopt(self, outbox: Outbox) -> None:
         """In a worker, once it has imported what its function needs."""

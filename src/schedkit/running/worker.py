@@ -22,7 +22,6 @@ from loky.backend.process import LokyProcess
 from schedkit.core.registry import SchedkitWarning
 from schedkit.running import signals
 from schedkit.running.journal import JOURNAL_BYTES, FailureRecord, Journal
-from schedkit.running.logs import flush_handlers
 from schedkit.running.pickling import Payload
 from schedkit.running.serving import (
     Batch,
@@ -34,6 +33,7 @@ from schedkit.running.serving import (
     serve_fresh,
     timed_out,
 )
+from schedkit.running.settings import flush_handlers
 
 # How long an idle process has for its exit handlers, and an interrupted task for `finally`.
 EXIT_SECONDS = 60.0
