@@ -68,7 +68,8 @@ def _faults(agent: Agent[Any, Any], name: str, sequences: list[list[Any]]) -> It
 
 def _one_by_one(agent: Agent[Any, Any], tasks: Sequence[Any]) -> list[tuple[float, float]]:
     """What each task costs a new learner, and the seconds that it takes."""
-    learner, found = agent.start(Context(seed=1)), []
+    learner = agent.start(Context(seed=1))
+    found = []
     for task in tasks:
         began = time.perf_counter()
         cost = learner.perform(task).cost

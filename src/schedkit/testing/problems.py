@@ -60,7 +60,8 @@ def edge_cases(parts: Part = Part.CLASSIC) -> list[Problem]:
 
 def _classic() -> list[Problem]:
     make = Problem.from_durations
-    learning, zigzag = PowerCurve(rate=0.8), MeasuredCurve([1, 0.4, 1.3, 0.2, 0.9])
+    learning = PowerCurve(rate=0.8)
+    zigzag = MeasuredCurve([1, 0.4, 1.3, 0.2, 0.9])
     jobs = [5, 5, 4, 4, 3, 3, 3]
     fork = {"a": 4, "b": 4, "c": 3, "d": 2}
     diamond = [("a", "b", 5.0), ("a", "c", 5.0), ("b", "d", 1.0), ("c", "d", 1.0)]
@@ -104,7 +105,9 @@ def _five(name: str, **keywords: Any) -> Problem:
 
 
 def _of_each_part() -> list[Problem]:
-    slow, quick, families = PowerCurve(rate=0.8), PowerCurve(rate=0.6), ["a", "b", "a", None, "b"]
+    slow = PowerCurve(rate=0.8)
+    quick = PowerCurve(rate=0.6)
+    families = ["a", "b", "a", None, "b"]
     return [
         _five("families", families=families, curve=slow, learning=Learning(transfer=0.25)),
         _five("forgetting", curve=quick, learning=Learning(half_life=2)),
@@ -128,7 +131,8 @@ def _of_each_part() -> list[Problem]:
 
 
 def _of_each_objective() -> list[Problem]:
-    dues, weights = [4, None, 6, 0, 4], [2, 1, 0, 5, 1]
+    dues = [4, None, 6, 0, 4]
+    weights = [2, 1, 0, 5, 1]
     crew = [
         Machine("north", speed=2, experience={"a": 3}, available=2, families=["a"]),
         Machine("south", curve=PowerCurve(rate=0.7)),
