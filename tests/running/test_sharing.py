@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from schedkit.running import sharing
+from schedkit.running.backlog import values_at
 from schedkit.running.driver import Finished
 from schedkit.running.hints import line_up
 
@@ -178,3 +179,19 @@ def test_busy_families_do_not_starve_another(clock):
             return
         pool.add([family])
     pytest.fail("it never ran")
+
+
+def test_a_batch_from_the_back_of_a_lot_finds_its_items():
+    queue = sharing.SharedQueue(2)
+    queue.add(line_up(range(4), None, [4, 3, 2, 1]))
+    queue.add(line_up(range(4, 40)))
+    assert list(queue.take(0, 1)) == [0]
+    assert values_at(range(40), queue.take(1, 3)) == [39, 38, 37]
+
+
+def test_a_batch_holds_only_companions_and_unwanted_tasks_are_dropped():
+    calls = {0: range(0), 1: range(10, 20), 2: range(20, 30)}
+    queue = sharing.SharedQueue(1, companions=lambda task: calls[task // 10])
+    for tasks in range(3), range(10, 12), range(12, 13), range(20, 30):
+        queue.add(line_up(tasks))
+    assert list(queue.take(0, 99)) == [10, 11, 12]

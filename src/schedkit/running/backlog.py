@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
+# A list, or a range that rises in steps of 1.
 Tasks = Sequence[int]
 # Cutting tasks off a list copies the rest of it.
 _LONGEST_LIST = 1024

@@ -169,7 +169,7 @@ class SharedQueue:
             runs = []
             while room and lot.tasks.count and lot.tasks.peek(from_back) in companions:
                 run = self._remove(lot, room, from_back)
-                runs.append(run[::-1] if from_back else run)
+                runs.append(list(reversed(run)) if from_back else run)
                 room -= len(run)
             worker.running[lot] = joined(runs)
             later = None if from_back else self._next_lot(worker)
@@ -188,9 +188,8 @@ class SharedQueue:
             if kept := tasks[:-excess]:
                 worker.running[lot] = kept
             excess -= len(returned)
-            self._insert(
-                lot, returned[::-1] if worker.from_back else returned, True, worker.from_back
-            )
+            in_order = returned[::-1] if worker.from_back else returned
+            self._insert(lot, in_order, first=True, at_back=worker.from_back)
 
     def finish(self, finished: Finished) -> None:
         worker = self._workers[finished.machine]
