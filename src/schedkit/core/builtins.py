@@ -9,6 +9,7 @@ from schedkit.core.hooks import hookimpl
 
 @hookimpl
 def schedkit_dispatchers() -> dict[str, str]:
+    """`search`, the rules and the heuristics."""
     return {
         "search": "schedkit.dispatchers.search.portfolio:Search",
         "lpt": "schedkit.dispatchers.rules.list_rules:LPT",
@@ -48,6 +49,7 @@ def schedkit_dispatchers() -> dict[str, str]:
 
 @hookimpl
 def schedkit_agents() -> dict[str, str]:
+    """The agents of the two papers."""
     return {
         "mesh-q": "schedkit.agents.mesh.q_learner:MeshQ",
         "ga-rl": "schedkit.agents.ga_rl.genetic:GaRl",
@@ -56,6 +58,7 @@ def schedkit_agents() -> dict[str, str]:
 
 @hookimpl
 def schedkit_curves() -> dict[str, str]:
+    """The learning curves."""
     return {
         "none": "schedkit.core.learning_curve:NoLearning",
         "power": "schedkit.curves.power:PowerCurve",
@@ -67,6 +70,7 @@ def schedkit_curves() -> dict[str, str]:
 
 @hookimpl
 def schedkit_objectives() -> dict[str, str]:
+    """The five objectives."""
     return {
         "makespan": "schedkit.core.objective:Makespan",
         "completion": "schedkit.core.objective:TotalCompletion",
@@ -78,6 +82,7 @@ def schedkit_objectives() -> dict[str, str]:
 
 @hookimpl
 def schedkit_readers() -> dict[str, str]:
+    """The file formats, in the order in which they are asked."""
     return {
         "wfformat": "schedkit.io.formats.workflows:WfFormatReader",
         "saga": "schedkit.io.formats.saga:SagaReader",
@@ -98,6 +103,7 @@ def schedkit_readers() -> dict[str, str]:
 
 @hookimpl
 def schedkit_generators() -> dict[str, str]:
+    """The generators of random problems."""
     return {
         "uniform": "schedkit.io.generators.jobs:Uniform",
         "lognormal": "schedkit.io.generators.jobs:LogNormal",

@@ -107,6 +107,7 @@ def _indices(row: object, machine: int) -> IntArray:
 
 
 def check_each_task_runs(problem: Problem, tasks: IntArray, machines: IntArray) -> None:
+    """Each task has a slot, and has more only where the problem allows copies."""
     count = len(problem)
     if len(tasks) and (tasks.min() < 0 or tasks.max() >= count):
         invented = tasks[np.argmax((tasks < 0) | (tasks >= count))]

@@ -41,18 +41,18 @@ class Keywords(Setting, DetailKeywords, total=False):
     """The keywords that every way of building a problem takes."""
 
 
-# The converters of a problem's fields.
-
-
 def optional_floats(values: Numbers | Matrix | None) -> FloatArray | None:
+    """Speeds or features as a read-only array, if there are any."""
     return None if values is None else as_floats(values, "speeds and features")
 
 
 def as_times(values: Numbers | Matrix) -> FloatArray:
+    """The durations as a read-only array."""
     return as_floats(values, "durations")
 
 
 def as_bandwidth(values: float | Matrix) -> float | FloatArray:
+    """One number for all links, or else a read-only table."""
     if type(values) is float:
         return values
     links = as_floats(values, "bandwidths")
@@ -60,6 +60,7 @@ def as_bandwidth(values: float | Matrix) -> float | FloatArray:
 
 
 def as_curve(curve: LearningCurve | str | None) -> LearningCurve:
+    """The problem's curve, which unlike a task's must be known at once."""
     chosen = optional_curve(curve) or NoLearning()
     if isinstance(chosen, NamedCurve):
         raise InputError(chosen.refusal)
@@ -67,19 +68,23 @@ def as_curve(curve: LearningCurve | str | None) -> LearningCurve:
 
 
 def as_effect(effect: Effect | str | None) -> Effect | None:
+    """The effect that a spec names."""
     return None if effect is None else default_registry().effect(effect)
 
 
 def as_objective(objective: Objective | str | None) -> NamedObjective | None:
+    """The objective with its spec."""
     return None if objective is None else named_objective(objective)
 
 
 @cache
 def default_objective(dated: bool) -> NamedObjective:
+    """Tardiness if any task is due, or else the makespan."""
     return named_objective(Tardiness() if dated else Makespan())
 
 
 def as_learning(learning: Learning | None) -> Learning:
+    """The way of learning, by default by tasks and without transfer."""
     return Learning() if learning is None else learning
 
 
@@ -209,6 +214,7 @@ class DistinctIds(tuple[str, ...]):
 
 
 def checked_ids(ids: Iterable[object] | None, tasks: int) -> Sequence[str]:
+    """A distinct name for each task, by default its number."""
     if ids is None:
         return Numbered(tasks)
     if isinstance(ids, DistinctIds) and len(ids) == tasks:
@@ -223,6 +229,7 @@ def checked_ids(ids: Iterable[object] | None, tasks: int) -> Sequence[str]:
 
 
 def graph_from(ids: Sequence[str], edges: Iterable[Sequence[Any]]) -> Graph:
+    """The graph of edges that name their tasks by id."""
     try:
         listed = list(edges)
         well_formed = all(len(edge) in (2, 3) and not isinstance(edge, str) for edge in listed)

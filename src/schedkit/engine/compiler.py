@@ -234,6 +234,7 @@ def helpers_of(kernel: Any) -> list[Any]:
 
 
 def instructions(code: CodeType) -> Iterator[object]:
+    """All that decides what some code does, without its line numbers."""
     yield code.co_code, code.co_names
     for constant in code.co_consts:
         yield from instructions(constant) if isinstance(constant, CodeType) else [constant]

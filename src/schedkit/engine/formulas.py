@@ -37,8 +37,8 @@ def learnable_part(shape: int, a: float, position: float, count: int) -> float:
     total = 0.0
     while count and (position < _SMOOTH or count < 4):
         total += math.pow(position, a)
-        position = position + 1
-        count = count - 1
+        position += 1
+        count -= 1
     if count:
         low = position - 0.5
         high = position + count - 0.5

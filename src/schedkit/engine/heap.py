@@ -12,17 +12,21 @@ from schedkit.support.arrays import FloatArray, IntArray, ints
 
 
 class Heap(NamedTuple):
+    """A binary heap, in the first `size[0]` entries of its arrays."""
+
     keys: FloatArray
     items: IntArray
     size: IntArray
 
 
 def new_heap(capacity: int) -> Heap:
+    """An empty heap."""
     return Heap(np.zeros(capacity + 1), np.zeros(capacity + 1, np.int64), ints(1))
 
 
 @inline
 def push(heap: Heap, key: float, item: int) -> None:
+    """Add an item."""
     keys, items, size = heap
     at = size[0]
     size[0] = at + 1
@@ -37,6 +41,7 @@ def push(heap: Heap, key: float, item: int) -> None:
 
 @inline
 def replace_top(heap: Heap, key: float, item: int) -> None:
+    """Drop the first item, and add this one."""
     keys, items, size = heap
     count = size[0]
     at, child = 0, 1
@@ -53,6 +58,7 @@ def replace_top(heap: Heap, key: float, item: int) -> None:
 
 @inline
 def pop(heap: Heap) -> int:
+    """Take out the first item of a heap that is not empty."""
     top: int = heap.items[0]
     last = heap.size[0] - 1
     heap.size[0] = last

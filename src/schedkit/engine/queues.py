@@ -61,9 +61,9 @@ def run_until_blocked(problem: Problem, partial: Partial, queues: Queues) -> Non
 
 @Kernel
 def _run_until_blocked(model: Model, partial: Partial, queues: Queues, blocked: _Blocked) -> None:
-    (tasks, head, stop, slot_of) = queues
-    (first_blocked, following, last_edge) = blocked
-    (first, earlier, _) = model.predecessors
+    tasks, head, stop, slot_of = queues
+    first_blocked, following, last_edge = blocked
+    first, earlier, _ = model.predecessors
     slots = partial.newest_copy
     can_go = len(tasks)
     while first_blocked[can_go] >= 0:
@@ -83,7 +83,7 @@ def _run_until_blocked(model: Model, partial: Partial, queues: Queues, blocked: 
                 break
             append(model, partial, task, machine)
             slot_of[place] = slots[task]
-            place = place + 1
+            place += 1
             edge = -1
             woken = first_blocked[task]
             while woken >= 0:

@@ -12,6 +12,7 @@ from schedkit.support.arrays import IntArray
 
 
 def new_rng(rng: "np.random.Generator") -> IntArray:
+    """A generator's state, seeded from NumPy's."""
     return rng.integers(1, 2**60, size=1)
 
 
@@ -25,6 +26,7 @@ def random_bits(rng: IntArray) -> int:
 
 @inline
 def randint(rng: IntArray, count: int) -> int:
+    """A whole number from 0 up to `count`, which is left out."""
     return (random_bits(rng) * count) >> 31
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_collecting() -> Iterator[None]:
+    """Spare work that makes many lasting objects the repeated scans of them."""
     enabled = gc.isenabled()
     gc.disable()
     try:

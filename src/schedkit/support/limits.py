@@ -23,12 +23,14 @@ MAX_VALUE = 1e60
 
 
 def check_limit(count: int, limit: int, what: str) -> None:
+    """Refuse more of something than its limit."""
     if count > limit:
         shown = f"{count:,}" if count < 10**30 else "over 10^30"
         raise InputError(f"too many {what}: {shown}, and the limit is {limit:,}")
 
 
 def check_whole(value: object, what: str, least: int = 0, most: float = math.inf) -> int:
+    """The value as an int, or an error unless it is a whole number in this range."""
     if isinstance(value, bool) or not isinstance(value, (int, Integral)):  # int is quicker.
         raise InputError(f"{what} must be a whole number, not {excerpt(value)}")
     number = int(value)
@@ -40,6 +42,7 @@ def check_whole(value: object, what: str, least: int = 0, most: float = math.inf
 
 
 def check_number(value: object, what: str, least: float = 0, most: float = MAX_VALUE) -> float:
+    """The value as a float, or an error unless it is a number in this range."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise InputError(f"{what} must be a number, not {excerpt(value)}")
     if value < least or not value <= most:

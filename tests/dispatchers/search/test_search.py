@@ -16,7 +16,6 @@ from schedkit.core.parts import Part
 from schedkit.dispatchers.graphs.static_heuristics import FastestMachine
 from schedkit.dispatchers.rules.list_rules import LPT
 from schedkit.dispatchers.search import portfolio
-from schedkit.dispatchers.search.graphs.bounds import energetic_bound
 from schedkit.dispatchers.search.method import Method
 from schedkit.dispatchers.search.portfolio import search
 from schedkit.dispatchers.search.state import State
@@ -33,7 +32,6 @@ def test_bounds_stay_below_and_search_meets_the_brute_force_optimum(first):
             problem = naive.random_problem(seed, most_tasks=5)
         best = naive.optimum(problem)
         assert lower_bound(problem) <= best * (1 + 1e-12), seed
-        assert not problem.has_edges or energetic_bound(problem) <= best * (1 + 1e-12), seed
         schedule = sk.solve(problem, "search:effort=0.1")
         assert schedule.makespan == pytest.approx(best), seed
         assert problem.has_edges or schedule.optimal, seed

@@ -14,7 +14,6 @@ from schedkit.dispatchers.search.annealing import Slice, new_incumbent
 from schedkit.dispatchers.search.graphs import allocation, moves
 from schedkit.dispatchers.search.graphs.allocation import AllocationAnnealing
 from schedkit.dispatchers.search.graphs.annealing import GraphAnnealing
-from schedkit.dispatchers.search.graphs.bounds import EnergeticBound, energetic_bound
 from schedkit.dispatchers.search.graphs.steps import (
     Steps,
     model_for,
@@ -64,7 +63,7 @@ def test_annealing_alone_meets_brute_force_under_the_whole_model(objective):
 def test_the_bounds_stay_below_brute_force_under_the_whole_model():
     for problem in mixes(range(100, 400), "makespan", least_tasks=3):
         best = naive_model.optimum(problem)[1] * (1 + 1e-12)
-        assert max(lower_bound(problem), energetic_bound(problem)) <= best
+        assert lower_bound(problem) <= best
 
 
 def test_every_trial_that_is_accepted_is_priced_as_the_simulator_times_it():
@@ -289,22 +288,6 @@ def test_a_task_with_a_long_tail_may_keep_its_machine_waiting_if_it_is_urgent_en
         assert partial_plan(partial)[1].tolist() == order
 
 
-def test_only_the_energetic_bound_proves_that_a_join_waits_for_all_its_ancestors():
-    edges = [(a, 4 + a, 0) for a in range(4)] + [(4 + a, 8, 0) for a in range(4)]
-    edges += [(8, 9 + a, 0) for a in range(4)] + [(9 + a, 13 + a, 0) for a in range(4)]
-    problem = make([1, 2, 3, 4, 4, 3, 2, 1, 5, 1, 2, 3, 4, 4, 3, 2, 1], machines=2, edges=edges)
-    for variant in problem, problem.replace(releases=[1] + [0] * 16):
-        context = Context(variant)
-        search(variant, context, [EnergeticBound()])
-        assert lower_bound(variant) < context.proved_bound == 25
-
-
-def test_a_long_task_adds_to_the_busiest_interval_wherever_it_runs():
-    edges = [(0, task, 0) for task in (1, 2, 3)] + [(task, 4, 0) for task in (1, 2, 3)]
-    problem = make([2, 2, 2, 2, 2, 5], machines=3, edges=edges, duplicate=True)
-    assert energetic_bound(problem) == pytest.approx(2 + 7 / 3 + 2)
-
-
 def test_the_bound_on_unequal_machines_weighs_them_by_the_assignment_lp():
     # After the first task, the slow machine can take a fifth of the other ten.
     edges = [(0, task, 0) for task in range(1, 11)]
@@ -345,9 +328,3 @@ def test_reaches_the_proved_optima_with_duplication(root):
     for number, optimum in enumerate([300, 400, 250, 330, 438, 760, 1030], 1):
         problem = sk.read(root / f"examples/graphs/P{number}.json", duplicate=True)
         assert sk.solve(problem, "search:effort=0.5").makespan == optimum
-
-
-def test_the_energetic_bound_proves_as_much_from_a_unix_time():
-    problem = sk.read("layered:tasks=40,ccr=0", 4)
-    shifted = problem.replace(releases=np.full(40, 1.8e12))
-    assert energetic_bound(shifted) - 1.8e12 == pytest.approx(energetic_bound(problem), abs=1e-3)

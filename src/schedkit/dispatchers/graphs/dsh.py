@@ -87,11 +87,9 @@ def _place_and_copy(model: Model, partial: Partial, copying: _Copying, order: In
                 keep = copying.best_count[0]
             end, count, edges = _try_copies(model, partial, copying, task, machine, keep)
             if end < copying.best_end[0]:
-                copying.best_end[0], copying.best_machine[0], copying.best_count[0] = (
-                    end,
-                    machine,
-                    count,
-                )
+                copying.best_end[0] = end
+                copying.best_machine[0] = machine
+                copying.best_count[0] = count
             # Each edge is followed to every copy of its sender, and each machine may have one.
             work += 1 + edges * min(model.machines, partial.size[0])
         copying.tasks_done[0] += 1

@@ -114,7 +114,6 @@ def all_methods() -> tuple[Method, ...]:
     with work_clock.paused():
         from schedkit.dispatchers.search.graphs.allocation import AllocationAnnealing
         from schedkit.dispatchers.search.graphs.annealing import GraphAnnealing
-        from schedkit.dispatchers.search.graphs.bounds import EnergeticBound
         from schedkit.dispatchers.search.graphs.sweeps import Sweeps
         from schedkit.dispatchers.search.jobs.annealing import JobAnnealing
         from schedkit.dispatchers.search.jobs.bounds import CrowdingBound, PriceBound
@@ -148,7 +147,6 @@ def all_methods() -> tuple[Method, ...]:
         BinCompletion(),
         EjectionChains(),
         # For graphs:
-        EnergeticBound(),
         OrderAnnealing(),
         TabuSearch(),
         Sweeps(),

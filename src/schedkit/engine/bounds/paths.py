@@ -32,7 +32,7 @@ class PooledMachines(NamedTuple):
     speeds: FloatArray
 
 
-def pools_of(problem: Problem) -> list[PooledMachines]:
+def _pools_of(problem: Problem) -> list[PooledMachines]:
     """Ways to pool the machines: by least times and, for a table, by the assignment LP as well."""
     pairs = [least_work(problem)]
     if Part.COST_TABLE in problem.parts:
@@ -40,32 +40,23 @@ def pools_of(problem: Problem) -> list[PooledMachines]:
     return [PooledMachines(work * problem.factors.min(), speeds) for work, speeds in pairs]
 
 
-def least_times(problem: Problem) -> FloatArray:
-    """Each task's time on its quickest machine, at the curve's least factor."""
+def task_windows(problem: Problem, before: FloatArray | None = None) -> Windows:
+    """The windows of a classic problem. `before` has heads that are known already."""
     work, speeds = least_work(problem)
-    times: FloatArray = work / speeds.max() * problem.factors.min()
-    return times
-
-
-def task_windows(
-    problem: Problem, before: FloatArray | None = None, after: FloatArray | None = None
-) -> Windows:
-    """The windows of a classic problem. `before` and `after` are known heads and tails."""
-    times = least_times(problem)
+    times = work / speeds.max() * problem.factors.min()
     fastest = problem.link_bandwidths.max()
     heads = _least_waits(problem, problem.graph, times, fastest, before)
     # With copies, successors on different machines can all be spared their delay.
     outward = np.inf if problem.duplicate else fastest
-    return Windows(
-        heads, times, _least_waits(problem, problem.graph.reversed(), times, outward, after)
-    )
+    tails = _least_waits(problem, problem.graph.reversed(), times, outward, None)
+    return Windows(heads, times, tails)
 
 
 def window_bound(problem: Problem, windows: Windows) -> float:
     """The longest path, or the load of the tasks that start late or must end early."""
     heads, times, tails = windows
     bounds = [np.max(heads + times + tails)]
-    pools = pools_of(problem)
+    pools = _pools_of(problem)
     for before, after in (heads, tails), (tails, heads):
         latest = stable_order(-before)
         shared = np.max([np.cumsum(work[latest]) / speeds.sum() for work, speeds in pools], axis=0)
@@ -133,7 +124,7 @@ def _bound_starts(
             start = waits[predecessors[edge]]
             time = times[predecessors[edge]]
             first_start = start if start < first_start else first_start
-            total = total + time
+            total += time
             shortest = time if time < shortest else shortest
             least = start + time if start + time > least else least
             arrival = start + time + delays[edge]
@@ -170,7 +161,7 @@ def _wait_with_queue(
         arrival = -keys[0]
         earlier = pop(heap)
         first_start = min(first_start, waits[earlier])
-        queued = queued + times[earlier]
+        queued += times[earlier]
         if first_start + queued >= arrival:  # It is no later to send this one's data.
             return float(arrival)
         home = max(home, first_start + queued)

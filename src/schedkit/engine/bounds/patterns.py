@@ -156,8 +156,8 @@ class WholePatterns:
         for job in range(last, -1, -1):
             if count >= 0 and (job == last or self._taken[job, count, left]):
                 members[job] = 1
-                left = left - self._lengths[job, count]
-                count = count - 1
+                left -= self._lengths[job, count]
+                count -= 1
         return members
 
 
@@ -191,7 +191,7 @@ def _price_patterns(
                     if lower >= held:
                         break
                     held = lower
-                    best = best + step
+                    best += step
             held += price
             if held > table.most[job]:
                 table.most[job] = held
@@ -212,5 +212,5 @@ def _trace(kind: Kind, table: _Table, last: int, multiplier: int, members: Float
         if job == last or (job < last and count >= 0 and table.taken[job, count, multiplier]):
             load += kind.times[job] * max(kind.factors[count], kind.floors[job])
             members[job] = 1
-            count = count - 1
+            count -= 1
     return load

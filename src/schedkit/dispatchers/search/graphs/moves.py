@@ -248,7 +248,7 @@ def _move_batch(
             target = farthest(model, trial, at, target)
             shift(trial, at, target)
             target += direction
-            left = left - 1
+            left -= 1
         at += direction
 
 

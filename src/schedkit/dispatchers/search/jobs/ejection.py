@@ -309,7 +309,7 @@ def _try_chain(options: _Options, assignment: _Assignment, tuning: _Tuning, rng:
                     if delta < least:
                         least, option = delta, refill
             work += 4 * (stop - first)
-            margin = margin - least
+            margin -= least
     for back in range(length - 1, -1, -1):
         _take(options, assignment, assignment.undo[back])
     return work

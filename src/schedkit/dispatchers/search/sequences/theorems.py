@@ -138,7 +138,7 @@ class OnTimeJobs(Method):
         for job in order[::-1]:
             if taken[job, left]:
                 late[job] = False
-                left = left - weights[job]
+                left -= weights[job]
         state.prove(state.consider([order[np.argsort(late[order], kind="stable")]]).value)
         state.stop()
         yield
