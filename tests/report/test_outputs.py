@@ -100,6 +100,16 @@ def test_a_workbook_carries_any_cell(tmp_path):
     assert [row[-3:] for row in rows] == [(cell, "007", 12) for cell in mixed]
 
 
+def test_a_workbook_has_the_dates_and_the_extent_that_readers_expect(tmp_path):
+    moments = [datetime.datetime(1900, 2, 28), datetime.datetime(1900, 3, 1), datetime.time(8, 30)]
+    problem = sk.read({"duration": [1] * 3, "remark": moments}, 1)
+    sk.save_schedule(sk.simulate(problem, [range(3)]), tmp_path / "plan.xlsx")
+    # In this mode it reads no further than the extent that the sheet states.
+    book = openpyxl.load_workbook(tmp_path / "plan.xlsx", read_only=True)
+    assert [row[-1] for row in book["Plan"].values] == ["remark", *moments]
+    book.close()
+
+
 def test_a_workbook_keeps_text_as_text_and_marks_late_rows(schedule, tmp_path):
     sk.save_schedule(schedule, tmp_path / "plan.xlsx")
     book = openpyxl.load_workbook(tmp_path / "plan.xlsx")

@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import openpyxl
+import pandas as pd
 import pytest
 
 import schedkit as sk
@@ -100,6 +101,12 @@ def test_a_cell_that_is_cut_is_named(write, remark):
     cell = last_cell("plan.xlsx")
     assert cell == remark[: len(cell) - 1] + "…"
     assert len(cell.encode("utf-16-le")) // 2 in (32_766, 32_767)
+
+
+@pytest.mark.parametrize("remark", ["_x0041_", "<r>_x0041_", "_x005F_x0041_", "a\n <b> &amp;"])
+def test_text_that_looks_like_a_workbooks_own_escapes_comes_back(write, remark):
+    sk.save_schedule(plan_with_remark(remark), "plan.xlsx")
+    assert pd.read_excel("plan.xlsx", engine="calamine")["remark"].tolist() == ["short", remark]
 
 
 def test_the_longest_cell_is_whole(write):
