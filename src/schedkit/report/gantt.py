@@ -13,6 +13,7 @@ from schedkit.report.orders import planners_title
 from schedkit.report.schedules import headline, machine_ends
 from schedkit.report.text import amount
 from schedkit.support.arrays import FloatArray, IntArray
+from schedkit.support.collector import without_collecting
 from schedkit.support.errors import InputError, excerpt
 
 if TYPE_CHECKING:
@@ -299,9 +300,9 @@ def _bars(
         x = (lefts[:, None] + widths[:, None] * np.array([0, 0, 1, 1])) * lane.scale
         y = rows[:, None] + lane.offset + lane.height * np.array([-0.5, 0.5, 0.5, -0.5])
         corners: Any = np.stack([x, y], axis=2)
-        bars = PolyCollection(
-            corners, label=label, rasterized=len(lefts) > MOST_VECTOR_SHAPES, **style
-        )
+        is_many = len(lefts) > MOST_VECTOR_SHAPES
+        with without_collecting():  # Matplotlib makes an object of each bar.
+            bars = PolyCollection(corners, label=label, rasterized=is_many, **style)
         ax.add_collection(bars, autolim=False)
 
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from heapq import nlargest
 
-import attrs
 import numpy as np
 
 from schedkit.core.schedule import Schedule
@@ -16,35 +15,31 @@ _CAUSES_NAMED = 2
 _ORDERS_NAMED = 3
 
 
-@attrs.frozen(eq=False)
+def last_tasks(schedule: Schedule) -> IntArray:
+    """Each order's task that ends last, in the order of those ends."""
+    problem = schedule.problem
+    # Of two steps that end together, the later one in the routing is the last.
+    by_end = problem.graph.order[stable_order(schedule.completions[problem.graph.order])]
+    if not problem.orders:
+        return by_end
+    last = {problem.orders[task]: task for task in by_end.tolist()}
+    return by_end[np.isin(by_end, list(last.values()))]
+
+
 class Orders:
-    """The orders of a schedule, by their ends. A task that belongs to none is an order itself.
+    """What a schedule's orders waited for. A task that belongs to none is an order itself.
 
     Attributes:
-        names: Their ids.
-        last_tasks: For each, its task that ends last.
         name_of: For each task, the id of its order.
         slot_of: For each task, the slot of its first copy.
     """
 
-    schedule: Schedule
-    names: list[str]
-    last_tasks: IntArray
-    name_of: list[str]
-    slot_of: IntArray
-
-    @classmethod
-    def of(cls, schedule: Schedule) -> "Orders":
-        problem = schedule.problem
-        name_of = list(problem.orders or problem.ids)
-        # Of two steps that end together, the later one in the routing is the last.
-        by_end = problem.graph.order[stable_order(schedule.completions[problem.graph.order])]
-        last = {name_of[task]: task for task in by_end.tolist()}
-        last_tasks = by_end[np.isin(by_end, list(last.values()))]
-        slot_of = ints(len(problem))
+    def __init__(self, schedule: Schedule) -> None:
+        self.schedule = schedule
+        self.name_of = list(schedule.problem.orders or schedule.problem.ids)
+        self.slot_of = ints(len(schedule.problem))
         latest_first = stable_order(-schedule.ends)
-        slot_of[schedule.task_indices[latest_first]] = latest_first
-        return cls(schedule, [name_of[task] for task in last_tasks], last_tasks, name_of, slot_of)
+        self.slot_of[schedule.task_indices[latest_first]] = latest_first
 
     def waited_for(self, task: int, unit: str) -> str:
         """The main causes for which the order of this task ended no sooner, with their times."""
@@ -108,7 +103,7 @@ def planners_title(schedule: Schedule) -> str:
     """How a plan with dates stands, in the words of the shop floor."""
     problem = schedule.problem
     assert problem.calendar is not None
-    last = Orders.of(schedule).last_tasks
+    last = last_tasks(schedule)
     late = last[schedule.late[last]]
     orders = f"{len(last):,} order" if len(last) == 1 else f"{len(last):,} orders"
     if len(late):

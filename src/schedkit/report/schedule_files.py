@@ -8,7 +8,7 @@ import numpy as np
 
 from schedkit.core.schedule import Schedule
 from schedkit.report.formats import Format, Screen
-from schedkit.report.orders import Orders, planners_title
+from schedkit.report.orders import Orders, last_tasks, planners_title
 from schedkit.report.schedules import ScheduleReport, headline, machine_names, slot_columns
 from schedkit.report.table import Column, Table, columns_of
 from schedkit.report.workbook import write_workbook
@@ -16,8 +16,7 @@ from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import PathLike, format_for, replacing
 
 SCHEDULE_FORMATS = *get_args(Format), "xlsx"
-# Each sheet keeps a file open while the workbook is written.
-_MOST_PAGES = 200
+_MOST_PAGES = 200  # Nobody would find their own among more sheets.
 # Text from a CSV file that is a number, and would be the same text again: not 007, nor 1.50.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{0,5}[1-9])?")
 
@@ -147,10 +146,10 @@ def _orders_sheet(schedule: Schedule, slots: dict[str, Any]) -> Table:
     """A row for each order, by its end."""
     problem, calendar = schedule.problem, schedule.problem.calendar
     unit = f" {calendar.unit}" if calendar else ""
-    orders = Orders.of(schedule)
-    tasks = orders.last_tasks
+    orders = Orders(schedule)
+    tasks = last_tasks(schedule)
     last = orders.slot_of[tasks]
-    columns: dict[str, list[Any]] = {"Order": orders.names}
+    columns: dict[str, list[Any]] = {"Order": [orders.name_of[task] for task in tasks.tolist()]}
     if "family" in slots:
         columns["Product"] = slots["family"][last].tolist()
     columns["End"] = slots.get("end_date", slots["end"])[last].tolist()
