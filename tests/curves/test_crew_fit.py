@@ -34,6 +34,11 @@ def test_nothing_is_found_that_is_not_there():
     assert (crew.setups, crew.practice, crew.floor, crew.set_aside) == ({}, {}, None, ())
 
 
+def test_a_floor_that_one_of_several_tests_finds_by_chance_is_not_kept():
+    crew = sk.fit(time_sheets(LEARNERS, seed=299).drop(columns="Start")).crew
+    assert crew.floor is None
+
+
 def test_veterans_beside_novices_give_the_floor_and_their_earlier_practice():
     curve = "power:rate=0.7,floor=0.4"
     earlier = {"Ann": {"chair": 60, "table": 60}, "Bob": 60, "Cy": 0, "Di": 0}

@@ -11,7 +11,7 @@ from schedkit.core.conveniences import as_html
 from schedkit.core.learning_curve import LearningCurve, NoLearning
 from schedkit.curves.exponential import ExponentialCurve
 from schedkit.curves.fitting.crew_fit import CrewFit, fit_crew, rounded
-from schedkit.curves.fitting.evidence import Score
+from schedkit.curves.fitting.evidence import Score, dot
 from schedkit.curves.fitting.log import Log
 from schedkit.curves.fitting.timings import Timings
 from schedkit.curves.measured import MeasuredCurve
@@ -22,6 +22,9 @@ from schedkit.support.errors import InputError
 # The part of the time that can still be learned away, by position and rate of decay.
 _Decay: TypeAlias = Callable[[FloatArray, float], FloatArray]
 MAX_POSITION = 10_000_000
+_DECAYS = np.geomspace(1e-5, 10, 13).tolist()
+_FLOORS = 1e-3, 0.1, 0.4, 0.8
+_LOG_BOUNDS = [-20, -25], [3, 0]  # The least decay and floor, and the greatest.
 
 
 @attrs.frozen
@@ -134,7 +137,8 @@ def fit_timings(timings: Timings) -> Fits:
         first_time = math.exp(min(residuals.mean(), 700))
         return Fit(model, curve, spec, first_time, parameters, explained, score.bic, supported)
 
-    slope = float(np.polyfit(np.log(positions), logs, 1)[0])
+    spread = np.log(positions) - np.log(positions).mean()
+    slope = dot(spread, logs) / dot(spread, spread)
     rate = rounded(2 ** min(max(slope, -29), 1))
     fits = [
         scored("none", NoLearning(), "none", 1),
@@ -156,15 +160,21 @@ def fit_timings(timings: Timings) -> Fits:
 def _fit_with_floor(positions: FloatArray, logs: FloatArray, left: _Decay) -> tuple[float, float]:
     from scipy.optimize import least_squares
 
+    def errors(learnable: FloatArray, floor: float) -> FloatArray:
+        offsets: FloatArray = logs - np.log(floor + (1 - floor) * learnable)
+        return offsets - float(offsets.mean())
+
     def residuals(point: FloatArray) -> FloatArray:
         decay, floor = np.exp(point)
-        errors: FloatArray = logs - np.log(floor + (1 - floor) * left(positions, decay))
-        return errors - float(errors.mean())
+        return errors(left(positions, decay), floor)
 
     # The surface has flat regions, so start from the best point of a coarse grid.
-    grid = [np.log([d, f]) for d in np.geomspace(1e-5, 10, 13) for f in (1e-3, 0.1, 0.4, 0.8)]
-    start = min(grid, key=lambda point: np.sum(residuals(point) ** 2))
-    decay, floor = np.exp(least_squares(residuals, start, bounds=([-20, -25], [3, 0])).x)
+    grid: dict[tuple[float, float], float] = {}
+    for decay in _DECAYS:
+        learnable = left(positions, decay)
+        grid |= {(decay, floor): np.sum(errors(learnable, floor) ** 2) for floor in _FLOORS}
+    start = np.log(min(grid, key=grid.__getitem__))
+    decay, floor = np.exp(least_squares(residuals, start, bounds=_LOG_BOUNDS).x)
     return float(decay), rounded(floor)
 
 

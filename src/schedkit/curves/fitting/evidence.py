@@ -3,9 +3,18 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
+from schedkit.support.arrays import FloatArray
+
 # Residuals this small are rounding in the file, and must not decide between exact fits.
 _NOISE_FLOOR = 1e-4
 _SIGNIFICANCE = 0.01
+
+
+def dot(left: FloatArray, right: FloatArray) -> float:
+    """As `left @ right`, which on a long log would wake BLAS threads that then spin for nothing."""
+    return float(np.einsum("i,i", left, right))
 
 
 class Score(NamedTuple):
@@ -38,12 +47,16 @@ class Score(NamedTuple):
         """The standard deviation of the errors in log time."""
         return math.sqrt(self.floored_error / self.freedom)
 
-    def improves_on(self, simpler: "Score") -> bool:
-        """Whether noise alone would hardly have gained so much on a simpler model: an F-test."""
+    def improves_on(self, simpler: "Score", tests: int = 1) -> bool:
+        """Whether noise alone would hardly have gained so much on a simpler model: an F-test.
+
+        Several `tests` share one risk of a false finding, by Bonferroni's rule.
+        """
         from scipy.special import fdtrc
 
         added = self.parameters - simpler.parameters
         gain = simpler.floored_error - self.floored_error
         if added < 1 or gain <= 0 or self.parameters >= self.count:
             return False
-        return bool(fdtrc(added, self.freedom, gain / added / self.noise**2) < _SIGNIFICANCE)
+        chance = fdtrc(added, self.freedom, gain / added / self.noise**2)
+        return bool(chance < _SIGNIFICANCE / tests)

@@ -40,7 +40,6 @@ def held_out(model: CrewModel, fit: Solution) -> HeldOut | None:
     if late.sum() < _LEAST_ROWS:
         return None
     taken = np.exp(model.observed)
-    predicted = np.exp(forecast(model, solve(model, fit.point, early, fit.score.noise)))
     standard = log.planned
     if standard is None:
         units = np.bincount(log.families.of, log.quantities * early)
@@ -52,10 +51,25 @@ def held_out(model: CrewModel, fit: Solution) -> HeldOut | None:
     return HeldOut(
         rows=int(late.sum()),
         weeks=weeks,
-        error=float(np.mean(np.abs(predicted / taken - 1)[late])),
+        error=float(np.mean(_errors(model, fit, early)[late])),
         standard_error=float(np.mean(np.abs(standard / taken - 1)[late])),
         standard="mean" if log.planned is None else "planned",
     )
+
+
+def predicts_better(model: CrewModel, fit: Solution, rival: Solution) -> bool | None:
+    """Whether it does so by more than one standard error, or None if too few rows can tell."""
+    early, late = _split(model.log, fit.rows)
+    if late.sum() < _LEAST_ROWS:
+        return None
+    gains = (_errors(model, rival, early) - _errors(model, fit, early))[late]
+    return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
+
+
+def _errors(model: CrewModel, fit: Solution, rows: NDArray[np.bool_]) -> FloatArray:
+    """Each row's error as a share of its time, when the same parts are fitted to these rows."""
+    predicted = forecast(model, solve(model, fit.point, rows, fit.score.noise))
+    return np.abs(np.expm1(predicted - model.observed))
 
 
 def forecast(model: CrewModel, fit: Solution) -> FloatArray:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from schedkit.curves.fitting.evidence import dot
 from schedkit.curves.fitting.log_roles import TIMINGS
 from schedkit.io.tables.column import PIECES, Column
 from schedkit.io.tables.contents import holds_counts, holds_dates
@@ -27,12 +28,14 @@ def residuals(
 ) -> FloatArray:
     """What a mean for each group and a slope on each variable leave of the values."""
     table = np.array([values, *slopes])
-    for _ in range(_ROUNDS):
-        for group in groups:
-            counts = np.maximum(np.bincount(group), 1)
-            table -= [(np.bincount(group, row) / counts)[group] for row in table]
-    variables = table[1:].T
-    return np.asarray(table[0] - variables @ np.linalg.lstsq(variables, table[0])[0])
+    # Taking out one grouping's means puts back a little of another's.
+    is_crossed = sum(group.any() for group in groups) > 1
+    for group in [*groups] * (_ROUNDS if is_crossed else 1):
+        counts = np.maximum(np.bincount(group), 1)
+        table -= [(np.bincount(group, row) / counts)[group] for row in table]
+    products = np.array([[dot(row, other) for other in table] for row in table[1:]])
+    fitted = np.linalg.lstsq(products[:, 1:], products[:, 0])[0]
+    return np.asarray(table[0] - np.sum(fitted[:, None] * table[1:], axis=0))
 
 
 def ask_about_leftovers(

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from schedkit.curves.fitting.crew_model import CrewModel, Point
-from schedkit.curves.fitting.held_out import held_out
+from schedkit.curves.fitting.held_out import predicts_better
 from schedkit.curves.fitting.least_squares import Solution, solve, without
 from schedkit.curves.fitting.log import Log
 from schedkit.io.tables.work import is_per_unit, quantity_question
@@ -25,9 +25,9 @@ _ROWS_FOR_A_PARAMETER = 3
 # Where the search starts.
 _NOISE = 0.05
 _EXPONENT = -0.2
-_SHARE = 0.3
+_SETUP_SHARE = 0.03  # Of the shortest row.
 _HALF_LIVES_IN_SPANS = 1 / 2, 1 / 16, 1 / 128
-_STEPS_FOR_A_HALF_LIFE = 4
+_FEW_STEPS = 4
 
 
 def plain_fit(log: Log) -> tuple[CrewModel, Solution]:
@@ -62,19 +62,13 @@ def supported_fit(model: CrewModel, plain: Solution) -> Solution:
         if (rows != full.rows).any():
             rivals = [solve(model, rival.point, rows, full.score.noise) for rival in rivals]
             full = _best_of(rivals)
-    if "practice" in full.point and _predicts_worse(model, full, rivals[0]):
+    # Earlier practice has so many values that it can follow a passing drift, and pass any test.
+    if "practice" in full.point and predicts_better(model, full, rivals[0]) is False:
         full = rivals[0]
     best = _pruned(model, full)
     if _shows_learning(model, best):
         return best
     return _pruned(model, _refit(model, full, without(full.point, *_LEARNING)))
-
-
-def _predicts_worse(model: CrewModel, fit: Solution, rival: Solution) -> bool:
-    """Earlier practice has so many values that it can follow a passing drift, and pass any test."""
-    own = held_out(model, fit)
-    other = held_out(model, rival)
-    return own is not None and other is not None and own.error > other.error
 
 
 def _refit(model: CrewModel, earlier: Solution, start: Point) -> Solution:
@@ -85,7 +79,9 @@ def _pruned(model: CrewModel, fit: Solution) -> Solution:
     for part in _OPTIONAL:
         # Practice can stand in for speeds, and would then give a false floor and false rates.
         if part in fit.point and not (part == "speeds" and "practice" in fit.point):
-            fit = _best_of([_refit(model, fit, without(fit.point, part)), fit])
+            simpler = _refit(model, fit, without(fit.point, part))
+            if not fit.score.improves_on(simpler.score, tests=len(_OPTIONAL)):
+                fit = simpler
     return _refit(model, fit, fit.point)  # The priors weigh less as the noise is found to.
 
 
@@ -110,32 +106,42 @@ def _best_of(rivals: list[Solution]) -> Solution:
 
 
 def _starts(model: CrewModel, plain: Solution) -> list[Point]:
-    """Every part of which this log can say anything.
+    """Every part of which this log can say anything, each with next to no effect as yet.
 
     Transfer and earlier practice both give a worker a head start in a family, and a log cannot
-    tell them apart, so they go into rival models.
+    tell them apart, so they go into rival models. Earlier practice may lie far from none, so
+    it is sought from both sides.
     """
     log = model.log
-    start = plain.point | model.filled("floor", _SHARE)
+    start = plain.point | model.filled("floor", 0)
     if len(log.workers.names) > 1:
         start |= model.filled("speeds", 0)
     if len(model.pairs) > len(log.workers.names):
         shortest_row = np.min(model.observed + np.log(log.quantities))
-        start |= model.filled("setups", shortest_row + math.log(_SHARE))
-        start |= model.filled("transfer", _SHARE)
+        start |= model.filled("setups", shortest_row + math.log(_SETUP_SHARE))
+        start |= model.filled("transfer", 0)
     if log.clock is not None and (span := np.ptp(log.clock.starts)) > 0:
-        tried = [start | {"half_life": np.log([span * share])} for share in _HALF_LIVES_IN_SPANS]
-        fits = [
-            solve(model, point, plain.rows, plain.score.noise, _STEPS_FOR_A_HALF_LIFE)
-            for point in tried
-        ]
-        start = min(fits, key=lambda fit: fit.score.error).point
+        half_lives = [{"half_life": np.log([span * share])} for share in _HALF_LIVES_IN_SPANS]
+        start = _most_promising(model, plain, [start | half_life for half_life in half_lives])
     if not _knows_pairs(model):
         return [start]
-    practised = without(start, "transfer") | {"practice": model.likely_practice}
+    novices = without(start, "transfer") | model.filled("practice", 0)
     if "half_life" in start:  # A short one would hide the practice from the search.
-        practised["half_life"] = np.maximum(start["half_life"], math.log(span))
-    return [start, practised | model.filled("exponents", _EXPONENT)]
+        novices["half_life"] = np.maximum(start["half_life"], math.log(span))
+    veterans = novices | model.filled("exponents", _EXPONENT) | {"practice": model.likely_practice}
+    return [start, _most_promising(model, plain, [novices, _levelled(model, veterans)])]
+
+
+def _levelled(model: CrewModel, point: Point) -> Point:
+    """With first times that are right on average."""
+    shortfalls = model.log.families.means(model.observed - model.predicted(point))
+    return point | {"first_times": point["first_times"] + shortfalls}
+
+
+def _most_promising(model: CrewModel, plain: Solution, starts: list[Point]) -> Point:
+    """The best point after a few steps from each of these."""
+    fits = [solve(model, start, plain.rows, plain.score.noise, _FEW_STEPS) for start in starts]
+    return min(fits, key=lambda fit: fit.score.error).point
 
 
 def _outliers(model: CrewModel, fit: Solution, rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
