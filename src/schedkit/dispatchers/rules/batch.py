@@ -118,8 +118,8 @@ def _fillings(problem: Problem, context: Context, thorough: bool) -> Iterator[Pa
             continue
         families = estimate_families(problem, family_of)
         styles = [_by_regret(families)]
-        if thorough:
-            styles += [_by_unit_time(problem, families), _by_size(families)]
+        if thorough:  # The first style gains from a second go, with a nearer deadline.
+            styles += [_by_unit_time(problem, families), styles[0]]
         for style in styles:
             passes = _LATER_PASSES if deadline else _FIRST_PASSES
             filling = best_filling(problem, context, families, style, passes, deadline)
@@ -157,23 +157,14 @@ def _work_of_filling(problem: Problem, family_of: IntArray) -> float:
     return float(len(counts) * problem.machines + 3 * counts @ spreads)
 
 
-def _priced(families: Families) -> FloatArray:
-    return (families.costs + families.setups[:, None]) * families.prices
-
-
 def _by_regret(families: Families) -> Style:
     """Large families choose first, and those that would lose most on another machine."""
-    priced = _priced(families)
+    priced = (families.costs + families.setups[:, None]) * families.prices
     least = priced.min(axis=1)
     regret = np.minimum(priced, 2 * least[:, None]).mean(axis=1) - least
     return Style(
         np.argsort(-least / _REGRET_WEIGHT - regret, kind="stable"), split_loss=0.15, tight=True
     )
-
-
-def _by_size(families: Families) -> Style:
-    order = np.argsort(-_priced(families).min(axis=1), kind="stable")
-    return Style(order, split_loss=0.02, tight=False)
 
 
 def _by_unit_time(problem: Problem, families: Families) -> Style:
