@@ -13,9 +13,9 @@ from schedkit.io.formats.parsing import parse_json
 from schedkit.io.formats.structuring import structure
 from schedkit.io.tables.contents import holds_dates
 from schedkit.io.tables.dates import Dates
-from schedkit.io.tables.opening import open_table
+from schedkit.io.tables.opening import table_in
 from schedkit.io.tables.options import TableOptions
-from schedkit.io.tables.roles import Kind, Role
+from schedkit.io.tables.roles import Kind, Role, assign_roles
 from schedkit.io.tables.table import Table
 from schedkit.support.arrays import Plan
 from schedkit.support.errors import PlanError, excerpt
@@ -115,7 +115,8 @@ def read_plan(file: PathLike, **given: Any) -> PlanRows:
         data: Any = read_bytes(file)
         if data[:100].decode("utf-8-sig", "replace").lstrip().startswith("{"):
             data = _slot_columns(parse_json(data))
-        table = open_table(data, _PLAN, TableOptions.of(cast(Any, given | {"hidden": "take"})))
+        options = TableOptions.of(cast(Any, given | {"hidden": "take"}))
+        table = assign_roles(table_in(data, _PLAN, options), _PLAN)
         dated = [column for column in table.roles.get("start", []) if holds_dates(column)]
         return PlanRows(
             tasks=[column.texts() for column in table.roles["task"]],

@@ -268,3 +268,11 @@ class Column:
             return whole
 
         return [cells[row] for row in rows], lambda at: self.where(rows[at]), spread
+
+
+def combined(columns: Sequence[Column], mark: str = "-") -> Column:
+    """The first column, with each row's texts of them all, as Order and Line make SO7-2."""
+    if len(columns) == 1:
+        return columns[0]
+    rows = zip(*(column.texts() for column in columns), strict=True)
+    return attrs.evolve(columns[0], stored=[mark.join(filter(None, parts)) for parts in rows])

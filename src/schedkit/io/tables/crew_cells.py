@@ -8,10 +8,8 @@ import numpy as np
 
 from schedkit.core.learning_curve import LearningCurve
 from schedkit.core.machine import Machine
-from schedkit.io.tables.column import Column
-from schedkit.io.tables.crew_roles import (
-    MACHINES,
-)
+from schedkit.io.tables.column import Column, combined
+from schedkit.io.tables.crew_roles import MACHINES
 from schedkit.io.tables.headers import fold
 from schedkit.io.tables.numbers import is_number, parse_numbers
 from schedkit.io.tables.table import Table, listed
@@ -32,9 +30,8 @@ _ESCAPED = re.compile(r"^'(?=[=+\-@])")
 def machines_in(table: Table, make_curve: Callable[[str], LearningCurve]) -> tuple[Machine, ...]:
     """A machine for each row, without what depends on the tasks."""
     fields: dict[str, Sequence[Any]] = {}
-    if (names := table.get("name")) is not None:
-        parts = zip(*(column.texts() for column in table.roles["name"]), strict=True)
-        checked = checked_names(table, names, [" ".join(p).strip() for p in parts], "name")
+    if "name" in table.roles:
+        checked = table.checked_names(combined(table.roles["name"], " "), "name")
         fields["name"] = [_ESCAPED.sub("", name) for name in checked]
     if "speed" in table.roles:
         fields["speed"] = _speeds(table, table["speed"]).tolist()
@@ -68,26 +65,6 @@ def _speeds(table: Table, column: Column) -> FloatArray:
     if unit == "%":
         speeds = np.where(["%" in text for text in column.texts()], speeds, speeds / 100)
     return np.nan_to_num(speeds, nan=1)
-
-
-def checked_names(
-    table: Table, column: Column, ids: Sequence[str], noun: str = "id"
-) -> Sequence[str]:
-    """A column's texts, each of which must be there and differ from the others."""
-    rows, distinct = column.rows, set(ids)
-    if "" in distinct:
-        place = rows.place(ids.index(""))
-        raise InputError(f"{place} has no {noun}; give it one, or delete it if it is a total")
-    if len(distinct) < len(ids):
-        first: dict[str, int] = {}
-        for row, name in enumerate(ids):
-            if first.setdefault(name, row) != row:
-                raise InputError(
-                    f"{rows.place(row)} repeats the {noun} {excerpt(name)} of "
-                    f"{rows.place(first[name])}, in the column {excerpt(column.title)}; "
-                    f"rename one, or {table.leave_out(column)}"
-                )
-    return ids
 
 
 def curves_in(

@@ -26,10 +26,9 @@ from schedkit.io.tables.layout import CREW_SHEETS
 from schedkit.io.tables.leftovers import ask_about_sheets
 from schedkit.io.tables.opening import Content, table_in
 from schedkit.io.tables.options import CREW, TableOptions
-from schedkit.io.tables.shifts import Hours, hours_in, shop_week, usual_week
+from schedkit.io.tables.shifts import Hours, hours_in, shop_week, usual_week, with_breaks
 from schedkit.io.tables.sums import check_last_row
 from schedkit.io.tables.table import Table
-from schedkit.io.tables.time_off import with_breaks
 from schedkit.io.tables.times import TimeScale
 from schedkit.io.tables.workbook import sheet_names
 from schedkit.support.errors import InputError, excerpt

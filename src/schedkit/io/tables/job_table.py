@@ -25,9 +25,15 @@ from schedkit.io.tables.learning_sheet import read_learning, with_factors
 from schedkit.io.tables.leftovers import ask_about_sheets
 from schedkit.io.tables.links import links_in
 from schedkit.io.tables.opening import Content, table_in
-from schedkit.io.tables.products import Products, read_products
 from schedkit.io.tables.progress import drop_finished, what_is_left
-from schedkit.io.tables.routing import OWN_TIME, Routing, carried_over, routed
+from schedkit.io.tables.routing import (
+    OWN_TIME,
+    Products,
+    Routing,
+    carried_over,
+    read_products,
+    routed,
+)
 from schedkit.io.tables.sums import check_formulas, check_last_row, leave_out_sums, summary_rows
 from schedkit.io.tables.table import Table
 from schedkit.io.tables.task_ids import place_ids

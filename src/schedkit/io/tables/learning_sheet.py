@@ -16,8 +16,8 @@ from schedkit.io.tables.crew_cells import curves_in
 from schedkit.io.tables.crew_table import Crew
 from schedkit.io.tables.headers import fold, key
 from schedkit.io.tables.opening import table_in
-from schedkit.io.tables.products import Products
 from schedkit.io.tables.roles import Kind, Role, place_by_title
+from schedkit.io.tables.routing import Products
 from schedkit.io.tables.table import Table, listed
 from schedkit.io.tables.times import TimeScale
 from schedkit.io.tables.units import SECONDS, ratio

@@ -12,7 +12,7 @@ from schedkit.io.tables.cells import text_of
 from schedkit.io.tables.column import Rows
 from schedkit.io.tables.layout import find_table
 from schedkit.io.tables.options import TableOptions
-from schedkit.io.tables.roles import Kind, assign_roles
+from schedkit.io.tables.roles import Kind
 from schedkit.io.tables.table import Table
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import PathLike, file_errors, read_bytes
@@ -63,11 +63,6 @@ def table_in(data: Any, kind: Kind, options: TableOptions) -> Table:
     return Table.from_columns(columns, Rows(rows, "row"), options)
 
 
-def open_table(data: Any, kind: Kind, options: TableOptions | None = None) -> Table:
-    """The table in a file's bytes or in a frame, with a role for each column that has one."""
-    return assign_roles(table_in(data, kind, options or TableOptions()), kind)
-
-
 def frame_columns(frame: Any) -> list[tuple[str, Sequence[Any]]]:
     """Each column's title and cells, from a frame, a series of durations or a dict of columns.
 
@@ -77,9 +72,7 @@ def frame_columns(frame: Any) -> list[tuple[str, Sequence[Any]]]:
         raise InputError("this frame is lazy; call its collect() first")
     if hasattr(frame, "to_pydict"):  # An Arrow table.
         frame = frame.to_pydict()
-    if isinstance(frame, Mapping):
-        named = list(frame.items())
-    elif not hasattr(frame, "columns"):
+    if not isinstance(frame, Mapping) and not hasattr(frame, "columns"):
         named = [("duration", frame)]
     elif hasattr(frame, "items"):
         named = list(frame.items())

@@ -49,10 +49,7 @@ class TableOptions:
         week = _week(given, style)
         if week is not None:
             style = style._replace(midnight_is_a_time=week.works_at_midnight)
-        if (start := given.get("start")) is None:
-            return cls(given, style, week)
-        moment = moments_in([start], lambda _: "--start", style)
-        return cls(given, style, week, (week or WorkingWeek()).exact(moment)[0])
+        return cls(given, style).in_week(week)
 
     @property
     def stated(self) -> dict[str, tuple[str, ...]]:
@@ -97,10 +94,12 @@ class TableOptions:
             return next(iter(self._columns.get("sheet", ())), None)
         return self.given.get("sheet")
 
-    def in_week(self, week: WorkingWeek) -> "TableOptions":
-        """The same options under other working hours, with which a start on a whole day moves."""
-        moment = moments_in([self.given.get("start")], lambda _: "--start", self.date_style)
-        return attrs.evolve(self, week=week, start=week.exact(moment)[0])
+    def in_week(self, week: WorkingWeek | None) -> "TableOptions":
+        """The same options under these working hours, with which a start on a whole day moves."""
+        if (start := self.given.get("start")) is None:
+            return attrs.evolve(self, week=week)
+        moment = moments_in([start], lambda _: "--start", self.date_style)
+        return attrs.evolve(self, week=week, start=(week or WorkingWeek()).exact(moment)[0])
 
     def choosing(self, sheet: str) -> dict[str, Any]:
         """The options that choose this sheet."""

@@ -27,18 +27,7 @@ from schedkit.support.questions import Answer
 MOST_ANSWERS = 6
 _UNITS = "h", "min"
 _REPEAT = re.compile(r" \(\d+\)$")  # What makes a repeated title unique.
-_OF_SEVERAL_COLUMNS = (
-    "duration",
-    "id",
-    "name",
-    "predecessors",
-    "successors",
-    "note",
-    "order",
-    "roster",
-    "skill",
-    "away",
-)
+_OF_SEVERAL_COLUMNS = "duration id name predecessors successors note order roster skill away"
 
 
 def _keys(words: str | tuple[str, ...]) -> tuple[str, ...]:
@@ -165,7 +154,7 @@ def place_stated(table: Table, kind: Kind) -> None:
         if name not in known:
             raise InputError(f"a {kind.name} has no role {excerpt(name)}; use {', '.join(known)}")
         columns = table.roles[name] = list(dict.fromkeys(map(table.named, titles)))
-        may_be_several = name in _OF_SEVERAL_COLUMNS or name.endswith("_time")
+        may_be_several = name in _OF_SEVERAL_COLUMNS.split() or name.endswith("_time")
         if not columns or (len(columns) > 1 and not may_be_several):
             raise InputError(f"name one column for the role {name}")
         if both := [column for column in columns if column.title in ignored]:

@@ -13,8 +13,8 @@ import numpy as np
 from schedkit.io.tables.cells import UNREADABLE, YES, text_of
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.harmless import is_ordinary
-from schedkit.io.tables.sheet_xml import SUMS_ROWS
 from schedkit.io.tables.table import Table
+from schedkit.io.tables.workbook import SUMS_ROWS
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.questions import Answer

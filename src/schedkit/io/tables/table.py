@@ -209,6 +209,23 @@ class Table:
         """The same as advice in a message."""
         return f'leave it out with --ignore "{column.name}"'
 
+    def checked_names(self, column: Column, noun: str) -> list[str]:
+        """A column's texts, each of which must be there and differ from the others."""
+        names = column.ids
+        place = self.rows.place
+        if "" in (distinct := set(names)):
+            advice = "give it one, or delete it if it is a total"
+            raise InputError(f"{place(names.index(''))} has no {noun}; {advice}")
+        if len(distinct) < len(names):
+            first: dict[str, int] = {}
+            row = next(at for at, name in enumerate(names) if first.setdefault(name, at) != at)
+            raise InputError(
+                f"{place(row)} repeats the {noun} {excerpt(names[row])} of "
+                f"{place(first[names[row]])}, in the column {excerpt(column.title)}; "
+                f"rename one, or {self.leave_out(column)}"
+            )
+        return names
+
     def check_hidden(self) -> None:
         """Asks before a hidden column gets a role that the user did not give it."""
         if self.options.given.get("hidden") == "take":

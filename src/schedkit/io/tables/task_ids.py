@@ -2,17 +2,14 @@
 
 import re
 
-import attrs
-
 from schedkit.engine.building import DistinctIds
-from schedkit.io.tables.column import SEEN_ROWS, Column
+from schedkit.io.tables.column import SEEN_ROWS, Column, combined
 from schedkit.io.tables.contents import (
     could_be_distinct,
     holds_dates,
     holds_durations,
     is_distinct,
 )
-from schedkit.io.tables.crew_cells import checked_names
 from schedkit.io.tables.harmless import is_ordinary
 from schedkit.io.tables.links import Targets, looks_like_links, looks_like_row_numbers
 from schedkit.io.tables.numbers import is_number
@@ -41,7 +38,7 @@ def place_ids(table: Table) -> Targets | None:
     if "id" not in table.roles and spare and is_distinct(first):
         table.roles["id"] = [first]
     others = [c for c in table.free if could_be_distinct(c) and (cells or _could_name_tasks(c))]
-    own = [joined_ids(table.roles["id"])] if "id" in table.roles else []
+    own = [combined(table.roles["id"])] if "id" in table.roles else []
     candidates = [*map(Targets, own + others[:_MOST_ID_COLUMNS])]
     ids = candidates[0] if "id" in table.roles else None
     if cells and "id" not in table.options.stated:
@@ -49,7 +46,7 @@ def place_ids(table: Table) -> Targets | None:
     if ids is not None:
         columns = table.roles.pop("id", [])
         table.roles = {"id": columns if ids.column in own else [ids.column]} | table.roles
-        table.rows.ids = DistinctIds(checked_names(table, ids.column, ids.column.ids))
+        table.rows.ids = DistinctIds(table.checked_names(ids.column, "id"))
     for targets in candidates:
         _check_no_other_links(table, targets, bool(links))
         _check_no_matrix(table, targets)
@@ -76,13 +73,13 @@ def _place_steps(table: Table) -> None:
             raise InputError("steps need the column of their orders: give --columns order=TITLE")
         return
     keys = table.roles.get("order", [order])
-    if not _tell_rows_apart(joined_ids(keys), step):  # The order has several lines.
+    if not _tell_rows_apart(combined(keys), step):  # The order has several lines.
         keys = keys + (titled(table, LINE) or table.roles.get("family", []))[:1]
     table.roles["order"] = keys
     if "id" not in table.options.stated and not ("id" in table.roles and is_distinct(table["id"])):
         table.aside += table.roles.pop("id", [])
         table.roles["id"] = [*keys, step]
-        if not _tell_rows_apart(joined_ids(keys), step):
+        if not _tell_rows_apart(combined(keys), step):
             table.roles["id"] += table.roles.get("operation", [])
 
 
@@ -127,7 +124,7 @@ def _repeated_order(table: Table) -> Column | None:
 
 
 def _tell_rows_apart(order: Column, other: Column) -> bool:
-    return not order.has_blanks and is_distinct(joined_ids([order, other]))
+    return not order.has_blanks and is_distinct(combined([order, other]))
 
 
 def _ask_about_repeats(table: Table, order: Column) -> None:
@@ -139,14 +136,6 @@ def _ask_about_repeats(table: Table, order: Column) -> None:
     table.ask([order], f"several rows have the same {excerpt(order.title)}", *steps, apart)
     if table.get("id") is order:
         table.release("id")
-
-
-def joined_ids(columns: list[Column]) -> Column:
-    """The ids that these columns make together, such as SO7-2."""
-    if len(columns) == 1:
-        return columns[0]
-    rows = zip(*(column.texts() for column in columns), strict=True)
-    return attrs.evolve(columns[0], stored=["-".join(filter(None, parts)) for parts in rows])
 
 
 def _could_name_tasks(column: Column) -> bool:

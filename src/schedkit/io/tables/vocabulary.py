@@ -144,25 +144,22 @@ QUANTITY_WORDS = Role(
 """Titles that name a quantity only beside a time for one unit."""
 START = Role(
     "start",
-    "",
-    "start date, begin date, start, started, start time, started at, begin, from time, time in",
-    holds_moments,
+    weak="start date, begin date, start, started, start time, started at, begin, from time,time in",
+    fits=holds_moments,
     several="first",
 )
 END = Role(
     "end",
-    "",
-    "end date, finish date, end, ended, finish, finished, completed, end time, finish time,"
+    weak="end date, finish date, end, ended, finish, finished, completed, end time, finish time,"
     "finished at, completed at, to time, time out",
-    holds_moments,
+    fits=holds_moments,
     several="first",
 )
 CURVE = Role("curve", "", "curve, learning curve, learning", lambda c: c.mostly(_SPEC.match))
 LEARNING_RATE = Role(
     "rate",
-    "",
-    "learning rate, rate, learning, learning curve, curve, progress ratio",
-    _rates,
+    weak="learning rate, rate, learning, learning curve, curve, progress ratio",
+    fits=_rates,
     meaning="It is the learning rate: the share of the time that is left when practice doubles",
 )
 EXPONENT = Role(
@@ -176,44 +173,40 @@ WORKERS = f"{_WORKER}, operator, employee, person, assigned to, assignee, resour
 
 STATUS = Role(
     "status",
-    "",
-    "status, state, order status, job status, task status",
-    lambda column: bool(column.sample) and not holds_moments(column),
+    weak="status, state, order status, job status, task status",
+    fits=lambda column: bool(column.sample) and not holds_moments(column),
     meaning="It is the status, by whose words rows are planned or left out",
     cues="status state stage",
 )
 DONE = Role(
     "done",
-    "",
-    "done, qty done, quantity done, units done, completed, completed qty, qty completed, complete,"
-    "percent complete, progress, produced, qty produced, qty made, finished, completed at,"
-    "completed on, cancelled",
-    lambda column: bool(column.sample) and column.header.unit in (None, "%"),
+    weak="done, qty done, quantity done, units done, completed, completed qty, qty completed,"
+    "complete, percent complete, progress, produced, qty produced, qty made, finished,"
+    "completed at, completed on, cancelled",
+    fits=lambda column: bool(column.sample) and column.header.unit in (None, "%"),
     meaning="It says what is done: units, a percentage, or a mark on the rows to leave out",
     cues="done complete completed finished made produced shipped delivered hold stop",
 )
 REMAINING = Role(
     "remaining",
-    "",
-    "remaining, qty remaining, remaining qty, remaining quantity, qty left, open qty, balance qty,"
-    "open quantity, outstanding qty, remaining work, remaining time, hours left, hours remaining",
-    holds_durations,
+    weak="remaining, qty remaining, remaining qty, remaining quantity, qty left, open qty,"
+    "balance qty, open quantity, outstanding qty, remaining work, remaining time, hours left,"
+    "hours remaining",
+    fits=holds_durations,
     meaning="It says what is left to do: units, or a time if its title has a unit",
     cues="remaining left balance outstanding rest",
 )
 STEP = Role(
     "step",
-    "",
-    "step, step no, step number, op, op no, op seq, operation no, operation seq, seq, sequence",
-    holds_numbers,
+    weak="step, step no, step number, op, op no, op seq, operation no, operation seq, seq,sequence",
+    fits=holds_numbers,
     meaning="It is the step: the rows of one order follow each other by its numbers, or as listed",
     cues="step phase",
 )
 OPERATION = Role(
     "operation",
-    "",
-    "operation, operation name, process, arbeitsgang",
-    lambda column: bool(column.sample) and not holds_numbers(column),
+    weak="operation, operation name, process, arbeitsgang",
+    fits=lambda column: bool(column.sample) and not holds_numbers(column),
     meaning="It is the operation, which only workers with it among their skills may take",
 )
 _CAUTIONS = (

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from schedkit.io.tables.calendar import WorkingWeek
-from schedkit.io.tables.column import Column
+from schedkit.io.tables.column import Column, combined
 from schedkit.io.tables.contents import holds_counts, holds_dates, holds_times_of_day
 from schedkit.io.tables.durations import Times
 from schedkit.io.tables.headers import Header
@@ -44,11 +44,7 @@ def place_duration(table: Table, from_dates: bool = True) -> None:
 def leave_to_products(table: Table, unit: str | None) -> None:
     """Orders without a column of times get an empty one, which their products will fill."""
     if table.is_open("duration") and not (by_words(table, DURATION) or hinted(table, DURATION)):
-        header = Header("each", ("each",), unit)
-        cells = [None] * len(table)
-        table.roles["duration"] = [
-            Column("Products", cells, table.rows, table.options, header=header)
-        ]
+        _set_duration(table, "Products", [None] * len(table), unit, "each")
 
 
 def _derive(table: Table, from_dates: bool) -> None:
@@ -103,7 +99,7 @@ def _from_output(table: Table, column: Column) -> None:
     if (rates == 0).any():
         raise InputError(f"{column.where(int(rates.argmin()))}: the output is 0")
     table.roles["output"] = [column]
-    _set_duration(table, f"1 / {column.title}", Times(1 / rates, unit), "each")
+    _set_duration(table, f"1 / {column.title}", 1 / rates, unit, "each")
 
 
 def _from_span(table: Table, starts: list[Column], ends: list[Column]) -> None:
@@ -111,10 +107,10 @@ def _from_span(table: Table, starts: list[Column], ends: list[Column]) -> None:
     table.roles["end"] = ends
     start = joined_moments(starts)
     end = joined_moments(ends)
-    times = _span(start, end)
-    if (times.values < 0).any():
-        raise InputError(f"{end.where(int(times.values.argmin()))}: it ends before it starts")
-    _set_duration(table, f"{end.title} - {start.title}", times, "total")
+    values, unit, _ = _span(start, end)
+    if (values < 0).any():
+        raise InputError(f"{end.where(int(values.argmin()))}: it ends before it starts")
+    _set_duration(table, f"{end.title} - {start.title}", values, unit, "total")
 
 
 def _span(start: Column, end: Column) -> Times:
@@ -162,16 +158,13 @@ def joined_moments(columns: list[Column]) -> Column:
             f"{excerpt(date.title)} and {excerpt(times[0].title)} could each be meant; "
             "name the columns with --columns start=TITLE,end=TITLE"
         )
-    moments = [f"{day} {hour}" for day, hour in zip(date.texts(), times[0].texts(), strict=True)]
-    return attrs.evolve(date, stored=moments)
+    return combined([date, *times], " ")
 
 
-def _set_duration(table: Table, title: str, times: Times, word: str) -> None:
+def _set_duration(table: Table, title: str, cells: object, unit: str | None, word: str) -> None:
     """A duration that is worked out. `word` says whether it is for "each" unit, or the "total"."""
-    header = Header(word, (word,), times.unit)
-    table.roles["duration"] = [
-        Column(title, times.values, table.rows, table.options, header=header)
-    ]
+    header = Header(word, (word,), unit)
+    table.roles["duration"] = [Column(title, cells, table.rows, table.options, header=header)]
 
 
 def date_and_time(table: Table) -> tuple[Column, Column] | None:
