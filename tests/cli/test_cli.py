@@ -273,6 +273,11 @@ def test_each_help_has_an_example_and_no_stray_option(cli, command):
     assert "Parameters" not in shown
 
 
+def test_help_shows_the_arguments_and_the_options_that_take_their_group_from_a_class(cli):
+    shown = cli("compare", "--help").out
+    assert all(name in shown for name in ("SOURCES", "--noise", "--workers", "--by", "--width"))
+
+
 def test_list_fits_the_terminal_and_leaves_nothing_out():
     registry = sk.Registry()
     text = sk.render(registry, screen=Screen(60))

@@ -8,16 +8,8 @@ from typing import Annotated, Any, Unpack
 import attrs
 from cyclopts import Parameter
 
-from schedkit.cli import terminal
-from schedkit.cli.options import (
-    Output,
-    Plugins,
-    Seed,
-    check_targets,
-    load_plugins,
-    save_charts,
-)
-from schedkit.cli.reading import Sources, files_in_options
+from schedkit.cli import options, terminal
+from schedkit.cli.options import Output, check_targets, load_plugins, option, save_charts
 from schedkit.core.problem import Problem
 from schedkit.curves.power import PowerCurve
 from schedkit.experiments import compare as experiments
@@ -45,12 +37,8 @@ _NAME_IN_LATEX = re.compile(r"(.*)=((?:\\\$|[^=$]|\$[^$]*\$)*+)")
 _Several = tuple[str, ...]
 
 
-def _option(text: str, **more: Any) -> Any:
-    return Parameter(help=text, **more)
-
-
 _Baseline = Annotated[
-    str | None, _option("By default the objective's classic rule, or the first.", group="Planning")
+    str | None, option("By default the objective's classic rule, or the first.", "Planning")
 ]
 
 
@@ -60,17 +48,17 @@ class Settings:
     """Each may be repeated, and all their combinations are run."""
 
     machines: Annotated[
-        _Several, _option("A machine count, or a table of machines. May be repeated.", alias="-m")
+        _Several, option("A machine count, or a table of machines. May be repeated.", alias="-m")
     ] = ()
-    curve: Annotated[_Several, _option("A learning curve. May be repeated.")] = ()
+    curve: Annotated[_Several, option("A learning curve. May be repeated.")] = ()
     learning: Annotated[
-        _Several, _option("How experience adds up, such as half_life=40. May be repeated.")
+        _Several, option("How experience adds up, such as half_life=40. May be repeated.")
     ] = ()
     effect: Annotated[
-        _Several, _option("A plugin's rule for how long tasks take, or none. May be repeated.")
+        _Several, option("A plugin's rule for how long tasks take, or none. May be repeated.")
     ] = ()
     objective: Annotated[
-        _Several, _option("What to minimise: see `schedkit list`. May be repeated.")
+        _Several, option("What to minimise: see `schedkit list`. May be repeated.")
     ] = ()
 
 
@@ -79,14 +67,14 @@ class Settings:
 class Measuring:
     """Where the figures come from, other than the model."""
 
-    agent: Annotated[str | None, _option("Let these agents perform each plan.")] = None
-    cpu_time: Annotated[bool, _option("Measure each agent's CPU time, not its own cost.")] = False
+    agent: Annotated[str | None, option("Let these agents perform each plan.")] = None
+    cpu_time: Annotated[bool, option("Measure each agent's CPU time, not its own cost.")] = False
     noise: Annotated[
-        _Several, _option("Replay with log-normal noise of this sigma. May be repeated.")
+        _Several, option("Replay with log-normal noise of this sigma. May be repeated.")
     ] = ()
-    online: Annotated[bool, _option("Under noise, replay list rules online.")] = False
-    optima: Annotated[Path | None, _option("A table with the columns file and optimum.")] = None
-    keep_plans: Annotated[bool, _option("Keep each run's plan in JSON, CSV and --results.")] = False
+    online: Annotated[bool, option("Under noise, replay list rules online.")] = False
+    optima: Annotated[Path | None, option("A table with the columns file and optimum.")] = None
+    keep_plans: Annotated[bool, option("Keep each run's plan in JSON, CSV and --results.")] = False
 
 
 @Parameter(name="*", group="Running")
@@ -94,10 +82,10 @@ class Measuring:
 class Running:
     """Where the runs execute."""
 
-    workers: Annotated[int | None, _option("Processes. By default all cores, if it pays.")] = None
-    cluster: Annotated[str | None, _option("The address of a Dask scheduler.")] = None
-    timeout: Annotated[float | None, _option("Fail a run after this many seconds.")] = None
-    results: Annotated[Path | None, _option("Keep finished runs here, and resume.")] = None
+    workers: Annotated[int | None, option("Processes. By default all cores, if it pays.")] = None
+    cluster: Annotated[str | None, option("The address of a Dask scheduler.")] = None
+    timeout: Annotated[float | None, option("Fail a run after this many seconds.")] = None
+    results: Annotated[Path | None, option("Keep finished runs here, and resume.")] = None
 
 
 @Parameter(name="*", group="Tables and charts")
@@ -105,24 +93,22 @@ class Running:
 class Showing:
     """What is printed and drawn."""
 
-    by: Annotated[_Several, _option("Split the summary by these factors, such as tasks,ccr.")] = ()
-    show: Annotated[Show, _option("Which table to print.")] = "auto"
+    by: Annotated[_Several, option("Split the summary by these factors, such as tasks,ccr.")] = ()
+    show: Annotated[Show, option("Which table to print.")] = "auto"
     measure: Annotated[
         _Several,
-        _option("A measure to print for each dispatcher: value, arpd, slr... May be repeated."),
+        option("A measure to print for each dispatcher: value, arpd, slr... May be repeated."),
     ] = ()
-    name: Annotated[_Several, _option("A display name, as in heft=HEFT. May be repeated.")] = ()
-    caption: Annotated[str | None, _option("The table's title.")] = None
-    label: Annotated[str | None, _option("The table's LaTeX label.")] = None
-    raw_latex: Annotated[bool, _option("Take --name and --caption as LaTeX, in charts too.")] = (
-        False
-    )
+    name: Annotated[_Several, option("A display name, as in heft=HEFT. May be repeated.")] = ()
+    caption: Annotated[str | None, option("The table's title.")] = None
+    label: Annotated[str | None, option("The table's LaTeX label.")] = None
+    raw_latex: Annotated[bool, option("Take --name and --caption as LaTeX, in charts too.")] = False
     chart: Annotated[
-        Path | None, _option("Draw each dispatcher's gain or, with --by, the measure by factor.")
+        Path | None, option("Draw each dispatcher's gain or, with --by, the measure by factor.")
     ] = None
-    profile: Annotated[Path | None, _option("Draw a performance profile.")] = None
-    ranks: Annotated[Path | None, _option("Draw a critical-difference diagram.")] = None
-    convergence: Annotated[Path | None, _option("Draw each dispatcher's ARPD against time.")] = None
+    profile: Annotated[Path | None, option("Draw a performance profile.")] = None
+    ranks: Annotated[Path | None, option("Draw a critical-difference diagram.")] = None
+    convergence: Annotated[Path | None, option("Draw each dispatcher's ARPD against time.")] = None
 
     @property
     def charts(self) -> list[Path | None]:
@@ -176,26 +162,24 @@ def _expanded(names: _Several) -> _Several:
 
 
 def compare(
-    *sources: Annotated[str, Parameter(help="Files, folders, - or generator specs.")],
+    *sources: Annotated[str, option("Files, folders, - or generator specs.")],
     settings: Settings = Settings(),
-    runs: Annotated[
-        int, _option("Seeds. A generator is drawn anew for each.", group="Problem")
-    ] = 1,
+    runs: Annotated[int, option("Seeds. A generator is drawn anew for each.", "Problem")] = 1,
     dispatcher: Annotated[
-        _Several, _option("A dispatcher's spec. May be repeated.", group="Planning", alias="-d")
+        _Several, option("A dispatcher's spec. May be repeated.", "Planning", alias="-d")
     ] = (),
     baseline: _Baseline = None,
-    seed: Seed = 0,
+    seed: options.Seed = 0,
     time_limit: Annotated[
         str | None,
-        _option("Seconds for each run, or 0.03*n*m for n tasks and m machines.", group="Planning"),
+        option("Seconds for each run, or 0.03*n*m for n tasks and m machines.", "Planning"),
     ] = None,
-    plugin: Plugins = (),
+    plugin: options.Plugins = (),
     measuring: Measuring = Measuring(),
     running: Running = Running(),
     showing: Showing = Showing(),
     out: Output = Output(),
-    **reading: Unpack[Sources],
+    **reading: Unpack[options.Sources],
 ) -> int:
     """Compare dispatchers on your problems, or without any on an example.
 
@@ -210,7 +194,7 @@ def compare(
     sources = _expanded(sources)
     settings = attrs.evolve(settings, machines=_expanded(settings.machines))
     specs = *sources, *chain(*attrs.astuple(settings)), *dispatcher, baseline, measuring.agent
-    inputs = [*swept(specs), *plugin, measuring.optima, *files_in_options(reading)]
+    inputs = [*swept(specs), *plugin, measuring.optima, *options.files_in_options(reading)]
     check_targets(inputs, [out.output], showing.charts, appended=running.results)
     registry = load_plugins(plugin)
     name = f"Example: {len(_EXAMPLE)} jobs"
@@ -239,7 +223,7 @@ def compare(
 
 
 def report(
-    *files: Annotated[str, Parameter(help="Files that compare wrote under --results.")],
+    *files: Annotated[str, option("Files that compare wrote under --results.")],
     baseline: _Baseline = None,
     showing: Showing = Showing(),
     out: Output = Output(),

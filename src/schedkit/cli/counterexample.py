@@ -2,12 +2,10 @@
 
 from itertools import chain, count
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-from cyclopts import Parameter
+from typing import Annotated, Literal
 
 from schedkit.cli import options, terminal
-from schedkit.cli.options import check_targets, load_plugins
+from schedkit.cli.options import check_targets, load_plugins, option
 from schedkit.core.problem import Problem
 from schedkit.experiments import counterexample as hunting
 from schedkit.io import saving
@@ -16,47 +14,35 @@ from schedkit.report.text import amount
 from schedkit.support.files import format_for
 
 
-def _option(text: str, group: str, **more: Any) -> Any:
-    return Parameter(help=text, group=group, **more)
-
-
 def counterexample(
-    a: Annotated[str, Parameter(help="The dispatcher to embarrass.")],
-    b: Annotated[str, Parameter(help="Its rival.")],
+    a: Annotated[str, option("The dispatcher to embarrass.")],
+    b: Annotated[str, option("Its rival.")],
     /,
     *,
-    machines: Annotated[
-        str, _option("A count, or a table of machines.", "Problem", alias="-m")
-    ] = "2",
-    tasks: Annotated[int, _option("The most tasks in a problem.", "Problem")] = 7,
-    graph: Annotated[bool, _option("Try task graphs instead of job lists.", "Problem")] = False,
+    machines: Annotated[str, option("A count, or a table of machines.", "Problem", "-m")] = "2",
+    tasks: Annotated[int, option("The most tasks in a problem.", "Problem")] = 7,
+    graph: Annotated[bool, option("Try task graphs instead of job lists.", "Problem")] = False,
     curve: options.Curve = None,
-    learning: Annotated[
-        str | None, _option("How experience adds up, such as transfer=0.25.", "Problem")
-    ] = None,
-    effect: Annotated[
-        str | None, _option("A plugin's rule for how long tasks take.", "Problem")
-    ] = None,
+    learning: options.Learning = None,
+    effect: options.Effect = None,
     objective: Annotated[
-        str | None, _option("What to minimise: see `schedkit list`.", "Problem")
+        str | None, option("What to minimise: see `schedkit list`.", "Problem")
     ] = None,
     vary: Annotated[
         tuple[str, ...],
-        _option("Also vary families, quantities, setups, releases, dues or weights.", "Problem"),
+        option("Also vary families, quantities, setups, releases, dues or weights.", "Problem"),
     ] = (),
     duplicate: options.Duplicate = False,
     bandwidth: options.Bandwidth = None,
-    steps: Annotated[int, _option("How many problems to try.", "Planning")] = 3000,
+    steps: Annotated[int, option("How many problems to try.", "Planning")] = 3000,
     seed: options.Seed = 0,
-    time_limit: Annotated[
-        float | None, _option("Seconds for the whole search.", "Planning")
-    ] = None,
+    time_limit: Annotated[float | None, option("Seconds for the whole search.", "Planning")] = None,
     plugin: options.Plugins = (),
     format: Annotated[
-        Literal["table", "json"], _option("How to print the result.", "Output")
+        Literal["table", "json"], option("How to print the result.", "Output")
     ] = "table",
     output: Annotated[
-        Path | None, _option("By default a new counterexample*.json.", "Output", alias="-o")
+        Path | None, option("By default a new counterexample*.json.", "Output", "-o")
     ] = None,
 ) -> None:
     """Find a small problem on which A does worst against B, and save it.

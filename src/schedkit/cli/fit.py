@@ -6,39 +6,30 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Unpack
 
-from cyclopts import Parameter
-
 from schedkit.cli import options, terminal
-from schedkit.cli.options import Output, check_targets, save_charts
-from schedkit.cli.reading import Tables
+from schedkit.cli.options import Output, check_targets, option, save_charts
 from schedkit.curves.fitting import fit as fitting
 from schedkit.report.crew_fits import half_life_caveat
 from schedkit.report.fit_charts import plot_fit
 from schedkit.report.fits import FitsReport, advice
 from schedkit.report.fitted_workbook import FIT_FORMATS, save_fit
-from schedkit.report.formats import Format
 from schedkit.support.errors import import_extra
 from schedkit.support.files import file_errors, format_for
 
 
 def fit(
-    file: Annotated[
-        str, options.ONE_FILE, Parameter(help="A log of timings, or - for standard input.")
-    ],
+    file: Annotated[str, options.ONE_FILE, option("A log of timings, or - for standard input.")],
     /,
     *,
-    position: Annotated[
-        str | None, Parameter(help="The column of positions.", group="Reading tables")
+    position: Annotated[str | None, option("The column of positions.", "Reading tables")] = None,
+    chart: Annotated[
+        Path | None, option("Draw a chart into this PNG, SVG or PDF file.", "Output")
     ] = None,
-    chart: Annotated[options.Chart, Parameter(group="Output")] = None,
     output: Annotated[
-        Path | None,
-        Parameter(alias="-o", help="Write to this file, such as shop.xlsx.", group="Output"),
+        Path | None, option("Write to this file, such as shop.xlsx.", "Output", "-o")
     ] = None,
-    format: Annotated[
-        Format | None, Parameter(help="By default table, or as --output ends.", group="Output")
-    ] = None,
-    **tables: Unpack[Tables],
+    format: options.AnyFormat = None,
+    **tables: Unpack[options.Tables],
 ) -> None:
     """Fit learning curves to timings, or a whole shop to its time sheets.
 

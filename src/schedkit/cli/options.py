@@ -1,10 +1,11 @@
-"""The options that several commands share."""
+"""The options that several commands share, and the checks on the files that they name."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, cast, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, TypedDict, cast, get_args
 
 import attrs
 from cyclopts import Group, Parameter, Token
@@ -12,9 +13,10 @@ from cyclopts import Group, Parameter, Token
 from schedkit.cli import terminal
 from schedkit.core.registry import Registry
 from schedkit.core.specs import split_spec
+from schedkit.io.options import FLAGS, LOG_OPTIONS, Flag, ReadOptions, SourceOptions
 from schedkit.report.canvas import check_chart_path, save_chart
 from schedkit.report.formats import Format, Report, Screen, check_page
-from schedkit.support.errors import InputError
+from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import files_in, format_for, matching, replacing
 
 # These come first in --help. An option that names one by its title joins it.
@@ -22,7 +24,10 @@ _PROBLEM = Group("Problem", sort_key=1)
 _PLANNING = Group("Planning", sort_key=2)
 
 
-def _option(help: str, group: Group | str, alias: str | None = None) -> Parameter:
+def option(help: str, group: Group | str | None = None, alias: str | None = None) -> Parameter:
+    """An option's help, the group under which that is shown, and its short name."""
+    if group is None:  # Given to cyclopts, that would take the option out of the help.
+        return Parameter(help=help, alias=alias)
     return Parameter(help=help, group=group, alias=alias)
 
 
@@ -39,28 +44,73 @@ ONE_FILE = Parameter(converter=_one_match)
 Source = Annotated[
     str, ONE_FILE, Parameter(help="A file, - for standard input, or a generator spec.")
 ]
-Dispatcher = Annotated[str, _option("Who plans: see `schedkit list`.", _PLANNING, "-d")]
+Dispatcher = Annotated[str, option("Who plans: see `schedkit list`.", _PLANNING, "-d")]
 Machines = Annotated[
     str | None,
     ONE_FILE,
-    _option("A count, or a table of machines, unless the file states them.", _PROBLEM, "-m"),
+    option("A count, or a table of machines, unless the file states them.", _PROBLEM, "-m"),
 ]
-Curve = Annotated[str | None, _option("Learning curve, such as power:rate=0.8.", _PROBLEM)]
-Duplicate = Annotated[bool, _option("Let tasks run on several machines.", _PROBLEM)]
-Bandwidth = Annotated[float | None, _option("Data per unit of time between machines.", _PROBLEM)]
+Curve = Annotated[str | None, option("Learning curve, such as power:rate=0.8.", _PROBLEM)]
+Duplicate = Annotated[bool, option(FLAGS["duplicate"].help, _PROBLEM)]
+Bandwidth = Annotated[float | None, option(FLAGS["bandwidth"].help, _PROBLEM)]
+Learning = Annotated[str | None, option(FLAGS["learning"].help, _PROBLEM)]
+Effect = Annotated[str | None, option(FLAGS["effect"].help, _PROBLEM)]
 Plugins = Annotated[
-    tuple[str, ...], _option("A Python file with plugins. May be repeated.", _PLANNING)
+    tuple[str, ...], option("A Python file with plugins. May be repeated.", _PLANNING)
 ]
-Seed = Annotated[int, _option("The seed of every random choice.", _PLANNING)]
+Seed = Annotated[int, option("The seed of every random choice.", _PLANNING)]
 LastPlan = Annotated[
     Path | None,
-    _option("The last plan, which changes only where that pays.", _PLANNING),
+    option("The last plan, which changes only where that pays.", _PLANNING),
     Parameter(name="--from"),
 ]
 TimeLimit = Annotated[
-    float | None, _option("Seconds for each run, in place of its default effort.", _PLANNING)
+    float | None, option("Seconds for each run, in place of its default effort.", _PLANNING)
 ]
-Chart = Annotated[Path | None, _option("Draw a chart into this PNG, SVG or PDF file.", "Output")]
+AnyFormat = Annotated[Format | None, option("By default table, or as --output ends.", "Output")]
+OutputFile = Annotated[Path | None, option("Write to this file.", "Output", "-o")]
+
+
+def _titles(_: type, tokens: Sequence[Token]) -> list[str]:
+    titles = (title.strip() for token in tokens for title in token.value.split(","))
+    return [title for title in titles if title]
+
+
+def _pairs(_: type, tokens: Sequence[Token]) -> dict[str, list[str]]:
+    """A name may come more than once. A comma that no name follows is part of a value."""
+    pairs: dict[str, list[str]] = {}
+    for token in tokens:
+        for part in re.split(r",(?=[^,=]+=)", token.value):
+            name, _equals, value = part.partition("=")
+            if not value.strip():
+                raise InputError(f"{token.keyword} takes NAME=VALUE, not {excerpt(part)}")
+            pairs.setdefault(name.strip(), []).append(value.strip())
+    return pairs
+
+
+def _annotation(flag: Flag) -> Any:
+    parameter = Parameter(help=flag.help, group=flag.group)
+    if flag.typed in (list, dict):
+        converter = _titles if flag.typed is list else _pairs
+        return Annotated[tuple[str, ...], parameter, Parameter(converter=converter)]
+    return Annotated[Literal[flag.choices] if flag.choices else flag.typed, parameter]
+
+
+def _flags(names: Iterable[str]) -> Any:
+    fields = {name: _annotation(FLAGS[name]) for name in names}
+    return TypedDict("Flags", fields, total=False)  # type: ignore[operator]
+
+
+# The reading options as flags, which a command takes as `**reading: Unpack[Reading]`.
+# To a type checker they are the library's keywords, which is what they are parsed into.
+if TYPE_CHECKING:
+    Reading: TypeAlias = ReadOptions
+    Sources: TypeAlias = SourceOptions
+    Tables: TypeAlias = SourceOptions
+else:
+    Reading = _flags(FLAGS)
+    Sources = _flags(SourceOptions.__annotations__)
+    Tables = _flags(LOG_OPTIONS)
 
 
 @Parameter(name="*", group="Output")
@@ -68,16 +118,10 @@ Chart = Annotated[Path | None, _option("Draw a chart into this PNG, SVG or PDF f
 class Output:
     """Where a result goes, and in which format."""
 
-    format: Annotated[Format | None, Parameter(help="By default table, or as --output ends.")] = (
-        None
-    )
-    output: Annotated[Path | None, Parameter(alias="-o", help="Write to this file.")] = None
-    width: Annotated[float | None, Parameter(help="Points for a LaTeX table. By default 345.")] = (
-        None
-    )
-    bare: Annotated[bool, Parameter(help="In LaTeX, only the tabular: no caption or notes.")] = (
-        False
-    )
+    format: AnyFormat = None
+    output: OutputFile = None
+    width: Annotated[float | None, option("Points for a LaTeX table. By default 345.")] = None
+    bare: Annotated[bool, option("In LaTeX, only the tabular: no caption or notes.")] = False
 
     def __attrs_post_init__(self) -> None:
         # What cannot be honoured is refused before any work.
@@ -122,6 +166,11 @@ def load_plugins(files: Sequence[str]) -> Registry:
     """The registry with these files' plugins. What they print on loading is kept out of results."""
     with terminal.working():
         return Registry(files)
+
+
+def files_in_options(options: SourceOptions) -> list[object]:
+    """The options that may name a file, which no output may replace."""
+    return [options.get("holidays"), options.get("products")]
 
 
 def check_targets(

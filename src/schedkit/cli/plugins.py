@@ -5,11 +5,9 @@ import warnings
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
 from schedkit import testing
 from schedkit.cli import options, terminal
-from schedkit.cli.options import Output, check_targets, load_plugins
+from schedkit.cli.options import Output, check_targets, load_plugins, option
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.core.registry import Registry, SchedkitWarning
@@ -33,10 +31,10 @@ def list_registered(*, plugin: options.Plugins = (), out: Output = Output()) -> 
 
 
 def new(
-    name: Annotated[Path, Parameter(help="The plugin's name, and its folder.")],
+    name: Annotated[Path, option("The plugin's name, and its folder.")],
     /,
     *,
-    kind: Annotated[Kind, Parameter(help="What the package adds.", group="Plugin")] = "dispatcher",
+    kind: Annotated[Kind, option("What the package adds.", "Plugin")] = "dispatcher",
 ) -> None:
     """Make an installable package with a plugin and its test.
 
@@ -55,9 +53,9 @@ def new(
 
 
 def check(
-    file: Annotated[Path, Parameter(help="A Python file with plugins.")],
+    file: Annotated[Path, option("A Python file with plugins.")],
     /,
-    *specs: Annotated[str, Parameter(help="What to check. By default all that the file adds.")],
+    *specs: Annotated[str, option("What to check. By default all that the file adds.")],
 ) -> int:
     """Check a file's plugins on edge cases.
 

@@ -4,19 +4,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Unpack
 
-from cyclopts import Parameter
-
 import schedkit
 from schedkit.cli import options, terminal
-from schedkit.cli.options import check_targets, load_plugins, save_charts, write_text
-from schedkit.cli.reading import Reading, files_in_options
+from schedkit.cli.options import check_targets, load_plugins, option, save_charts, write_text
 from schedkit.core import solving
 from schedkit.core.dispatcher import Interrupted
 from schedkit.io import saving
 from schedkit.io.reading import read
 from schedkit.io.source import MachineCountError
 from schedkit.report.convergence import plot_convergence
-from schedkit.report.formats import Format
 from schedkit.report.gantt import plot_gantt
 from schedkit.report.schedule_charts import plot_graph
 from schedkit.report.schedule_files import SCHEDULE_FORMATS, save_schedule
@@ -37,18 +33,13 @@ def solve(
     seed: options.Seed = 0,
     plugin: options.Plugins = (),
     output: Annotated[
-        Path | None,
-        Parameter(alias="-o", help="Write to this file, such as plan.xlsx.", group="Output"),
+        Path | None, option("Write to this file, such as plan.xlsx.", "Output", "-o")
     ] = None,
-    format: Annotated[
-        Format | None, Parameter(help="By default table, or as --output ends.", group="Output")
-    ] = None,
-    gantt: Annotated[Path | None, Parameter(help="Draw a Gantt chart.", group="Output")] = None,
-    graph: Annotated[Path | None, Parameter(help="Draw the task graph.", group="Output")] = None,
-    convergence: Annotated[
-        Path | None, Parameter(help="Draw the dispatcher's progress.", group="Output")
-    ] = None,
-    **reading: Unpack[Reading],
+    format: options.AnyFormat = None,
+    gantt: Annotated[Path | None, option("Draw a Gantt chart.", "Output")] = None,
+    graph: Annotated[Path | None, option("Draw the task graph.", "Output")] = None,
+    convergence: Annotated[Path | None, option("Draw the dispatcher's progress.", "Output")] = None,
+    **reading: Unpack[options.Reading],
 ) -> int:
     """Schedule one problem, and print who does what, when.
 
@@ -60,7 +51,15 @@ def solve(
       schedkit solve orders.xlsx -m crew.xlsx -o plan.xlsx \\
           --start 2027-01-04 --shift 08:00-16:00
     """
-    inputs = source, machines, curve, dispatcher, last_plan, *files_in_options(reading), *plugin
+    inputs = (
+        source,
+        machines,
+        curve,
+        dispatcher,
+        last_plan,
+        *options.files_in_options(reading),
+        *plugin,
+    )
     check_targets(inputs, [output], [gantt, graph, convergence])
     chosen_format = format_for(output, format, SCHEDULE_FORMATS)
     if chosen_format == "xlsx":
@@ -97,9 +96,7 @@ def solve(
 
 
 def generate(
-    spec: Annotated[
-        str, options.ONE_FILE, Parameter(help="A generator spec, or a file to convert.")
-    ],
+    spec: Annotated[str, options.ONE_FILE, option("A generator spec, or a file to convert.")],
     /,
     *,
     machines: options.Machines = None,
@@ -107,13 +104,10 @@ def generate(
     seed: options.Seed = 0,
     plugin: options.Plugins = (),
     format: Annotated[
-        Literal["json", "dot"] | None,
-        Parameter(help="By default json, or as --output ends.", group="Output"),
+        Literal["json", "dot"] | None, option("By default json, or as --output ends.", "Output")
     ] = None,
-    output: Annotated[
-        Path | None, Parameter(alias="-o", help="Write to this file.", group="Output")
-    ] = None,
-    **reading: Unpack[Reading],
+    output: options.OutputFile = None,
+    **reading: Unpack[options.Reading],
 ) -> None:
     """Write a generated problem, or convert a file, as schedkit JSON or DOT.
 
@@ -122,7 +116,7 @@ def generate(
     Example:
       schedkit generate uniform:tasks=30,families=4,due=0.5 -m 3 -o orders.json
     """
-    check_targets([spec, machines, curve, *files_in_options(reading), *plugin], [output])
+    check_targets([spec, machines, curve, *options.files_in_options(reading), *plugin], [output])
     chosen = format_for(output, format, saving.PROBLEM_FORMATS)
     registry = load_plugins(plugin)
     with terminal.working():

@@ -8,8 +8,14 @@ import attrs
 from cyclopts import Parameter
 
 from schedkit.cli import options, terminal
-from schedkit.cli.options import Output, check_targets, load_plugins, save_charts, write_text
-from schedkit.cli.reading import Reading, files_in_options
+from schedkit.cli.options import (
+    Output,
+    check_targets,
+    load_plugins,
+    option,
+    save_charts,
+    write_text,
+)
 from schedkit.core import solving
 from schedkit.core.registry import SchedkitWarning
 from schedkit.io.reading import read
@@ -27,9 +33,9 @@ from schedkit.support.files import format_for
 class Running:
     """What becomes of a task that hangs or crashes, and where tasks run."""
 
-    timeout: Annotated[float | None, Parameter(help="Fail a task after this many seconds.")] = None
-    retries: Annotated[int, Parameter(help="Start a task again if its process dies.")] = 0
-    cluster: Annotated[str | None, Parameter(help="The address of a Dask scheduler.")] = None
+    timeout: Annotated[float | None, option("Fail a task after this many seconds.")] = None
+    retries: Annotated[int, option("Start a task again if its process dies.")] = 0
+    cluster: Annotated[str | None, option("The address of a Dask scheduler.")] = None
 
     def __attrs_post_init__(self) -> None:
         Options(**attrs.asdict(self))  # Bad values are refused before any planning.
@@ -39,24 +45,18 @@ def run(
     source: options.Source,
     /,
     *,
-    agent: Annotated[
-        str, Parameter(help="Who performs the tasks: see `schedkit list`.", group="Running")
-    ],
+    agent: Annotated[str, option("Who performs the tasks: see `schedkit list`.", "Running")],
     machines: options.Machines = None,
     curve: options.Curve = None,
     dispatcher: options.Dispatcher = "search",
     time_limit: options.TimeLimit = None,
     seed: options.Seed = 0,
     plugin: options.Plugins = (),
-    log: Annotated[
-        Path | None, Parameter(help="Write the timings as CSV, for `fit`.", group="Output")
-    ] = None,
-    gantt: Annotated[
-        Path | None, Parameter(help="Draw what happened beside the plan.", group="Output")
-    ] = None,
+    log: Annotated[Path | None, option("Write the timings as CSV, for `fit`.", "Output")] = None,
+    gantt: Annotated[Path | None, option("Draw what happened beside the plan.", "Output")] = None,
     running: Running = Running(),
     out: Output = Output(),
-    **reading: Unpack[Reading],
+    **reading: Unpack[options.Reading],
 ) -> int:
     """Plan a problem, and let an agent perform it on a process for each machine.
 
@@ -68,7 +68,7 @@ def run(
       schedkit run jobs.csv -m 4 --plugin render.py --agent render \\
           -o results.csv --log timings.csv
     """
-    inputs = source, machines, curve, dispatcher, agent, *plugin, *files_in_options(reading)
+    inputs = source, machines, curve, dispatcher, agent, *plugin, *options.files_in_options(reading)
     check_targets(inputs, [out.output, log], [gantt])
     format_for(log, None, ["csv"])
     registry = load_plugins(plugin)

@@ -4,9 +4,8 @@ import datetime
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
 from schedkit.cli import terminal
+from schedkit.cli.options import option
 from schedkit.report.template import template_sheets
 from schedkit.report.workbook import write_workbook
 from schedkit.support.errors import InputError
@@ -15,12 +14,12 @@ from schedkit.support.questions import quoted
 
 
 def template(
-    file: Annotated[Path, Parameter(help="The workbook to write, such as shop.xlsx.")],
+    file: Annotated[Path, option("The workbook to write, such as shop.xlsx.")],
     /,
     *,
     start: Annotated[
         datetime.date | None,
-        Parameter(help="The first day of the examples. By default next Monday.", group="Dates"),
+        option("The first day of the examples. By default next Monday.", "Dates"),
     ] = None,
 ) -> None:
     """Write a workbook with sheets for orders, crew and products, and example rows that plan.

@@ -26,7 +26,8 @@ from schedkit.core.registry import Registry, SchedkitWarning
 from schedkit.core.specs import parameters, spec_of
 from schedkit.experiments.defaults import Suitable, suitable
 from schedkit.experiments.factors import Factors, distinct, parameters_of, qualified, spec_without
-from schedkit.io.reading import ReadOptions, draw, generator_of, read, setting_from
+from schedkit.io.options import ReadOptions
+from schedkit.io.reading import draw, generator_of, read, setting_from
 from schedkit.io.source import MachineCountError
 from schedkit.io.tables.crew_table import Crew
 from schedkit.io.tables.opening import TableLike, load

@@ -21,7 +21,8 @@ from schedkit.dispatchers.search.portfolio import Search
 from schedkit.experiments.run_table import ratios_to_best
 from schedkit.experiments.runner import zero_if_tiny
 from schedkit.experiments.significance import merge_ties
-from schedkit.io.reading import CurveLike, MachinesLike, ReadOptions, setting_from
+from schedkit.io.options import ReadOptions
+from schedkit.io.reading import CurveLike, MachinesLike, setting_from
 from schedkit.support.arrays import IntArray
 from schedkit.support.errors import InputError, UnsupportedError, excerpt, plugin_errors
 from schedkit.support.limits import check_whole

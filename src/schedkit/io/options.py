@@ -155,3 +155,10 @@ def learning_from(learning: Learning | str) -> Learning:
         return learning
     settings = {} if learning.strip() == "none" else split_spec(f"learning:{learning}")[1]
     return build(Learning, "learning", settings)
+
+
+def self_contained(spec: str, kind: str) -> str:
+    """The spec of a curve, an effect or an objective in a problem, which may open no other file."""
+    if "file" in split_spec(spec)[1]:
+        raise InputError(f"a problem's {kind} cannot name another file; pass it as --{kind}")
+    return spec

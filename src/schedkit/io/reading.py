@@ -1,7 +1,7 @@
 """Reading a problem from a file or a data frame, or drawing one from a generator."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, Unpack, cast
 
 import attrs
@@ -13,9 +13,8 @@ from schedkit.core.machine import Machine
 from schedkit.core.objective import named_objective
 from schedkit.core.problem import Problem, Setting
 from schedkit.core.registry import Registry, default_registry
-from schedkit.core.specs import split_spec
 from schedkit.engine.building import Keywords, fields_from
-from schedkit.io.options import ReadOptions, check_options, learning_from
+from schedkit.io.options import ReadOptions, check_options, learning_from, self_contained
 from schedkit.io.source import MachineCountError, Source
 from schedkit.io.tables.crew_table import Crew, has_crew_sheet, read_crew
 from schedkit.io.tables.job_table import problem_from_table
@@ -27,18 +26,6 @@ from schedkit.support.collector import without_collecting
 from schedkit.support.errors import InputError, RunError, excerpt, plugin_errors
 from schedkit.support.files import file_errors
 from schedkit.support.limits import MAX_MACHINES, check_whole
-
-__all__ = [
-    "CurveLike",
-    "MachinesLike",
-    "ReadOptions",
-    "draw",
-    "generator_of",
-    "machines_from",
-    "read",
-    "read_frame",
-    "setting_from",
-]
 
 CurveLike: TypeAlias = str | LearningCurve
 MachinesLike: TypeAlias = int | Sequence[Machine] | TableLike | Crew
@@ -87,7 +74,7 @@ def read(
     name, data = content = load(source)
     table_options = TableOptions.of(options)
     if crew is None and isinstance(data, bytes) and has_crew_sheet(data, table_options):
-        crew = read_crew(content, table_options, lambda spec: _stored_curve(spec, registry))
+        crew = read_crew(content, table_options, _curve_maker(registry))
     curves = [setting.get("curve")]
     if isinstance(crew, Crew):
         curves += [machine.curve for machine in crew.machines]
@@ -95,7 +82,7 @@ def read(
     file = Source(
         name=name,
         data=data if isinstance(data, bytes) else b"",
-        make_curve=lambda spec: _stored_curve(spec, registry),
+        make_curve=_curve_maker(registry),
         # A crew that could not be read has no machines, and asks its questions when it is used.
         machines=max(len(crew.machines), 1) if isinstance(crew, Crew) else crew,
         crew=crew if isinstance(crew, Crew) else None,
@@ -183,10 +170,8 @@ def _size(problem: Problem) -> str:
     return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for count, noun in counts)
 
 
-def _stored_curve(spec: str, registry: Registry) -> LearningCurve:
-    if "file" in split_spec(spec)[1]:
-        raise InputError("a problem's curve cannot name another file; pass it as --curve")
-    return registry.curve(spec)
+def _curve_maker(registry: Registry) -> Callable[[str], LearningCurve]:
+    return lambda spec: registry.curve(self_contained(spec, "curve"))
 
 
 def machines_from(
@@ -201,9 +186,7 @@ def machines_from(
     if isinstance(given, str) and given != "-" and not os.path.exists(given):
         raise InputError(f"-m takes a whole number or a table of machines; {given}: no such file")
     if isinstance(given, str | os.PathLike) or is_loaded(given):
-        return read_crew(
-            load(given), TableOptions.of(options), lambda s: _stored_curve(s, registry)
-        )
+        return read_crew(load(given), TableOptions.of(options), _curve_maker(registry))
     if not isinstance(given, list | tuple):
         return check_whole(given, "the machine count", 1, MAX_MACHINES)
     if not given or not all(isinstance(machine, Machine) for machine in given):
@@ -224,7 +207,7 @@ def setting_from(
             )
         scale = TimeScale.of(TableOptions.of(options), None)
         setting["machines"] = crew.for_tasks((), scale)
-        setting |= read_learning(crew, scale, lambda spec: _stored_curve(spec, registry)).setting
+        setting |= read_learning(crew, scale, _curve_maker(registry)).setting
     elif crew is not None:
         setting["machines"] = crew
     if curve is not None:

@@ -65,8 +65,10 @@ class DotReader(Reader):
         stated = source.options.stated.get("duration", ())
         duration = _keys(of_nodes, [*map(re.escape, stated)] or _DURATION)
         data = _keys(of_edges, _DATA)
-        ids, rows = _tasks(graph, duration, " or ".join(stated or duration) or "weight")
-        edges = _edges(graph, data)
+        # These are the C functions, which are several times as fast as pygraphviz's objects.
+        library = import_extra("pygraphviz.graphviz", "dot")
+        ids, rows = _tasks(library, graph, duration, " or ".join(stated or duration) or "weight")
+        edges = _edges(library, graph, data)
         if any(len(row) > 1 for row in rows):
             problem = Problem.from_durations(rows, ids=ids, edges=edges)
         else:
@@ -87,26 +89,32 @@ class DotReader(Reader):
         return attrs.evolve(problem, reading="; ".join(parts))
 
 
-def _tasks(graph: Any, keys: list[str], what: str) -> tuple[list[str], list[list[float]]]:
+def _tasks(
+    library: Any, graph: Any, keys: list[str], what: str
+) -> tuple[list[str], list[list[float]]]:
     """The ids, and for each its one time or its time on each machine."""
     ids = []
     rows = []
-    for name, found in _nodes_of(graph, keys):
+    for node in _chain(library.agfstnode, library.agnxtnode, graph.handle):
+        ids.append(name := _name(library.agnameof(node)))
         where = f"the {what} of task {excerpt(name)}"
-        words: Iterable[object] = _one_of(found, where).split() or (None,)
-        ids.append(name)
+        words: Iterable[object] = _value(library, node, keys, where).split() or (None,)
         rows.append([parse_amount(word, where) for word in words])
     return ids, rows
 
 
-def _edges(graph: Any, keys: list[str]) -> list[tuple[str, str, float]]:
+def _edges(library: Any, graph: Any, keys: list[str]) -> list[tuple[str, str, float]]:
     edges = []
     what = f"the {' or '.join(keys)}"
-    for tail, head, found in _edges_of(graph, keys):
-        try:
-            edges.append((tail, head, parse_amount(_one_of(found, what) or 0, what)))
-        except InputError as error:
-            raise InputError(f"the edge {excerpt(tail)} -> {excerpt(head)}: {error}") from None
+    for node in _chain(library.agfstnode, library.agnxtnode, graph.handle):
+        tail = _name(library.agnameof(node))
+        for edge in _chain(library.agfstout, library.agnxtout, graph.handle, node):
+            head = _name(library.agnameof(library.aghead(edge)))
+            try:
+                data = parse_amount(_value(library, edge, keys, what) or 0, what)
+            except InputError as error:
+                raise InputError(f"the edge {excerpt(tail)} -> {excerpt(head)}: {error}") from None
+            edges.append((tail, head, data))
     return edges
 
 
@@ -122,16 +130,8 @@ def _keys(names: list[str], tiers: Iterable[str]) -> list[str]:
     return next(filter(None, found), [])
 
 
-def _one_of(found: set[str], where: str) -> str:
-    if len(found) > 1:
-        raise InputError(
-            f"{where} could be any of {excerpt(sorted(found))}; choose with --column or --ignore"
-        )
-    return found.pop() if found else ""
-
-
 def _parse_dot(text: str) -> Any:
-    """The file's one graph, as a pygraphviz.AGraph. Walk it with `_nodes_of` and `_edges_of`."""
+    """The file's one graph, as a pygraphviz.AGraph."""
     if sum(map(bool, _KEYWORD.findall(text))) > 1:
         raise InputError("the file has more than one graph; give each a file of its own")
     if '"%' in text:
@@ -163,26 +163,6 @@ def _parse_dot(text: str) -> Any:
     return graph
 
 
-def _nodes_of(graph: Any, keys: list[str]) -> Iterator[tuple[str, set[str]]]:
-    """Each node's name, and the distinct values that it has for these attributes."""
-    # These are the C functions, which are several times as fast as pygraphviz's objects.
-    library = import_extra("pygraphviz.graphviz", "dot")
-    encoded = [key.encode() for key in keys]
-    for node in _chain(library.agfstnode, library.agnxtnode, graph.handle):
-        yield _name(library.agnameof(node)), _values(library, node, encoded)
-
-
-def _edges_of(graph: Any, keys: list[str]) -> Iterator[tuple[str, str, set[str]]]:
-    """Each edge's tail and head, and the distinct values that it has for these attributes."""
-    library = import_extra("pygraphviz.graphviz", "dot")
-    encoded = [key.encode() for key in keys]
-    for node in _chain(library.agfstnode, library.agnxtnode, graph.handle):
-        tail = _name(library.agnameof(node))
-        for edge in _chain(library.agfstout, library.agnxtout, graph.handle, node):
-            head = _name(library.agnameof(library.aghead(edge)))
-            yield tail, head, _values(library, edge, encoded)
-
-
 def _chain(first: Any, following: Any, graph: Any, *within: Any) -> Iterator[Any]:
     with suppress(StopIteration):  # The bindings raise it after the last item.
         item = first(graph, *within)
@@ -197,8 +177,14 @@ def _name(name: bytes | None) -> str:
     return name.decode().removeprefix(_SHIELD)
 
 
-def _values(library: Any, item: Any, keys: list[bytes]) -> set[str]:
-    return {value.decode() for key in keys if (value := library.agget(item, key))}
+def _value(library: Any, item: Any, keys: list[str], where: str) -> str:
+    """What a node or an edge has under these attributes, which must not disagree."""
+    found = {value.decode() for key in keys if (value := library.agget(item, key.encode()))}
+    if len(found) > 1:
+        raise InputError(
+            f"{where} could be any of {excerpt(sorted(found))}; choose with --column or --ignore"
+        )
+    return found.pop() if found else ""
 
 
 def to_dot(problem: Problem, state_machines: bool = True) -> str:

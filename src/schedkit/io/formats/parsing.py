@@ -13,6 +13,7 @@ from schedkit.support.files import decode
 from schedkit.support.limits import MAX_NESTING, MAX_TASKS, MAX_VALUE, check_limit
 
 _ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}",:'))
+_DEPTH_STEPS = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 _CHUNK_BYTES = 2**22
 
 
@@ -61,12 +62,10 @@ def _survey(data: bytes) -> int:
         quoted = np.logical_xor.accumulate(marks == ord('"'))
         open_quote = b'"' if quoted[-1] else b""
         marks = marks[~quoted]
-        opens = np.isin(marks, list(b"[{"))
-        closes = np.isin(marks, list(b"]}"))
-        depths = depth + np.cumsum(opens.astype(np.int32) - closes)
+        depths = depth + np.cumsum(_DEPTH_STEPS.take(marks), dtype=np.int32)
         check_limit(int(depths.max(initial=0)), MAX_NESTING, "levels of nesting")
-        depth += int(opens.sum() - closes.sum())
-        commas += int(np.sum((marks == ord(",")) & (depths == 1)))
+        depth = int(depths[-1]) if len(depths) else depth
+        commas += int(np.count_nonzero((marks == ord(",")) & (depths == 1)))
         check_limit(commas + 1, MAX_TASKS, "entries")
         colons += int(np.count_nonzero(marks == ord(":")))
     return colons

@@ -15,12 +15,13 @@ from schedkit.core.machine import Machine
 from schedkit.core.objective import named_objective
 from schedkit.core.problem import Problem
 from schedkit.core.reader import Reader
-from schedkit.core.specs import split_spec
 from schedkit.core.task import Task
 from schedkit.engine.details import AMOUNTS
 from schedkit.io.formats.structuring import structure
+from schedkit.io.options import self_contained
 from schedkit.io.source import Source
 from schedkit.support.errors import InputError, excerpt
+from schedkit.support.files import file_errors
 from schedkit.support.limits import MAX_MACHINES, check_limit
 
 _VERSIONS = ("1", "2", "3")
@@ -173,9 +174,9 @@ def problem_from(document: dict[str, Any], source: Source) -> Problem:
     keywords["learning"] = Learning(**_not_null(keywords.get("learning") or {}))
     keywords["bandwidth"] = _with_infinities(keywords.get("bandwidth", 1.0))
     if (effect := keywords.get("effect")) is not None:
-        keywords["effect"] = source.registry.effect(_self_contained(effect, "effect"))
+        keywords["effect"] = source.registry.effect(self_contained(effect, "effect"))
     if (objective := keywords.get("objective")) is not None:
-        spec = _self_contained(objective, "objective")
+        spec = self_contained(objective, "objective")
         keywords["objective"] = named_objective(spec, source.registry)
     machines = keywords.get("machines")
     if isinstance(machines, list):
@@ -187,13 +188,6 @@ def problem_from(document: dict[str, Any], source: Source) -> Problem:
         return problem
     orders = [order or name for order, name in zip(orders, problem.ids, strict=True)]
     return attrs.evolve(problem, orders=orders)
-
-
-def _self_contained(spec: str, key: str) -> str:
-    """Opening a problem must not open any other file."""
-    if "file" in split_spec(spec)[1]:
-        raise InputError(f"a problem's {key} cannot name another file; pass it as --{key}")
-    return spec
 
 
 def _columns(tasks: list[Any], make_curve: Callable[[str], LearningCurve]) -> dict[str, Any]:
@@ -219,12 +213,10 @@ def _columns(tasks: list[Any], make_curve: Callable[[str], LearningCurve]) -> di
 
 def _machine(entry: Any, index: int, make_curve: Callable[[str], LearningCurve]) -> Machine:
     fields: dict[str, Any] = {"name": str(index)} | _not_null(entry)
-    try:
+    with file_errors(f"machine {excerpt(fields['name'])}"):
         if "curve" in fields:
             fields["curve"] = make_curve(fields["curve"])
         return Machine(**fields)
-    except InputError as error:
-        raise InputError(f"machine {excerpt(fields['name'])}: {error}") from None
 
 
 def _not_null(fields: dict[str, Any]) -> dict[str, Any]:

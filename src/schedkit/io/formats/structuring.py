@@ -77,6 +77,7 @@ def _structured(values: list[Any], kind: Any) -> list[Any]:
             for key in mapping:
                 _structure_members([mapping], key, get_args(kind)[1], f"[{excerpt(key)}]")
     elif written is not shape or (shape is float and any(map(math.isnan, values))):
+        # Python's parser takes NaN, which `_number` refuses.
         return list(map(str, values)) if shape is str else [_number(v, shape) for v in values]
     return values
 

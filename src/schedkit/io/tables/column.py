@@ -136,6 +136,11 @@ class Column:
         return self.texts()
 
     @cached_property
+    def distinct_ids(self) -> set[str]:
+        """The same as a set."""
+        return set(self.ids)
+
+    @cached_property
     def has_blanks(self) -> bool:
         """Whether any cell is empty, or says "nothing"."""
         return any(map(is_nothing, set(map(text_of, self.cells()))))

@@ -55,7 +55,9 @@ def could_be_distinct(column: Column) -> bool:
 
 def is_distinct(column: Column) -> bool:
     """Whether each row has a value of its own in this column, as ids have."""
-    return could_be_distinct(column) and all(column.ids) and len({*column.ids}) == len(column.ids)
+    if not could_be_distinct(column):
+        return False
+    return "" not in column.distinct_ids and len(column.distinct_ids) == len(column.ids)
 
 
 def holds_times_of_day(column: Column) -> bool:

@@ -22,9 +22,6 @@ _LAGGED = re.compile(rf"(.+)(){_LAG}", re.IGNORECASE)
 _CLOCK = re.compile(r"\d+:\d\d")
 _WHOLE = re.compile(r"0*(\d+?)(?:\.0+)?")
 _SEPARATORS = tuple(map(re.compile, (r"[;|\n、]", r",(?!\d+\))", r" and |&", r"\s+")))
-_MARKS = tuple(
-    map(re.compile, (r"\s*[;|\n]\s*", r"\s*[;,|\n]\s*", r"[\s;,|&:()\[\]{}'\"]|[FS][FS]"))
-)
 _BRACKETS = "[]", "{}", "()"
 _NOBODY = {"0", "0.0", "-1"}
 _LONGEST_LINK = 300
@@ -43,6 +40,7 @@ class Targets:
 
     @cached_property
     def _rows(self) -> dict[str, int]:
+        """Made only once a cell is known to name a row, which most long tables are spared."""
         return dict(zip(self.column.ids, count()))
 
     @cached_property
@@ -56,10 +54,12 @@ class Targets:
 
     def row_of(self, name: str) -> int | None:
         """The row that has this id. Spreadsheets and data frames turn 1 into 1.0, and 01 into 1."""
-        if (row := self._rows.get(name)) is not None or (whole := _whole(name)) is None:
-            return row
+        if name in self.column.distinct_ids:
+            return self._rows[name]
+        if (whole := _whole(name)) is None:
+            return None
         rows = self._padded_rows.get(whole, [])
-        if whole in self._rows:
+        if whole in self.column.distinct_ids:
             return None if rows else self._rows[whole]
         return rows[0] if len(rows) == 1 else None
 
@@ -111,19 +111,10 @@ class Targets:
             return (row, 0.0) if found[2] else None
         return None
 
-    def may_occur_in(self, texts: list[str]) -> bool:
-        """False if no piece of these texts is an id, which spares a long table its index of ids."""
-        if len(self.column.ids) <= _JUDGED_ROWS or is_number(self.column.ids[0]):
-            return True
-        pieces = {
-            piece for text in texts for mark in _MARKS for piece in mark.split(text[:_LONGEST_LINK])
-        }
-        return not pieces.isdisjoint(self.column.ids)
-
     def rows_named(self, text: str) -> list[int] | None:
         """The rows that a cell names, or None if it holds anything but links."""
         try:
-            return [row for row, _ in self.plainly_named(text) or self.named_in(text)]
+            return [row for row, _ in self.named_in(text)]
         except _OutOfScopeError:
             return [-1]
         except InputError:
@@ -169,7 +160,7 @@ def looks_like_links(column: Column, targets: Targets) -> bool:
     Counts and priorities also equal numeric ids by chance. So single numbers must mostly be ids,
     and form no cycle. Where 0 would stand for "nobody", they must also vary more than flags do.
     """
-    if not (targets.may_occur_in(column.sample) and any(map(targets.loosely_named, column.sample))):
+    if not any(map(targets.loosely_named, column.sample)):
         return False
     if column.mostly(lambda text: is_date(text) or _CLOCK.match(text)):
         return False

@@ -213,10 +213,10 @@ class Table:
         """A column's texts, each of which must be there and differ from the others."""
         names = column.ids
         place = self.rows.place
-        if "" in (distinct := set(names)):
+        if "" in column.distinct_ids:
             advice = "give it one, or delete it if it is a total"
             raise InputError(f"{place(names.index(''))} has no {noun}; {advice}")
-        if len(distinct) < len(names):
+        if len(column.distinct_ids) < len(names):
             first: dict[str, int] = {}
             row = next(at for at, name in enumerate(names) if first.setdefault(name, at) != at)
             raise InputError(

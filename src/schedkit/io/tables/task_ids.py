@@ -184,7 +184,7 @@ def _check_no_row_numbers(table: Table) -> None:
 
 def _check_no_matrix(table: Table, targets: Targets) -> None:
     titles = {column.title for column in table.free if column is not targets.column}
-    if len(titles) > 1 and len(ids := titles.intersection(targets.column.ids)) > 1:
+    if len(titles) > 1 and len(ids := titles & targets.column.distinct_ids) > 1:
         matrix = [column for column in table.free if column.title in ids]
         text = f"the columns {listed(matrix)} bear tasks' ids, as a matrix of edges does"
         remedy = Answer("They are edges. List each task's predecessors in one column")

@@ -215,9 +215,12 @@ def _sheet_xml(archive: zipfile.ZipFile, name: str) -> bytes:
 
 def _size_of(xml: bytes) -> tuple[int, int]:
     """How many rows and columns it takes to reach every cell that holds something."""
-    cells = _FILLED_CELL.findall(xml)
-    height = max(map(int, {line for _, line in cells}), default=0)
-    return height, max(map(_column_number, {letters for letters, _ in cells}), default=0)
+    lines = set()
+    letters = set()
+    for cell in _FILLED_CELL.finditer(xml):
+        letters.add(cell[1])
+        lines.add(cell[2])
+    return max(map(int, lines), default=0), max(map(_column_number, letters), default=0)
 
 
 def _hidden_rows(xml: bytes) -> set[int]:
