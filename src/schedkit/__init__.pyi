@@ -25,8 +25,7 @@ from .core.solving import solve
 from .core.task import Task
 from .curves.exponential import ExponentialCurve
 from .curves.fitting.crew_fit import CrewFit, Estimate
-from .curves.fitting.curve_fit import Fit, Fits
-from .curves.fitting.fit import fit
+from .curves.fitting.fit import Fit, Fits, fit
 from .curves.measured import MeasuredCurve
 from .curves.power import PowerCurve
 from .dispatchers.graphs.placement import place

@@ -9,10 +9,10 @@ from typing import Annotated, Unpack
 from schedkit.cli import options, terminal
 from schedkit.cli.options import Output, check_targets, option, save_charts
 from schedkit.curves.fitting import fit as fitting
-from schedkit.report.crew_fits import half_life_caveat
 from schedkit.report.fit_charts import plot_fit
-from schedkit.report.fits import FitsReport, advice
-from schedkit.report.fitted_workbook import FIT_FORMATS, save_fit
+from schedkit.report.fits import FitsReport, advice, half_life_caveat
+from schedkit.report.fitted_workbook import save_fit
+from schedkit.report.workbook import FILE_FORMATS
 from schedkit.support.errors import import_extra
 from schedkit.support.files import file_errors, format_for
 
@@ -42,7 +42,7 @@ def fit(
       schedkit fit log.csv --shift 08:00-16:00 -o shop.xlsx
     """
     check_targets([file, tables.get("holidays")], [output], [chart])
-    chosen_format = format_for(output, format, FIT_FORMATS)
+    chosen_format = format_for(output, format, FILE_FORMATS)
     if chosen_format == "xlsx":
         import_extra("xlsxwriter", "xlsx")
     fits = fitting.fit(file, position=position, **tables)

@@ -15,8 +15,9 @@ from schedkit.io.source import MachineCountError
 from schedkit.report.convergence import plot_convergence
 from schedkit.report.gantt import plot_gantt
 from schedkit.report.schedule_charts import plot_graph
-from schedkit.report.schedule_files import SCHEDULE_FORMATS, save_schedule
+from schedkit.report.schedule_files import save_schedule
 from schedkit.report.schedules import ScheduleReport, summary
+from schedkit.report.workbook import FILE_FORMATS
 from schedkit.support.errors import import_extra
 from schedkit.support.files import format_for
 
@@ -61,7 +62,7 @@ def solve(
         *plugin,
     )
     check_targets(inputs, [output], [gantt, graph, convergence])
-    chosen_format = format_for(output, format, SCHEDULE_FORMATS)
+    chosen_format = format_for(output, format, FILE_FORMATS)
     if chosen_format == "xlsx":
         import_extra("xlsxwriter", "xlsx")
     registry = load_plugins(plugin)

@@ -92,22 +92,15 @@ class CellWriter:
         number_format = format_of(column)
         words = str in map(type, column.cells)
         for at, value in enumerate([column.title, *column.cells], -1):
-            look = (
-                "title"
-                if at < 0
-                else (
-                    number_format or _format_of_type(value),
-                    words,
-                    at == 0 or at in table.group_starts,
-                    at in table.highlighted,
-                )
-            )
+            ruled = at == 0 or at in table.group_starts
+            look = number_format or _format_of_type(value), words, ruled, at in table.highlighted
+            style = self._styles[look if at >= 0 else "title"]
             if (content := _value(value)) is None:
                 content, is_whole = _text(str(value))
                 if not is_whole:
                     title = excerpt(column.title)
                     self.cut.append(f"row {at + 2} of {title} on the sheet {table.title}")
-            yield f'<c r="{letter}{at + 2}" s="{self._styles[look]}"{content}'
+            yield f'<c r="{letter}{at + 2}" s="{style}"{content}'
 
 
 def _value(value: Any) -> str | None:

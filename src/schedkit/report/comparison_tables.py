@@ -68,7 +68,24 @@ class ComparisonReport(Report):
         check_layout(**self.layout)
 
     def tables(self) -> list[Table]:
-        return comparison_tables(self.comparison, **self.layout)
+        """The tables that the layout asks for. The last one states the experiment's conditions."""
+        comparison = self.comparison
+        layout = self.layout
+        names = layout.get("names") or {}
+        caption = layout.get("caption")
+        label = layout.get("label")
+        show = layout.get("show", "auto")
+        if measures := measures_named(layout.get("measure")):
+            tables = [measure_table(comparison, measures, names)]
+        else:
+            shown = _worth_showing(comparison) if show == "auto" else [show]
+            if caption or label:  # Either belongs to one table.
+                shown = shown[-1:]
+            tables = [_TABLES[one](comparison, names) for one in shown]
+        last = tables.pop()
+        notes = [*last.notes, *conditions(comparison)]
+        title = caption or last.title
+        return [*tables, attrs.evolve(last, title=title, notes=notes, reference=label or "")]
 
     def document(self) -> dict[str, Any]:
         fields = "baseline", "unit", "by", "notes", "readings", "error"
@@ -90,25 +107,6 @@ class ComparisonReport(Report):
             if record.get("plan") is not None:
                 record["plan"] = json.dumps(record["plan"])
         return Records.from_rows(records)
-
-
-def comparison_tables(comparison: Comparison, **layout: Unpack[Layout]) -> list[Table]:
-    """The tables that the layout asks for. The last one states the experiment's conditions."""
-    names = layout.get("names") or {}
-    caption = layout.get("caption")
-    label = layout.get("label")
-    show = layout.get("show", "auto")
-    if measures := measures_named(layout.get("measure")):
-        tables = [measure_table(comparison, measures, names)]
-    else:
-        shown = _worth_showing(comparison) if show == "auto" else [show]
-        if caption or label:  # Either belongs to one table.
-            shown = shown[-1:]
-        tables = [_TABLES[one](comparison, names) for one in shown]
-    last = tables.pop()
-    notes = [*last.notes, *conditions(comparison)]
-    title = caption or last.title
-    return [*tables, attrs.evolve(last, title=title, notes=notes, reference=label or "")]
 
 
 def _worth_showing(comparison: Comparison) -> list[str]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from schedkit.curves.fitting.crew_fit import CrewFit
-from schedkit.curves.fitting.curve_fit import Fits
+from schedkit.curves.fitting.fit import Fits
 from schedkit.report.canvas import (
     MOST_VECTOR_SHAPES,
     axes_or_new,

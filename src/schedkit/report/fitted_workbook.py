@@ -2,26 +2,23 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from schedkit.curves.fitting.crew_fit import CrewFit, Outlier, rounded
-from schedkit.curves.fitting.curve_fit import Fits
+from schedkit.curves.fitting.fit import Fits
 from schedkit.io.tables.crew_cells import listable
 from schedkit.io.tables.crew_roles import MACHINES, place_columns
 from schedkit.io.tables.headers import fold
 from schedkit.io.tables.opening import table_in
 from schedkit.io.tables.options import CREW, TableOptions
-from schedkit.report.crew_fits import accuracy, curve_spec, in_brackets, machine_records
-from schedkit.report.fits import FitsReport
-from schedkit.report.formats import Format, Screen
+from schedkit.report.fits import FitsReport, accuracy, curve_spec, in_brackets, machine_records
 from schedkit.report.table import Column, Table, columns_from_rows, columns_of
-from schedkit.report.workbook import write_workbook
+from schedkit.report.workbook import save_report
 from schedkit.support.errors import InputError, excerpt
-from schedkit.support.files import PathLike, format_for, read_bytes, replacing
+from schedkit.support.files import PathLike, read_bytes
 
-FIT_FORMATS = *get_args(Format), "xlsx"
 _FIRST_TIMES = "A product's time is a novice's for the first unit. Practice and speed shorten it."
 _FITTED_ROLES = "name", "speed", "curve", "rate", "exponent", "experience", "families"
 
@@ -39,23 +36,20 @@ def save_fit(fits: Fits, path: PathLike, format: str | None = None) -> None:
     """
     if not isinstance(fits, Fits):
         raise InputError(f"save_fit takes what fit returns, not {excerpt(fits)}")
-    chosen: Any = format_for(path, format, FIT_FORMATS)
-    if chosen != "xlsx":
-        text = FitsReport(fits).render(chosen, Screen())
-        with replacing(path) as scratch:
-            scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
-        return
+    save_report(FitsReport(fits), lambda: _sheets(fits, Path(path)), path, format)
+
+
+def _sheets(fits: Fits, path: Path) -> list[Table]:
     if (crew := fits.crew) is None:
         raise InputError("a workbook is for a log with workers, families or quantities")
     sheets = [
-        Table("Crew", [*_crew_columns(crew), *_working_times(Path(path), list(crew.rates))]),
+        Table("Crew", [*_crew_columns(crew), *_working_times(path, list(crew.rates))]),
         Table("Products", _product_columns(crew)),
         Table("Learning", _learning_columns(crew)),
         Table("Fit", [Column("Notes", [_FIRST_TIMES, *accuracy(crew)])]),
         Table("Set aside", columns_from_rows([*map(str.title, Outlier._fields)], crew.set_aside)),
     ]
-    with replacing(path) as scratch:
-        write_workbook([sheet for sheet in sheets if sheet.row_count], scratch)
+    return [sheet for sheet in sheets if sheet.row_count]
 
 
 def _crew_columns(crew: CrewFit) -> list[Column]:

@@ -8,7 +8,7 @@ from schedkit.core.problem import Problem
 from schedkit.core.registry import Registry, default_registry
 from schedkit.core.schedule import Schedule
 from schedkit.core.specs import spec_of
-from schedkit.curves.fitting.curve_fit import Fits
+from schedkit.curves.fitting.fit import Fits
 from schedkit.engine.details import AMOUNTS
 from schedkit.experiments.comparison import Comparison
 from schedkit.report.captions import counted

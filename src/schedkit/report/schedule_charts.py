@@ -1,4 +1,4 @@
-"""Charts of one problem: its graph, and a dispatcher's progress on it."""
+"""The drawing of a problem's graph."""
 
 from typing import TYPE_CHECKING, Any
 

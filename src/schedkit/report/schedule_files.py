@@ -2,20 +2,18 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from schedkit.core.schedule import Schedule
-from schedkit.report.formats import Format, Screen
 from schedkit.report.orders import Orders, last_tasks, planners_title
 from schedkit.report.schedules import ScheduleReport, headline, machine_names, slot_columns
 from schedkit.report.table import Column, Table, columns_of
-from schedkit.report.workbook import write_workbook
+from schedkit.report.workbook import save_report
 from schedkit.support.errors import InputError, excerpt
-from schedkit.support.files import PathLike, format_for, replacing
+from schedkit.support.files import PathLike
 
-SCHEDULE_FORMATS = *get_args(Format), "xlsx"
 _MOST_PAGES = 200  # Nobody would find their own among more sheets.
 # Text from a CSV file that is a number, and would be the same text again: not 007, nor 1.50.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{0,5}[1-9])?")
@@ -31,13 +29,7 @@ def save_schedule(schedule: Schedule, path: PathLike, format: str | None = None)
     """
     if not isinstance(schedule, Schedule):
         raise InputError(f"save_schedule takes a Schedule, not {excerpt(schedule)}")
-    chosen: Any = format_for(path, format, SCHEDULE_FORMATS)
-    with replacing(path) as scratch:
-        if chosen == "xlsx":
-            write_workbook(_sheets(schedule), scratch)
-        else:
-            text = ScheduleReport(schedule).render(chosen, Screen())
-            scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
+    save_report(ScheduleReport(schedule), lambda: _sheets(schedule), path, format)
 
 
 def _sheets(schedule: Schedule) -> list[Table]:

@@ -1,17 +1,17 @@
 """Tables as the sheets of a workbook, ready to print.
 
 XlsxWriter makes the workbook, with its styles and the layout of its pages. The rows are put in
-afterwards, since it takes several times as long for each cell.
+afterwards, by `cells.py`, since XlsxWriter takes several times as long for each cell.
 """
 
 import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from schedkit.core.registry import SchedkitWarning
 from schedkit.report.cells import (
@@ -23,15 +23,18 @@ from schedkit.report.cells import (
     CellWriter,
     format_of,
 )
+from schedkit.report.formats import Format, Report, Screen
 from schedkit.report.table import Column, Table
 from schedkit.report.text import plain, some
 from schedkit.support.errors import InputError, import_extra
+from schedkit.support.files import PathLike, format_for, replacing
 from schedkit.support.limits import check_limit
 
+FILE_FORMATS = *get_args(Format), "xlsx"
 _MAX_ROWS = 1_048_575
 _MAX_COLUMNS = 16_384
 _MAX_SHEET_BYTES = 2**31 - 1  # More would need ZIP64, which not every spreadsheet opens.
-_COMPRESSION = 3  # Of 9. The usual 6 takes twice as long.
+_COMPRESSION = 3  # Of 9. The usual 6 is slower, and saves only a tenth.
 _CUT_CELLS_NAMED = 3
 _LONGEST_SHEET_NAME = 25  # Of Excel's 31 characters, the rest are for a number.
 _MARGIN_INCHES = 0.4
@@ -41,6 +44,19 @@ _WIDEST_COLUMN = 50
 _UNBROKEN_TITLE = 12
 _LETTER_WIDTH = 1.1
 _PADDING = 2.5
+
+
+def save_report(
+    report: Report, sheets: Callable[[], Sequence[Table]], path: PathLike, format: str | None
+) -> None:
+    """Replace a file with a report's text or, if it is to be a workbook, with these sheets."""
+    chosen: Any = format_for(path, format, FILE_FORMATS)
+    with replacing(path) as scratch:
+        if chosen == "xlsx":
+            write_workbook(sheets(), scratch)
+        else:
+            text = report.render(chosen, Screen())
+            scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 def write_workbook(tables: Sequence[Table], path: Path) -> None:
@@ -59,7 +75,7 @@ def write_workbook(tables: Sequence[Table], path: Path) -> None:
     path.write_bytes(content.getvalue())
     if cut := cells.cut:
         message = f"a workbook's cell holds {MAX_CELL_LENGTH:,} characters, so text was cut in "
-        warnings.warn(message + some(cut, _CUT_CELLS_NAMED), SchedkitWarning, stacklevel=3)
+        warnings.warn(message + some(cut, _CUT_CELLS_NAMED), SchedkitWarning, stacklevel=4)
 
 
 def _blank_workbook(tables: Sequence[Table]) -> dict[str, str]:
