@@ -18,7 +18,7 @@ from .core.partial_schedule import PartialSchedule
 from .core.parts import Part
 from .core.problem import Problem
 from .core.reader import Reader
-from .core.registry import Registry, SchedkitWarning
+from .core.registry import Registry
 from .core.schedule import Move, Schedule, Slot
 from .core.simulator import simulate
 from .core.solving import solve
@@ -61,7 +61,14 @@ from .running.mapping import map
 from .running.performing import RunInterrupted, run
 from .running.pool import Pool
 from .support.arrays import FloatArray, IntArray, Plan
-from .support.errors import InputError, PlanError, RunError, SchedkitError, UnsupportedError
+from .support.errors import (
+    InputError,
+    PlanError,
+    RunError,
+    SchedkitError,
+    SchedkitWarning,
+    UnsupportedError,
+)
 from .support.questions import Answer, Question, QuestionError
 from .support.version import __version__
 from .warming import warm

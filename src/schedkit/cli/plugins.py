@@ -10,10 +10,10 @@ from schedkit.cli import options, terminal
 from schedkit.cli.options import Output, check_targets, load_plugins, option
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
-from schedkit.core.registry import Registry, SchedkitWarning
+from schedkit.core.registry import Registry
 from schedkit.experiments.factors import swept
 from schedkit.report.listing import RegistryReport
-from schedkit.support.errors import InputError, RunError, SchedkitError
+from schedkit.support.errors import InputError, RunError, SchedkitError, SchedkitWarning
 from schedkit.testing.checks import declared_parts
 from schedkit.testing.scaffold import Kind, create_package
 

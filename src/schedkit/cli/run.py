@@ -17,7 +17,6 @@ from schedkit.cli.options import (
     write_text,
 )
 from schedkit.core import solving
-from schedkit.core.registry import SchedkitWarning
 from schedkit.io.reading import read
 from schedkit.report.executions import ExecutionReport
 from schedkit.report.formats import to_csv
@@ -25,6 +24,7 @@ from schedkit.report.gantt import plot_gantt
 from schedkit.running import performing
 from schedkit.running.agent_calls import check_agent_performs
 from schedkit.running.job import Options
+from schedkit.support.errors import SchedkitWarning
 from schedkit.support.files import format_for
 
 

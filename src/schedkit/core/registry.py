@@ -24,11 +24,11 @@ from schedkit.core.specs import build, spec_of, split_spec
 from schedkit.support.errors import (
     InputError,
     SchedkitError,
+    SchedkitWarning,
     UnknownNameError,
     excerpt,
     plugin_errors,
 )
-from schedkit.support.errors import SchedkitWarning as SchedkitWarning
 from schedkit.support.files import file_errors, read_bytes
 
 if TYPE_CHECKING:

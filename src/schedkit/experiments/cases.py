@@ -22,7 +22,7 @@ from schedkit.core.learning_curve import LearningCurve, NoLearning
 from schedkit.core.objective import Objective
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem, Setting
-from schedkit.core.registry import Registry, SchedkitWarning
+from schedkit.core.registry import Registry
 from schedkit.core.specs import parameters, spec_of
 from schedkit.experiments.defaults import Suitable, suitable
 from schedkit.experiments.factors import Factors, distinct, parameters_of, qualified, spec_without
@@ -32,7 +32,7 @@ from schedkit.io.source import MachineCountError
 from schedkit.io.tables.crew_table import Crew
 from schedkit.io.tables.opening import TableLike, load
 from schedkit.running.agent_calls import check_agent_fits
-from schedkit.support.errors import InputError
+from schedkit.support.errors import InputError, SchedkitWarning
 from schedkit.support.files import PathLike, file_errors, files_in
 from schedkit.support.limits import MAX_RUNS, check_limit
 

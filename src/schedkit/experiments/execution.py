@@ -9,7 +9,6 @@ from functools import partial
 
 import attrs
 
-from schedkit.core.registry import SchedkitWarning
 from schedkit.engine.kernels import work_clock
 from schedkit.experiments.dependencies import Inputs, Watched, keys_of
 from schedkit.experiments.results_file import ResultsFile
@@ -21,6 +20,7 @@ from schedkit.running.hints import line_up
 from schedkit.running.job import Job, Options
 from schedkit.running.serving import free_cores
 from schedkit.running.sharing import SharedQueue
+from schedkit.support.errors import SchedkitWarning
 from schedkit.support.files import PathLike
 
 _SAMPLE_SECONDS = 0.2

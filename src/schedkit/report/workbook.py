@@ -13,7 +13,6 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any, get_args
 
-from schedkit.core.registry import SchedkitWarning
 from schedkit.report.cells import (
     DAY,
     MAX_CELL_LENGTH,
@@ -26,7 +25,7 @@ from schedkit.report.cells import (
 from schedkit.report.formats import Format, Report, Screen
 from schedkit.report.table import Column, Table
 from schedkit.report.text import plain, some
-from schedkit.support.errors import InputError, import_extra
+from schedkit.support.errors import InputError, SchedkitWarning, import_extra
 from schedkit.support.files import PathLike, format_for, replacing
 from schedkit.support.limits import check_limit
 

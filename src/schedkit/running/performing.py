@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from schedkit.core.agent import Agent
-from schedkit.core.registry import Registry, SchedkitWarning, default_registry
+from schedkit.core.registry import Registry, default_registry
 from schedkit.core.schedule import Schedule
 from schedkit.core.task import Task
 from schedkit.running.agent_calls import check_agent_performs, checked, learner_context
@@ -22,7 +22,7 @@ from schedkit.running.job import MAX_WORKERS, Job, Options, check_initializer
 from schedkit.running.progress import Progress, counting
 from schedkit.running.serving import free_cores
 from schedkit.running.streams import Streams
-from schedkit.support.errors import InputError, excerpt
+from schedkit.support.errors import InputError, SchedkitWarning, excerpt
 from schedkit.support.limits import check_limit, check_whole
 
 if TYPE_CHECKING:

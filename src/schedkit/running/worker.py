@@ -19,7 +19,6 @@ from typing import Any, Literal, NamedTuple
 from loky.backend import resource_tracker as loky_tracker
 from loky.backend.process import LokyProcess
 
-from schedkit.core.registry import SchedkitWarning
 from schedkit.running import signals
 from schedkit.running.journal import JOURNAL_BYTES, FailureRecord, Journal
 from schedkit.running.pickling import Payload
@@ -34,6 +33,7 @@ from schedkit.running.serving import (
     timed_out,
 )
 from schedkit.running.settings import flush_handlers
+from schedkit.support.errors import SchedkitWarning
 
 # How long an idle process has for its exit handlers, and an interrupted task for `finally`.
 EXIT_SECONDS = 60.0
