@@ -405,7 +405,7 @@ class Problem:
         """Whether a task's time depends on its machine's experience."""
         return Part.LEARNING in self.parts
 
-    @property
+    @cached_property
     def fixed_times(self) -> bool:
         """Whether a task's time on a machine is the same whatever its place and its start."""
         return not self.parts & (Part.LEARNING | Part.SETUPS | Part.EFFECT | Part.BREAKS)

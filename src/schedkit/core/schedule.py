@@ -150,7 +150,7 @@ class Schedule:
                 busy[own] -= paused_within(machine.breaks, self.starts[own], self.ends[own])
         return read_only(busy)
 
-    @property
+    @cached_property
     def total(self) -> float:
         """The machines' summed busy time."""
         return float(self.busy.sum())

@@ -58,7 +58,7 @@ def _time_by_running_sums(
         row = ends[begin : begin + count]
         if factors is not None:
             row *= factors[:count]
-        row.cumsum(out=row)
+        np.add.accumulate(row, out=row)
         starts[begin + 1 : begin + count] = row[:-1]
         begin += count
     return starts, ends

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 
 import attrs
 
@@ -79,11 +80,15 @@ class Run:
         """Whether it ended in an error. A run that was declined did not fail."""
         return self.error is not None and not self.skipped
 
+    @cached_property
+    def _setting(self) -> Hashable:
+        levels = list(map(self.factors.get, SETTING_FACTORS))
+        return self.problem, self.content, *map(_UNSET.get, levels, levels)
+
 
 def setting_of(run: Run) -> Hashable:
     """What is the same for all the runs on one source in one setting."""
-    levels = list(map(run.factors.get, SETTING_FACTORS))
-    return run.problem, run.content, *map(_UNSET.get, levels, levels)
+    return run._setting
 
 
 def problem_of(run: Run) -> tuple[Hashable, int | None]:

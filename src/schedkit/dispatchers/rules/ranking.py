@@ -48,9 +48,10 @@ def set_member(ranking: Ranking, group: int, task: int, present: bool) -> None:
     node = ranking.leaf[task]
     while node:
         word, bit = node >> _LEVELS, 1 << (node & _MASK)
-        bits = ranking.words[word, group] & ~bit | bit * present
-        ranking.words[word, group] = bits
-        present = bits != 0
+        others = ranking.words[word, group] & ~bit
+        ranking.words[word, group] = others | bit * present
+        if others:  # The nodes above have a member below them either way.
+            break
         node = word
 
 

@@ -1,6 +1,7 @@
 """Generators of the task graphs that the literature uses."""
 
 import math
+import random
 from abc import abstractmethod
 from collections.abc import Iterator
 from typing import TypeAlias
@@ -111,11 +112,13 @@ class Topcuoglu(_OfTasks):
         widths = np.diff(spare, prepend=0) + 1
         degrees = np.minimum(widths[1:], min(self.out_degree, self.tasks))
         check_limit(int(widths[:-1] @ degrees), MAX_EDGES, "edges")
+        # NumPy's `choice` takes three times as long for each task.
+        sample = random.Random(rng.random()).sample
         above = range(0)
         for width in widths.tolist():
             needs: list[list[str]] = [[] for _ in range(width)]
             for parent in map(str, above):
-                for child in rng.choice(width, min(self.out_degree, width), replace=False).tolist():
+                for child in sample(range(width), min(self.out_degree, width)):
                     needs[child].append(parent)
             level = range(above.stop, above.stop + width)
             for task, parents in zip(level, needs, strict=True):
