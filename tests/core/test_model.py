@@ -184,6 +184,7 @@ def test_a_proved_bound_counts_for_one_run_and_must_hold():
         sk.solve(problem, Claims(4))
 
 
-def test_the_fast_stable_sort_is_stable():
-    keys = np.random.default_rng(0).integers(0, 50, 10_000) / 7
+@pytest.mark.parametrize("values", [range(-25, 25), [1, 0.5, 2], [2**16, 1, 0], [np.inf, 1, 0]])
+def test_the_fast_stable_sort_is_stable(values):
+    keys = np.random.default_rng(0).choice(values, 10_000)
     assert (stable_order(keys) == np.argsort(keys, kind="stable")).all()

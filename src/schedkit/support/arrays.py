@@ -17,6 +17,7 @@ Plan: TypeAlias = Sequence[Sequence[int] | NDArray[np.integer[Any]]]
 """For each machine, the indices of its tasks in order."""
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
+_SHORT = 2_000
 
 
 def read_only(array: _Array) -> _Array:
@@ -46,9 +47,14 @@ def first_invalid(values: FloatArray, least: float = 0, most: float = MAX_VALUE)
 
 
 def stable_order(keys: NDArray[Any]) -> IntArray:
-    """Ascending order with ties by index: two vectorised sorts beat one stable sort."""
-    if len(keys) < 2_000:
+    """Ascending order with ties by index."""
+    if len(keys) < _SHORT:
         return keys.argsort(kind="stable")
+    with np.errstate(invalid="ignore"):
+        narrow = keys.astype(np.int16)
+    if (narrow == keys).all():  # NumPy radix-sorts narrow integers.
+        return narrow.argsort(kind="stable")
+    # Two vectorised sorts beat one stable sort.
     order = np.argsort(keys)
     ordered = keys[order]
     differs = ordered[1:] != ordered[:-1]
@@ -61,8 +67,6 @@ def stable_order(keys: NDArray[Any]) -> IntArray:
 
 def plan_from(tasks: IntArray, machine_of: IntArray, machines: int) -> list[IntArray]:
     """Group tasks by machine, keeping their order."""
-    # NumPy radix-sorts narrow integers.
-    narrow = machine_of.astype(np.min_scalar_type(machines))
-    grouped = tasks[narrow.argsort(kind="stable")]
+    grouped = tasks[stable_order(machine_of)]
     ends = np.bincount(machine_of, minlength=machines).cumsum().tolist()
     return [grouped[begin:end] for begin, end in zip([0, *ends], ends, strict=False)]
