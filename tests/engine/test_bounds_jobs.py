@@ -12,7 +12,7 @@ from schedkit.dispatchers.search.jobs.bounds import PriceBound
 from schedkit.dispatchers.search.state import State
 from schedkit.engine.bounds import assignment
 from schedkit.engine.bounds.assignment import FINE, ROUGH, shared_makespan, weighted_work
-from schedkit.engine.bounds.kinds import Kind, alike_machines, kind_of
+from schedkit.engine.bounds.kinds import MachineKind, alike_machines, kind_of
 from schedkit.engine.bounds.lower_bound import lower_bound
 from schedkit.engine.bounds.patterns import BlendedPatterns, WholePatterns
 from schedkit.engine.bounds.simplex import DualSimplex
@@ -128,7 +128,7 @@ def every_pattern(kind, prices):
 def test_patterns_against_every_set_of_jobs(way, size, slack, seed):
     rng = np.random.default_rng(seed)
     times, floors = np.sort(rng.uniform(1, 30, 9)), rng.choice([0, 0.9], 9)
-    kind = Kind(np.arange(1), 7.0, np.arange(9), times, floors, np.arange(1, 7) ** -0.4)
+    kind = MachineKind(np.arange(1), 7.0, np.arange(9), times, floors, np.arange(1, 7) ** -0.4)
     prices, deadline = times / 50 + rng.uniform(-0.1, 0.02, 9), 80.0
     patterns, listed = way(kind, size), [*every_pattern(kind, prices)]
     soonest = min(load for load, price, _ in listed if price >= 1)

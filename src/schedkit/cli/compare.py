@@ -44,7 +44,7 @@ _Baseline = Annotated[
 
 @Parameter(name="*", group="Problem")
 @attrs.frozen(kw_only=True)
-class Settings:
+class SweptOptions:
     """Each may be repeated, and all their combinations are run."""
 
     machines: Annotated[
@@ -163,7 +163,7 @@ def _expanded(names: _Several) -> _Several:
 
 def compare(
     *sources: Annotated[str, option("Files, folders, - or generator specs.")],
-    settings: Settings = Settings(),
+    settings: SweptOptions = SweptOptions(),
     runs: Annotated[int, option("Seeds. A generator is drawn anew for each.", "Problem")] = 1,
     dispatcher: Annotated[
         _Several, option("A dispatcher's spec. May be repeated.", "Planning", alias="-d")

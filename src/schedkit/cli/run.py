@@ -23,14 +23,14 @@ from schedkit.report.formats import to_csv
 from schedkit.report.gantt import plot_gantt
 from schedkit.running import performing
 from schedkit.running.agent_calls import check_agent_performs
-from schedkit.running.job import Options
+from schedkit.running.job import WorkerOptions
 from schedkit.support.errors import SchedkitWarning
 from schedkit.support.files import format_for
 
 
 @Parameter(name="*", group="Running")
 @attrs.frozen(kw_only=True)
-class Running:
+class FaultsAndWorkers:
     """What becomes of a task that hangs or crashes, and where tasks run."""
 
     timeout: Annotated[float | None, option("Fail a task after this many seconds.")] = None
@@ -38,7 +38,7 @@ class Running:
     cluster: Annotated[str | None, option("The address of a Dask scheduler.")] = None
 
     def __attrs_post_init__(self) -> None:
-        Options(**attrs.asdict(self))  # Bad values are refused before any planning.
+        WorkerOptions(**attrs.asdict(self))  # Bad values are refused before any planning.
 
 
 def run(
@@ -54,7 +54,7 @@ def run(
     plugin: options.Plugins = (),
     log: Annotated[Path | None, option("Write the timings as CSV, for `fit`.", "Output")] = None,
     gantt: Annotated[Path | None, option("Draw what happened beside the plan.", "Output")] = None,
-    running: Running = Running(),
+    running: FaultsAndWorkers = FaultsAndWorkers(),
     out: Output = Output(),
     **reading: Unpack[options.Reading],
 ) -> int:
@@ -74,7 +74,8 @@ def run(
     registry = load_plugins(plugin)
     interruption = None
     with terminal.working() as progress:
-        performer, planner = registry.agent(agent), registry.dispatcher(dispatcher)
+        performer = registry.agent(agent)
+        planner = registry.dispatcher(dispatcher)
         problem = read(source, machines, curve, seed=seed, registry=registry, **reading)
         check_agent_performs(performer, registry.label(performer), problem)
         terminal.say(*problem.reading.splitlines())

@@ -17,7 +17,7 @@ def schedkit_dispatchers() -> dict[str, str]:
         "snpt": "schedkit.dispatchers.rules.list_rules:SNPT",
         "spt": "schedkit.dispatchers.rules.list_rules:SPT",
         "lpt-spt": "schedkit.dispatchers.rules.list_rules:LptSpt",
-        "batch": "schedkit.dispatchers.rules.batch:Batch",
+        "batch": "schedkit.dispatchers.rules.batch:BatchRule",
         "wspt": "schedkit.dispatchers.rules.list_rules:WSPT",
         "edd": "schedkit.dispatchers.rules.list_rules:EDD",
         "slack": "schedkit.dispatchers.rules.list_rules:LeastSlack",

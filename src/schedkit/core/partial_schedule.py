@@ -128,7 +128,8 @@ class PartialSchedule:
         """Append the task to the machine, and return its end. Raises PlanError if it may not."""
         task = _index(task, self._tasks, "task")
         machine = _index(machine, self.problem.machines, "machine")
-        model, partial = self._model, self._views
+        model = self._model
+        partial = self._views
         start = earliest_start(model, partial, task, machine)
         is_copy = partial.newest_copy[task] >= 0
         if start == math.inf or (is_copy and not self._may_copy(task, machine)):

@@ -142,5 +142,6 @@ def check_eligibility(problem: Problem, tasks: IntArray, machines: IntArray) -> 
         barred = barred | ~problem.allowed[machines, problem.family_indices[tasks]]
     if barred.any():
         slot = np.argmax(barred)
-        name, task = problem.machine_names[machines[slot]], problem.ids[tasks[slot]]
+        name = problem.machine_names[machines[slot]]
+        task = problem.ids[tasks[slot]]
         raise PlanError(f"machine {name} may not take task {excerpt(task)}")

@@ -15,7 +15,7 @@ from schedkit.io.tables.contents import holds_dates
 from schedkit.io.tables.dates import Dates
 from schedkit.io.tables.opening import table_in
 from schedkit.io.tables.options import TableOptions
-from schedkit.io.tables.roles import Kind, Role, assign_roles
+from schedkit.io.tables.roles import Role, TableKind, assign_roles
 from schedkit.io.tables.table import Table
 from schedkit.support.arrays import Plan
 from schedkit.support.errors import PlanError, excerpt
@@ -26,7 +26,7 @@ _MACHINE = """planned worker, planned machine, worker, machine, machine name, wo
     processor, operator, employee, person, assigned to, assignee, resource, who"""
 _TASK = """planned task, task, task id, task name, id, job, job id, job no, order, order id,
     order no, order number, activity, name"""
-_PLAN = Kind(
+_PLAN = TableKind(
     "plan",
     (
         Role("machine", _MACHINE, several="all", required=True),

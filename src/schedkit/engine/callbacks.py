@@ -23,7 +23,7 @@ from schedkit.support.errors import RunError, SchedkitWarning, plugin_errors
 CODE, PYTHON_CODE, FIELDS = range(3)
 # This many calls of Python take about as long as loading compiled code from the cache.
 _CALLS_BEFORE_COMPILING = 10_000
-_methods: WeakValueDictionary[int, "Method"] = WeakValueDictionary()
+_methods: WeakValueDictionary[int, "PluginMethod"] = WeakValueDictionary()
 _calls: Counter[tuple[type, str]] = Counter()
 
 
@@ -42,7 +42,7 @@ def call(callback: int, argument: Any) -> float:
     return _methods[callback](argument)
 
 
-class Method:
+class PluginMethod:
     """One method of one plugin. Its `callback` holds for as long as this object lives."""
 
     def __init__(self, plugin: object, signature: Signature) -> None:
@@ -79,7 +79,8 @@ class Method:
 
     def as_kernels_call_it(self, argument: Any) -> float:
         """What the code behind the callback returns, which is NaN if that fails."""
-        result, exception = ctypes.c_double(math.nan), ctypes.c_void_p()
+        result = ctypes.c_double(math.nan)
+        exception = ctypes.c_void_p()
         code = type(_python_code(self.signature.argument))(int(self._words[CODE]))
         code(ctypes.byref(result), ctypes.byref(exception), self.callback, *argument)
         return result.value

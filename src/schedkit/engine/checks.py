@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 def check_tasks(problem: "Problem") -> None:
     """Durations and features are in range."""
-    times, features = problem.times, problem.features
+    times = problem.times
+    features = problem.features
     stated = times if times.ndim == 1 else np.where(times == math.inf, 0, times)
     if (bad := first_invalid(stated)) is not None:
         task = problem.ids[bad // (times.size // len(problem))]

@@ -11,7 +11,7 @@ import numpy as np
 
 from schedkit.core import objective as objectives
 from schedkit.core.objective import Completion, Objective
-from schedkit.engine.callbacks import Method, Signature, call
+from schedkit.engine.callbacks import PluginMethod, Signature, call
 from schedkit.engine.kernels import Kernel, inline
 from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, excerpt
@@ -63,10 +63,10 @@ def kind_of(objective: Objective) -> int:
     return _KINDS.get((type(objective).cost, objective.combines), own)
 
 
-def cost_method(objective: Objective) -> Method | None:
+def cost_method(objective: Objective) -> PluginMethod | None:
     """Its `cost` as kernels call it, unless they have its formula."""
     signature = _SIGNATURES.get(kind_of(objective))
-    return None if signature is None else Method(objective, signature)
+    return None if signature is None else PluginMethod(objective, signature)
 
 
 def rounding_of(times: Any, work: float) -> Any:

@@ -12,7 +12,7 @@ from schedkit.core.learning_curve import LearningCurve, NoLearning, identity_of
 from schedkit.core.objective import Objective
 from schedkit.core.parts import Part
 from schedkit.engine.breaks import NO_BREAKS, Breaks, tabulate_breaks
-from schedkit.engine.callbacks import Method, Signature
+from schedkit.engine.callbacks import PluginMethod, Signature
 from schedkit.engine.curve_tables import CurveTables, all_flat, tabulate
 from schedkit.engine.goal import MAKESPAN, OWN_MAX, OWN_SUM, Goal, cost_method, kind_of
 from schedkit.engine.model import Extensions, Model
@@ -47,9 +47,9 @@ class Curves(NamedTuple):
 class PluginMethods(NamedTuple):
     """Each is None unless a plugin defines it."""
 
-    time: Method | None
-    next_state: Method | None
-    cost: Method | None
+    time: PluginMethod | None
+    next_state: PluginMethod | None
+    cost: PluginMethod | None
 
 
 def parts_of(problem: "Problem") -> Part:
@@ -57,7 +57,8 @@ def parts_of(problem: "Problem") -> Part:
     crew = problem.crew or ()
     amounts = problem.details.amounts
     learning = problem.learning
-    speeds, work = problem.speeds, problem.work
+    speeds = problem.speeds
+    work = problem.work
     used = []
     if learning.counts == "work":
         used.append(Part.WORK)
@@ -164,7 +165,8 @@ def model_of(problem: "Problem") -> Model:
     else:
         links = np.array(problem.bandwidth)
         np.fill_diagonal(links, 1)
-    work, speeds = problem.work, problem.speeds
+    work = problem.work
+    speeds = problem.speeds
     times = work if work.ndim == 2 else work[:, None]
     return Model(
         times=read_only(times),
@@ -235,7 +237,9 @@ def plugin_methods_of(problem: "Problem") -> PluginMethods:
         return PluginMethods(None, None, cost)
     effect = _prepared(problem.effect, problem)
     has_state = type(effect).next_state is not Effect.next_state
-    return PluginMethods(Method(effect, _TIME), Method(effect, _STATE) if has_state else None, cost)
+    return PluginMethods(
+        PluginMethod(effect, _TIME), PluginMethod(effect, _STATE) if has_state else None, cost
+    )
 
 
 def _prepared(plugin: _Plugin, problem: "Problem") -> _Plugin:
@@ -247,7 +251,7 @@ def _prepared(plugin: _Plugin, problem: "Problem") -> _Plugin:
     return prepared
 
 
-def _callback(method: Method | None) -> int:
+def _callback(method: PluginMethod | None) -> int:
     return 0 if method is None else method.callback
 
 

@@ -35,8 +35,10 @@ def _type_call(_: Any) -> Any:
 def _lower_call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     """Call the code. If it fails, call Python, which either says why or gives the result."""
     argument = tuple_type(signature.args[1].instance_class)
-    callback, fields = args[0], context.cast(builder, args[1], signature.args[1], argument)
-    convention, parameters = context.call_conv, (types.int64, argument)
+    callback = args[0]
+    fields = context.cast(builder, args[1], signature.args[1], argument)
+    convention = context.call_conv
+    parameters = (types.int64, argument)
     pointer = convention.get_function_type(types.float64, parameters).as_pointer()
     result = cgutils.alloca_once(builder, ir.DoubleType())
 

@@ -50,7 +50,7 @@ _REASONS = {
 }
 
 
-def compiled_method(method: callbacks.Method) -> tuple[object, int, int]:
+def compiled_method(method: callbacks.PluginMethod) -> tuple[object, int, int]:
     """What must be kept alive, and the addresses of the method's code and the plugin's fields."""
     root = getattr(method.plugin, method.signature.name)
     if getattr(root, "__self__", None) is not method.plugin or not plain_function(root):
@@ -146,7 +146,7 @@ def _as_words(value: Any) -> list[int]:
 
 
 def _compile(
-    method: callbacks.Method, root: FunctionType, field_types: dict[str, Any], digest: str
+    method: callbacks.PluginMethod, root: FunctionType, field_types: dict[str, Any], digest: str
 ) -> Any:
     name, argument, least, most, _ = method.signature
 

@@ -112,7 +112,8 @@ class Rewriter:
         state.func_ir._definitions = ir_utils.build_definitions(blocks)
 
     def _rewrite(self, state: Any, block: Any, statement: Any, known: dict[str, Any]) -> None:
-        expression, loc = statement.value, statement.loc
+        expression = statement.value
+        loc = statement.loc
         kind = getattr(expression, "op", None)
 
         def variable(value: Any) -> Any:

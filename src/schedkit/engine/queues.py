@@ -69,7 +69,8 @@ def _run_until_blocked(model: Model, partial: Partial, queues: Queues, blocked: 
     while first_blocked[can_go] >= 0:
         machine = first_blocked[can_go]
         first_blocked[can_go] = following[machine]
-        place, edge = head[machine], last_edge[machine]
+        place = head[machine]
+        edge = last_edge[machine]
         while place < stop[machine]:
             task = tasks[place]
             edge = first[task] if edge < 0 else edge
@@ -159,7 +160,8 @@ def _update_earliest(
     model: Model, partial: Partial, queues: Queues, watch: _Watch, machine: int
 ) -> None:
     start = earliest_start(model, partial, queues.tasks[queues.head[machine]], machine)
-    earliest, heap = watch.earliest, watch.heap
+    earliest = watch.earliest
+    heap = watch.heap
     if start < earliest[machine]:
         earliest[machine] = start
         if heap.size[0] == len(heap.keys) - 1:

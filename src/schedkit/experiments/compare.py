@@ -32,7 +32,7 @@ from schedkit.io.options import SourceOptions, learning_from
 from schedkit.io.reading import CurveLike, MachinesLike, machines_from
 from schedkit.io.tables.opening import TableLike, is_loaded
 from schedkit.running.agent_calls import is_third_party
-from schedkit.running.job import Options
+from schedkit.running.job import WorkerOptions
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import PathLike
 from schedkit.support.limits import MAX_RUNS, check_limit, check_number, check_whole
@@ -155,7 +155,7 @@ def compare(
     firsts = [spec for spec in specs if spec.seed == seed]
     split = factors_named(by, {name: None for spec in firsts for name in spec.factors})
     isolate = workers is None and any(map(is_third_party, [*named.values(), *axes.agents]))
-    where = Options(workers=workers, cluster=cluster, timeout=timeout)
+    where = WorkerOptions(workers=workers, cluster=cluster, timeout=timeout)
     done, error = execute(specs, where, isolate, results, progress or (lambda done, total: None))
     notes = _notes(cases, online)
     if error is not None:

@@ -120,7 +120,7 @@ def counterexample(
     quick = [Search(effort=_QUICK_EFFORT) if one == Search() else one for one in pair]
     names = [registry.label(one) for one in pair]
 
-    def tried(draft: "Draft", dispatchers: list[Dispatcher]) -> Counterexample:
+    def tried(draft: "DraftProblem", dispatchers: list[Dispatcher]) -> Counterexample:
         problem = space.problem(draft).resolved(registry)
         worse, better = (
             run_dispatcher(one, name, problem, Context(problem, seed=seed))
@@ -128,7 +128,7 @@ def counterexample(
         )
         return Counterexample(problem, worse, better)
 
-    best: tuple[float, int, Draft] | None = None
+    best: tuple[float, int, DraftProblem] | None = None
     refusal = UnsupportedError("the time limit left no problem to try")
     for step in range(check_whole(steps, "steps", 1)):
         if step and context.should_stop():
@@ -159,7 +159,7 @@ def counterexample(
     return tried(best[2], pair)
 
 
-class Draft(NamedTuple):
+class DraftProblem(NamedTuple):
     """A column for each thing that varies. `data[i, j]`, for i < j, is an edge's data, or -1."""
 
     columns: dict[str, IntArray]
@@ -192,7 +192,7 @@ class Space:
             varied.append("families")
         return cls(setting, graph, tuple(dict.fromkeys(varied)), families or ("a", "b", "c"))
 
-    def problem(self, draft: Draft) -> Problem:
+    def problem(self, draft: DraftProblem) -> Problem:
         columns: dict[str, Any] = dict(draft.columns)
         if "families" in columns:
             columns["families"] = [self.families[at] for at in columns["families"]]
@@ -200,14 +200,16 @@ class Space:
         edges = [(i, j, draft.data[i, j]) for i, j in linked if i < j]
         return Problem.from_durations(**columns, edges=edges, **self.setting)
 
-    def random(self, tasks: int, top: int, rng: "np.random.Generator") -> Draft:
+    def random(self, tasks: int, top: int, rng: "np.random.Generator") -> DraftProblem:
         """A draft whose durations are at most `top`."""
         linked = rng.random((tasks, tasks)) < (_EDGE_CHANCE if self.graph else 0)
         data = np.where(linked, rng.integers(0, top + 1, (tasks, tasks)), -1)
         ranges = {name: self._range(name, tasks, top) for name in ("durations", *self.varied)}
-        return Draft({name: rng.integers(a, b + 1, tasks) for name, (a, b) in ranges.items()}, data)
+        return DraftProblem(
+            {name: rng.integers(a, b + 1, tasks) for name, (a, b) in ranges.items()}, data
+        )
 
-    def changed(self, draft: Draft, top: int, rng: "np.random.Generator") -> Draft:
+    def changed(self, draft: DraftProblem, top: int, rng: "np.random.Generator") -> DraftProblem:
         """The draft with one number changed."""
         tasks = len(draft.data)
         data = draft.data.copy()
@@ -226,7 +228,7 @@ class Space:
         else:
             edge = min(one, other), max(one, other)
             data[edge] = -1 if change == "unlink" else rng.integers(0, top + 1)
-        return Draft(draft.columns | {name: column}, data)
+        return DraftProblem(draft.columns | {name: column}, data)
 
     def _range(self, name: str, tasks: int, top: int) -> tuple[int, int]:
         return {

@@ -17,7 +17,7 @@ from schedkit.experiments.runs import Run
 from schedkit.running.driver import Driver
 from schedkit.running.faults import ClusterLostError
 from schedkit.running.hints import line_up
-from schedkit.running.job import Job, Options
+from schedkit.running.job import Job, WorkerOptions
 from schedkit.running.serving import free_cores
 from schedkit.running.sharing import SharedQueue
 from schedkit.support.errors import SchedkitWarning
@@ -35,7 +35,7 @@ _Done = tuple[int, Run, Inputs]
 
 def execute(
     specs: Sequence[RunSpec],
-    options: Options,
+    options: WorkerOptions,
     isolate: bool,
     results: PathLike | None,
     progress: Callable[[int, int], None],
@@ -77,7 +77,7 @@ def execute(
 
 
 def _in_this_process(
-    specs: Sequence[RunSpec], waiting: deque[int], options: Options, watch: bool
+    specs: Sequence[RunSpec], waiting: deque[int], options: WorkerOptions, watch: bool
 ) -> Iterator[_Done]:
     """The runs from the front of `waiting`, until the rest looks long enough for a pool."""
     runner = Watched(Runner(threads=options.workers), watch)
@@ -95,7 +95,7 @@ def _in_this_process(
 
 
 def _on_workers(
-    specs: Sequence[RunSpec], waiting: deque[int], options: Options, watch: bool
+    specs: Sequence[RunSpec], waiting: deque[int], options: WorkerOptions, watch: bool
 ) -> Iterator[_Done]:
     if not (places := list(waiting)):
         return

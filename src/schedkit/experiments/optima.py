@@ -13,7 +13,7 @@ from schedkit.io.options import learning_from
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.opening import TableLike, load, table_in
 from schedkit.io.tables.options import TableOptions
-from schedkit.io.tables.roles import Kind, Role, assign_roles
+from schedkit.io.tables.roles import Role, TableKind, assign_roles
 from schedkit.io.tables.table import Table
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import file_errors
@@ -23,7 +23,7 @@ ProblemKey: TypeAlias = tuple[Case, int | None]
 """A case, with the seed if its problems are drawn."""
 
 _SETTINGS = "machines", "crew_name", "curve", "learning", "effect", "objective", "seed"
-_OPTIMA = Kind(
+_OPTIMA = TableKind(
     "table of optima",
     (
         Role(

@@ -26,7 +26,7 @@ _FIGURES = [field.name for field in attrs.fields(Run) if field.type in (float, f
 _PADDING = b" \t\r\n\0"  # A power cut can leave zeros at the end of a file.
 
 
-class _Entry(NamedTuple):
+class _StoredRun(NamedTuple):
     version: int
     key: str
     run: Run
@@ -97,10 +97,10 @@ class ResultsFile:
                 yield file
 
 
-def _entries(file: BinaryIO) -> tuple[list[_Entry], int]:
+def _entries(file: BinaryIO) -> tuple[list[_StoredRun], int]:
     """The whole records, and the length of a torn piece at the end."""
     file.seek(0)
-    entries: list[_Entry] = []
+    entries: list[_StoredRun] = []
     torn_tail = 0
     ours = False
     blank = True
@@ -134,7 +134,7 @@ def _records(line: bytes) -> list[Any]:
     return records
 
 
-def _entry(record: dict[str, Any], number: int) -> _Entry:
+def _entry(record: dict[str, Any], number: int) -> _StoredRun:
     if record.pop("format") != _FORMAT:
         raise ValueError
     version = record.pop("version")
@@ -150,7 +150,7 @@ def _entry(record: dict[str, Any], number: int) -> _Entry:
         record |= _added_in_2(record)
     if version <= 2:
         record |= _added_in_3(record, version)
-    return _Entry(version, key, Run(**record), inputs)
+    return _StoredRun(version, key, Run(**record), inputs)
 
 
 def _added_in_2(record: dict[str, Any]) -> dict[str, Any]:

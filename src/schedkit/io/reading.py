@@ -23,7 +23,7 @@ from schedkit.io.tables.opening import TableLike, is_loaded, load
 from schedkit.io.tables.options import TableOptions
 from schedkit.io.tables.times import TimeScale
 from schedkit.support.collector import without_collecting
-from schedkit.support.errors import InputError, RunError, excerpt, plugin_errors
+from schedkit.support.errors import InputError, RunError, counted, excerpt, plugin_errors
 from schedkit.support.files import file_errors
 from schedkit.support.limits import MAX_MACHINES, check_whole
 
@@ -101,7 +101,8 @@ def read(
 
 def read_frame(frame: Any, **keywords: Any) -> Problem:
     """The problem in a data frame or a series, given the keywords of `Problem.from_durations`."""
-    machines, speeds = keywords.pop("machines", None), keywords.get("speeds")
+    machines = keywords.pop("machines", None)
+    speeds = keywords.get("speeds")
     options: Any = {key: keywords.pop(key) for key in {*keywords} & _TABLE_KEYWORDS}
     count = len(speeds) if machines is None and speeds is not None else machines
     problem = read(frame, count, keywords.pop("curve", None), **options)
@@ -166,8 +167,7 @@ def _completed(problem: Problem, format: str, file: Source, setting: Setting) ->
 
 
 def _size(problem: Problem) -> str:
-    counts = (len(problem), "task"), (len(problem.graph), "edge")
-    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for count, noun in counts)
+    return f"{counted(len(problem), 'task')}, {counted(len(problem.graph), 'edge')}"
 
 
 def _curve_maker(registry: Registry) -> Callable[[str], LearningCurve]:

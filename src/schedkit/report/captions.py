@@ -9,17 +9,13 @@ from schedkit.engine.goal import OBJECTIVES
 from schedkit.experiments.cases import Case
 from schedkit.experiments.comparison import Comparison, cases_read
 from schedkit.experiments.measures import GAPS, MEASURES, measure_of, references
+from schedkit.support.errors import counted
 
 _MOST_ERRORS = 8
 _MOST_READINGS = 3
 _MOST_WAYS_OF_READING = 6
 # Tables of optima are rounded, so a value must be lower by this share to beat one.
 _OPTIMUM_ROUNDING = 1e-6
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 problem" and "2,000 problems"."""
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def baseline_name(comparison: Comparison, names: Mapping[str, str]) -> str:

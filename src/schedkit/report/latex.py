@@ -68,7 +68,7 @@ class _Printed(NamedTuple):
     least: float
 
 
-class _Style(NamedTuple):
+class _Typesetting(NamedTuple):
     """The size of the type and the gap between columns, in points, and each column's ems."""
 
     size: int
@@ -167,7 +167,7 @@ def _as_printed(column: Column, bold: set[int], has_numbers: bool) -> _Printed:
     return _Printed(title, cells, bold, "r" if has_numbers else "l", width, least)
 
 
-def _style(printed: Sequence[_Printed], labels: int, width: float) -> _Style:
+def _style(printed: Sequence[_Printed], labels: int, width: float) -> _Typesetting:
     """The first of ever tighter styles that fits, or else one for a table that will be cut."""
     columns = range(len(printed))
     whole = [max(column.width, width_of(column.title)) for column in printed]
@@ -178,22 +178,22 @@ def _style(printed: Sequence[_Printed], labels: int, width: float) -> _Style:
         return [min(stacked[at], max(limit, printed[at].least)) for at, limit in enumerate(limits)]
 
     styles = [
-        _Style(9, _WIDE_GAP, whole),
-        _Style(9, _USUAL_GAP, whole),
-        _Style(9, _USUAL_GAP, stacked),
-        _Style(8, _USUAL_GAP, stacked),
+        _Typesetting(9, _WIDE_GAP, whole),
+        _Typesetting(9, _USUAL_GAP, whole),
+        _Typesetting(9, _USUAL_GAP, stacked),
+        _Typesetting(8, _USUAL_GAP, stacked),
     ]
     for (size, gap), limit in product(_TIGHTER_SIZES_AND_GAPS, _LABEL_LIMITS):
-        styles.append(_Style(size, gap, wrapped(limit)))
+        styles.append(_Typesetting(size, gap, wrapped(limit)))
     for style in styles:
         if style.points(columns) <= width:
             return style
     label_points = _SHARE_OF_REPEATED_LABELS * width / max(labels, 1) - _USUAL_GAP
     label_ems = min(label_points / _EM_BY_SIZE[8], _WIDEST_REPEATED_LABEL)
-    return _Style(8, _USUAL_GAP, wrapped(max(label_ems, _NARROWEST_REPEATED_LABEL)))
+    return _Typesetting(8, _USUAL_GAP, wrapped(max(label_ems, _NARROWEST_REPEATED_LABEL)))
 
 
-def _column_groups(style: _Style, labels: int, width: float) -> list[list[int]]:
+def _column_groups(style: _Typesetting, labels: int, width: float) -> list[list[int]]:
     """The columns of each part: the labels, and as many others as fit beside them."""
     groups = [list(range(labels))]
     for at in range(labels, len(style.widths)):
@@ -203,7 +203,7 @@ def _column_groups(style: _Style, labels: int, width: float) -> list[list[int]]:
     return groups
 
 
-def _room(table: Table, style: _Style, width: float) -> float:
+def _room(table: Table, style: _Typesetting, width: float) -> float:
     """How many lines fit a page, besides the caption and the notes."""
     caption = math.ceil((_CAPTION_PREFIX + width_of(table.title)) * _CAPTION_EM / width)
     notes = sum(math.ceil(width_of(note) * _NOTE_EM / width) for note in table.notes)

@@ -62,7 +62,8 @@ class Orders:
 
     def _last_awaited(self, task: int) -> tuple[int, float]:
         """The predecessor that held the task back, or -1 for its release, and until when."""
-        schedule, problem = self.schedule, self.schedule.problem
+        schedule = self.schedule
+        problem = self.schedule.problem
         first, earlier, data = problem.model.predecessors
         machines = schedule.machine_indices
         awaited, ready = -1, float(problem.releases[task])
@@ -77,7 +78,9 @@ class Orders:
         self, task: int, ready: float, waits: dict[str, float], ahead: dict[str, list[str]]
     ) -> None:
         """From when the task was ready, its machine was either off or busy with other tasks."""
-        schedule, problem, slot = self.schedule, self.schedule.problem, self.slot_of[task]
+        schedule = self.schedule
+        problem = self.schedule.problem
+        slot = self.slot_of[task]
         machine = schedule.machine_indices[slot]
         name = problem.machine_names[machine] if problem.crew else f"machine {machine}"
         there = max(ready, problem.available[machine])

@@ -11,7 +11,6 @@ from schedkit.core.specs import spec_of
 from schedkit.curves.fitting.fit import Fits
 from schedkit.engine.details import AMOUNTS
 from schedkit.experiments.comparison import Comparison
-from schedkit.report.captions import counted
 from schedkit.report.comparison_tables import ComparisonReport, Layout
 from schedkit.report.executions import ExecutionReport
 from schedkit.report.fits import FitsReport
@@ -21,7 +20,7 @@ from schedkit.report.schedules import ScheduleReport
 from schedkit.report.table import Table, columns_of, to_html
 from schedkit.report.text import column
 from schedkit.running.execution import Execution
-from schedkit.support.errors import InputError, excerpt
+from schedkit.support.errors import InputError, counted, excerpt
 
 # In a notebook.
 _MOST_ROWS = 120

@@ -20,10 +20,10 @@ from schedkit.report.canvas import (
     plain_ticks,
     series_style,
 )
-from schedkit.report.captions import baseline_name, counted, has_shifted_values, measure_title
+from schedkit.report.captions import baseline_name, has_shifted_values, measure_title
 from schedkit.report.result_tables import level_cells, p_text
 from schedkit.report.text import plain
-from schedkit.support.errors import InputError
+from schedkit.support.errors import InputError, counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,12 +9,12 @@ from schedkit.experiments.statistics import Pair, Summary
 from schedkit.report.captions import (
     averages_seeds,
     baseline_name,
-    counted,
     has_shifted_values,
     signs_note,
 )
 from schedkit.report.table import Column, Table, columns_from_rows
 from schedkit.report.text import column, percent, short_names
+from schedkit.support.errors import counted
 
 _TITLES = {"machines": "m", "crew_name": "crew"}
 GAP_AND_ARPD = "The gap to best is between means over seeds, and ARPD is from the best single run."

@@ -136,7 +136,8 @@ def _summary_sheet(schedule: Schedule, slots: dict[str, Any]) -> Table:
 
 def _orders_sheet(schedule: Schedule, slots: dict[str, Any]) -> Table:
     """A row for each order, by its end."""
-    problem, calendar = schedule.problem, schedule.problem.calendar
+    problem = schedule.problem
+    calendar = schedule.problem.calendar
     unit = f" {calendar.unit}" if calendar else ""
     orders = Orders(schedule)
     tasks = last_tasks(schedule)

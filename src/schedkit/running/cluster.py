@@ -18,10 +18,10 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from schedkit.running.faults import ClusterLostError
-from schedkit.running.job import Job, Options
+from schedkit.running.job import Job, WorkerOptions
 from schedkit.running.journal import FailureRecord
 from schedkit.running.serving import Batch, Briefing, Limits
-from schedkit.running.worker import EXIT_SECONDS, Report, Worker
+from schedkit.running.worker import EXIT_SECONDS, BatchReport, Worker
 from schedkit.support.errors import InputError, import_extra
 
 _BATCH_SECONDS = 0.25
@@ -39,7 +39,7 @@ class _Relay:
         self._calls = 0
         self._lock = threading.Lock()
 
-    def call(self, number: int, batch: Batch | None) -> Report | None:
+    def call(self, number: int, batch: Batch | None) -> BatchReport | None:
         """Start the batch, if there is one, and wait a moment for its last report."""
         with self._lock:
             if number != self._calls:  # Dask repeats what it has lost, and no task may run twice.
@@ -65,8 +65,8 @@ class _Anchor:
     """
 
 
-def _lost(why: str) -> Report:
-    return Report("lost", [], fault=FailureRecord(f"was lost, because {why}"))
+def _lost(why: str) -> BatchReport:
+    return BatchReport("lost", [], fault=FailureRecord(f"was lost, because {why}"))
 
 
 class _Seat:
@@ -75,7 +75,7 @@ class _Seat:
     def __init__(self, backend: "DaskBackend", machine: int) -> None:
         self._backend = backend
         self._machine = machine
-        self._answer: Future[Report] | None = None
+        self._answer: Future[BatchReport] | None = None
         self.connection = backend.bell
         self.address: str | None = None
 
@@ -97,16 +97,16 @@ class _Seat:
             client = self._backend.client
             return client.submit(*call, workers=[self.address], pure=False, **keywords)
 
-    async def _exchange(self, batch: Batch | None) -> Report:
+    async def _exchange(self, batch: Batch | None) -> BatchReport:
         """On the client's event loop. Each call is short, so that none outlives the client."""
-        report: Report | None = None
+        report: BatchReport | None = None
         while report is None:
             report = await self._call(_Relay.call, self._relay, self._calls, batch)
             self._calls += 1
             batch = None
         return report
 
-    def poll(self, readable: bool) -> Report | None:
+    def poll(self, readable: bool) -> BatchReport | None:
         answer = self._answer
         assert answer is not None
         is_done = answer.done()
@@ -152,7 +152,9 @@ class DaskBackend:
     loses_batches = True
     forks = False
 
-    def __init__(self, job: Job, options: Options, bell: Any, wake: Callable[[], None]) -> None:
+    def __init__(
+        self, job: Job, options: WorkerOptions, bell: Any, wake: Callable[[], None]
+    ) -> None:
         self.job = job
         self.bell = bell
         self.wake = wake

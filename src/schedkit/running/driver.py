@@ -17,10 +17,10 @@ import attrs
 from schedkit.running.backlog import Tasks
 from schedkit.running.cluster import DaskBackend
 from schedkit.running.faults import ClusterLostError, Failure
-from schedkit.running.job import Job, Options
+from schedkit.running.job import Job, WorkerOptions
 from schedkit.running.journal import FailureRecord, read_records
 from schedkit.running.local import LocalBackend
-from schedkit.running.worker import Report
+from schedkit.running.worker import BatchReport
 from schedkit.support.errors import RunError
 
 # A machine's first batch is one task, and each is at most this many times an earlier one.
@@ -76,7 +76,7 @@ class Driver:
         finished: The news that the user of `feed` and `collect` has yet to take.
     """
 
-    def __init__(self, job: Job, options: Options) -> None:
+    def __init__(self, job: Job, options: WorkerOptions) -> None:
         self._job = job
         self._options = options
         self._busy: dict[int, _Underway] = {}
@@ -150,14 +150,14 @@ class Driver:
                     self._settle(queue, machine, refusal)
         return bool(self._busy)
 
-    def _submit(self, machine: int, tasks: Tasks) -> Report | None:
+    def _submit(self, machine: int, tasks: Tasks) -> BatchReport | None:
         """Send a batch, or give the report that it cannot be sent."""
         underway = _Underway(tasks, time.perf_counter())
         try:
             batch = self._job.batch(machine, tasks, self.backend.forks)
         except Exception as error:
             self._busy[machine] = underway
-            return Report("unreadable", [], fault=FailureRecord(f"cannot be pickled: {error}"))
+            return BatchReport("unreadable", [], fault=FailureRecord(f"cannot be pickled: {error}"))
         self.backend.workers[machine].submit(batch)
         self._busy[machine] = underway
         return None
@@ -176,7 +176,7 @@ class Driver:
             else:
                 self._settle(queue, machine, report)
 
-    def _reports(self) -> Iterator[tuple[int, Report]]:
+    def _reports(self) -> Iterator[tuple[int, BatchReport]]:
         workers: dict[int, Any] = {machine: self.backend.workers[machine] for machine in self._busy}
         sources = {self._bell, *(worker.connection for worker in workers.values())}
         readable = set(wait(sources, _ROUND_SECONDS if workers else None))
@@ -203,7 +203,7 @@ class Driver:
             self.finished.append(finished)
         return finished
 
-    def _settle(self, queue: Queue, machine: int, report: Report) -> None:
+    def _settle(self, queue: Queue, machine: int, report: BatchReport) -> None:
         batch = self._busy[machine]
         last = self._tell(machine, self._with_fault(report, batch.tasks), report.began)
         del self._busy[machine]
@@ -214,7 +214,7 @@ class Driver:
         if report.fate not in ("done", "unreadable"):
             queue.forget(machine)
 
-    def _with_fault(self, report: Report, tasks: Tasks) -> list[Any]:
+    def _with_fault(self, report: BatchReport, tasks: Tasks) -> list[Any]:
         """The batch's records, with a failure for the task at fault unless it gets another try."""
         rest = tasks[len(report.records) :]
         if report.fate == "done" or not rest:

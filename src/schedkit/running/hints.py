@@ -21,7 +21,7 @@ Hint = Callable[[Any], Any] | Iterable[Any] | None
 NO_FAMILY = object()
 
 
-class Line(NamedTuple):
+class Lineup(NamedTuple):
     """Tasks family by family, and the expected work of each if that is not 1."""
 
     families: list[tuple[Hashable, Tasks]]
@@ -33,13 +33,13 @@ def line_up(
     families: list[Any] | None = None,
     durations: list[Any] | None = None,
     features: list[Any] | None = None,
-) -> Line:
+) -> Lineup:
     """The heaviest family comes first. Within one, similar items are neighbours.
 
     Without features, its longest items come first, so that the short ones even out the end.
     """
     if not tasks:
-        return Line([], {})
+        return Lineup([], {})
     work = {} if durations is None else dict(zip(tasks, _work(durations).tolist(), strict=True))
     ordered = sorted(tasks, key=work.__getitem__, reverse=True) if work else tasks
     groups: dict[Hashable, Any] = {}
@@ -56,7 +56,7 @@ def line_up(
         points = _points(features)
         for family, members in groups.items():
             groups[family] = (_tour(points, np.sort(members) - tasks.start) + tasks.start).tolist()
-    return Line(sorted(groups.items(), key=lambda group: -total_work(group[1], work)), work)
+    return Lineup(sorted(groups.items(), key=lambda group: -total_work(group[1], work)), work)
 
 
 def total_work(tasks: Tasks, work: dict[int, float]) -> float:
@@ -72,7 +72,7 @@ class Hints:
             if hint is not None and not callable(hint):
                 self._hints[name] = iter(_given_values(hint, name, count))
 
-    def line_up(self, first: int, items: Sequence[Any], apply: Any = map) -> Line:
+    def line_up(self, first: int, items: Sequence[Any], apply: Any = map) -> Lineup:
         """The line of the next items, numbered from `first`. `apply` calls a hint on each."""
         values = {}
         for name, hint in self._hints.items():

@@ -9,7 +9,7 @@ import attrs
 from schedkit.running.backlog import Tasks, values_at
 from schedkit.running.pickling import PICKLING_ERRORS, Payload, Script, pack
 from schedkit.running.serving import Batch, Briefing, Limits, Start
-from schedkit.running.settings import Settings
+from schedkit.running.settings import CallerSettings
 from schedkit.running.streams import Streams
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.limits import number, whole
@@ -21,7 +21,7 @@ _BATCHES_IN_A_TIMEOUT = 10
 
 
 @attrs.frozen(kw_only=True)
-class Options:
+class WorkerOptions:
     """Where workers run and what they may do. `map` describes these options."""
 
     workers: int | None = attrs.field(default=None, validator=whole(1, MAX_WORKERS))
@@ -75,14 +75,14 @@ class Job:
     own: Sequence[Any] = ()
     script: Script | None = None
     _starts: dict[int, Payload] = attrs.field(factory=dict, init=False)
-    settings: Settings | None = None
+    settings: CallerSettings | None = None
 
     def start_of(self, machine: int) -> tuple[Start, Any]:
         return self.start, self.own[machine] if self.own else None
 
     def briefing(self, machine: int) -> Briefing:
         start = self._packed_start(machine)
-        self.settings = self.settings or Settings.here(with_variables=False)
+        self.settings = self.settings or CallerSettings.here(with_variables=False)
         return Briefing(start, self.settings, self.streams.next_place() if self.streams else None)
 
     def _packed_start(self, machine: int) -> Payload:

@@ -23,7 +23,7 @@ from schedkit.engine.kernels import work_clock
 from schedkit.running.agent_calls import is_third_party, learner_context, perform
 from schedkit.running.driver import Driver
 from schedkit.running.hints import line_up
-from schedkit.running.job import Job, Options, starting
+from schedkit.running.job import Job, WorkerOptions, starting
 from schedkit.running.sharing import SharedQueue
 from schedkit.support.arrays import FloatArray
 from schedkit.support.collector import without_collecting
@@ -121,7 +121,9 @@ class Learners:
             if self._driver is None:
                 job = Job(starting(partial(_each_apart, self._agent, self._name)), self._requests)
                 with work_clock.paused():  # Starting it counts towards no run's time or timeout.
-                    self._driver = self._opened.enter_context(Driver(job, Options(fresh=True)))
+                    self._driver = self._opened.enter_context(
+                        Driver(job, WorkerOptions(fresh=True))
+                    )
             timed: list[_Timed] = _only_result(self._driver, self._name)
         except KeyboardInterrupt:
             self.close()
@@ -135,7 +137,7 @@ def _each_apart(agent: Agent[Any, Any], name: str, request: _Request) -> list[_T
     for learner, sequence in enumerate(request.sequences):
         context = learner_context(request.seed, learner, request.threads)
         job = Job(starting(partial(_learn, agent, name, request, context)), [sequence])
-        with Driver(job, Options()) as driver:
+        with Driver(job, WorkerOptions()) as driver:
             timed.append(_only_result(driver, name))
     return timed
 

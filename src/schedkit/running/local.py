@@ -7,10 +7,10 @@ from pathlib import Path
 
 from threadpoolctl import ThreadpoolController
 
-from schedkit.running.job import Job, Options
+from schedkit.running.job import Job, WorkerOptions
 from schedkit.running.pickling import pack
 from schedkit.running.serving import Inheritance, free_cores, limit_libraries
-from schedkit.running.settings import Settings
+from schedkit.running.settings import CallerSettings
 from schedkit.running.worker import Worker
 from schedkit.support.errors import RunError
 
@@ -30,7 +30,7 @@ class LocalBackend:
 
     loses_batches = False
 
-    def __init__(self, job: Job, options: Options) -> None:
+    def __init__(self, job: Job, options: WorkerOptions) -> None:
         cores = free_cores()
         self._job = job
         self._machines = options.machines(cores, job)
@@ -69,7 +69,7 @@ class LocalBackend:
             pack(self._job.items)
             for machine in range(self._machines):
                 self._job.briefing(machine)
-            self._job.settings = Settings.here(with_variables=True)
+            self._job.settings = CallerSettings.here(with_variables=True)
             return True
         return False
 

@@ -8,8 +8,8 @@ from typing import Any, SupportsFloat, TypeVar
 from schedkit.running.backlog import Tasks, set_values
 from schedkit.running.driver import Driver
 from schedkit.running.faults import ClusterLostError, Failure, TaskError
-from schedkit.running.hints import Hints, Line
-from schedkit.running.job import Job, Options, starting
+from schedkit.running.hints import Hints, Lineup
+from schedkit.running.job import Job, WorkerOptions, starting
 from schedkit.running.progress import Progress, counting
 from schedkit.running.sharing import SharedQueue
 from schedkit.running.streams import Streams
@@ -65,7 +65,7 @@ def map(
     Raises:
         TaskError: If any item failed. The others were still performed, and it has their results.
     """
-    options = Options(
+    options = WorkerOptions(
         workers=workers, cluster=cluster, timeout=timeout, retries=retries, fresh=fresh
     )
     if not callable(function):
@@ -82,7 +82,7 @@ def map(
 
 
 def _perform(
-    job: Job, line: Line, options: Options, progress: Progress
+    job: Job, line: Lineup, options: WorkerOptions, progress: Progress
 ) -> tuple[list[Any], dict[int, Failure]]:
     """The results and the failures, by the indices of their items."""
     count = len(job.items)

@@ -18,7 +18,7 @@ from schedkit.running.agent_calls import check_agent_performs, checked, learner_
 from schedkit.running.driver import Driver, Finished
 from schedkit.running.execution import Execution, MeasuredSchedule
 from schedkit.running.faults import ClusterLostError, Failure
-from schedkit.running.job import MAX_WORKERS, Job, Options, check_initializer
+from schedkit.running.job import MAX_WORKERS, Job, WorkerOptions, check_initializer
 from schedkit.running.progress import Progress, counting
 from schedkit.running.serving import free_cores
 from schedkit.running.streams import Streams
@@ -89,7 +89,7 @@ def run(
         raise InputError(f"run takes a Schedule, not {excerpt(schedule)}; see schedkit.solve")
     check_whole(seed, "the seed")
     check_initializer(initializer)
-    options = Options(cluster=cluster, timeout=timeout, retries=retries, fresh=fresh)
+    options = WorkerOptions(cluster=cluster, timeout=timeout, retries=retries, fresh=fresh)
     performer: Any = agent
     name = ""
     if isinstance(agent, str | Agent):
@@ -223,7 +223,7 @@ def _start(
 def _perform(
     job: Job,
     queue: PlanQueue,
-    options: Options,
+    options: WorkerOptions,
     progress: Progress,
     performed: dict[int, _Performed],
     failures: dict[int, Failure],

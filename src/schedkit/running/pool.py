@@ -17,8 +17,8 @@ from typing import Any, ParamSpec, TypeVar
 from schedkit.running import signals
 from schedkit.running.calls import Calls, MapCall, SubmitCall
 from schedkit.running.driver import Driver
-from schedkit.running.hints import Hints, Line, line_up
-from schedkit.running.job import Options
+from schedkit.running.hints import Hints, Lineup, line_up
+from schedkit.running.job import WorkerOptions
 from schedkit.running.local import LocalBackend
 from schedkit.running.sharing import SharedQueue
 from schedkit.support.errors import InputError, RunError, excerpt
@@ -58,7 +58,7 @@ class Pool(Executor):
         fresh: bool | None = None,
         cluster: Any = None,
     ) -> None:
-        options = Options(
+        options = WorkerOptions(
             workers=workers, cluster=cluster, timeout=timeout, retries=retries, fresh=fresh
         )
         if family is not None and not callable(family):
@@ -158,10 +158,10 @@ def _with_arguments(function: Callable[..., Any], arguments: Any) -> Any:
 class _Manager:
     """The thread that drives a pool's workers. It alone touches the driver and the queue."""
 
-    def __init__(self, calls: Calls, options: Options) -> None:
+    def __init__(self, calls: Calls, options: WorkerOptions) -> None:
         self.calls = calls
         self._lock = threading.RLock()
-        self._arrivals: list[Line] = []
+        self._arrivals: list[Lineup] = []
         self._refusal: str | None = None
         self._is_interrupted = False
         self._ended = threading.Event()
@@ -177,7 +177,7 @@ class _Manager:
         atexit.register(self._at_exit)
         self._thread.start()
 
-    def add(self, call: SubmitCall | MapCall, items: list[Any], line: Line) -> None:
+    def add(self, call: SubmitCall | MapCall, items: list[Any], line: Lineup) -> None:
         """Let the items wait for a worker."""
         with self._lock:
             if self._refusal is not None:

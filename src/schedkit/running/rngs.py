@@ -22,7 +22,7 @@ inherited: list[Any] = []
 _latest_search: tuple[list[Any], list[int]] = [], []
 
 
-class _Kind(NamedTuple):
+class _RngKind(NamedTuple):
     """How to get the state of one kind of RNG, to seed it, and to draw from it."""
 
     state: Callable[[Any], object]
@@ -30,31 +30,31 @@ class _Kind(NamedTuple):
     draw: Callable[[Any], object]
 
 
-_PYTHON = _Kind(
+_PYTHON = _RngKind(
     state=lambda rng: rng.getstate(),
     seed=lambda rng, seed: rng.seed(seed),
     draw=lambda rng: rng.random(),
 )
-_TORCH = _Kind(
+_TORCH = _RngKind(
     state=lambda rng: bytes(rng.get_state().tolist()),
     seed=lambda rng, seed: rng.manual_seed(seed % 2**64),
     draw=lambda rng: sys.modules["torch"].rand(1, generator=rng, device=rng.device),
 )
 # Setting its state would leave `spawn` as it is, so it is initialised again.
-_BIT_GENERATOR = _Kind(
+_BIT_GENERATOR = _RngKind(
     state=lambda rng: (rng.state, getattr(rng.seed_seq, "n_children_spawned", 0)),
     seed=lambda rng, seed: type(rng).__init__(rng, seed),
     draw=lambda rng: rng.random_raw(),
 )
 # Its BitGenerator is an RNG in its own right. Beside that, it keeps one normal deviate in hand.
-_RANDOM_STATE = _Kind(
+_RANDOM_STATE = _RngKind(
     state=lambda rng: None,
     seed=lambda rng, seed: rng.set_state(rng.get_state(legacy=False) | {"has_gauss": 0}),
     draw=lambda rng: None,
 )
 
 
-def _kind(rng: Any) -> _Kind:
+def _kind(rng: Any) -> _RngKind:
     if isinstance(rng, random.Random):
         return _PYTHON
     if hasattr(rng, "manual_seed"):

@@ -24,7 +24,7 @@ from schedkit.running import signals
 from schedkit.running.backlog import Tasks, values_at
 from schedkit.running.journal import FailureRecord, Journal, failure_record
 from schedkit.running.pickling import Payload
-from schedkit.running.settings import Outbox, Settings, flush_handlers
+from schedkit.running.settings import CallerSettings, Outbox, flush_handlers
 from schedkit.running.streams import Place, Share, Streams
 
 # A function that comes again keeps what it holds, as in its closure, if it is among the latest.
@@ -67,7 +67,7 @@ class Briefing(NamedTuple):
     """What a fresh worker is sent first: its Start, the caller's settings, and its place."""
 
     start: Payload
-    settings: Settings
+    settings: CallerSettings
     place: Place | None
 
     def for_start(self, number: int) -> "Briefing":

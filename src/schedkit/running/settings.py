@@ -92,7 +92,7 @@ class _LogSetup(NamedTuple):
             logger.propagate = False  # The caller's logger does that.
 
 
-class Settings(NamedTuple):
+class CallerSettings(NamedTuple):
     """The caller's settings, and the variables of its own modules by module, class and name."""
 
     values: list[tuple[str, str, Payload]]
@@ -102,7 +102,7 @@ class Settings(NamedTuple):
     variables: dict[tuple[str, str, str], Payload]
 
     @classmethod
-    def here(cls, with_variables: bool) -> "Settings":
+    def here(cls, with_variables: bool) -> "CallerSettings":
         values = [
             (module, setter, pack(getattr(sys.modules[module], getter)()))
             for module, getter, setter in _ACCESSORS

@@ -19,7 +19,7 @@ import attrs
 
 from schedkit.running.backlog import Backlog, Tasks, joined
 from schedkit.running.driver import Finished
-from schedkit.running.hints import NO_FAMILY, Line, total_work
+from schedkit.running.hints import NO_FAMILY, Lineup, total_work
 
 # Workers get faster, so each batch halves the say that earlier ones have in a worker's pace.
 _MEMORY = 0.5
@@ -109,7 +109,7 @@ class SharedQueue:
     def __init__(
         self,
         machines: int,
-        line: Line | None = None,
+        line: Lineup | None = None,
         companions: Callable[[int], range] = lambda task: _ALL_TASKS,
     ) -> None:
         self._workers = [_Holder() for _ in range(machines)]
@@ -126,7 +126,7 @@ class SharedQueue:
         if line is not None:
             self.add(line)
 
-    def add(self, line: Line) -> None:
+    def add(self, line: Lineup) -> None:
         self._work |= line.work
         for family, tasks in line.families:
             lot = self._open.get(family)

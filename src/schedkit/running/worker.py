@@ -44,7 +44,7 @@ _LOOK_SECONDS = 0.05
 Fate = Literal["done", "running", "crashed", "timed out", "unreadable", "lost"]
 
 
-class Report(NamedTuple):
+class BatchReport(NamedTuple):
     """What came of a batch: the records of its first tasks, and why the next one has none.
 
     If it is "done", the rest was not started. If it is "running", at most one more task follows.
@@ -134,7 +134,7 @@ class Worker:
             return None
         return message
 
-    def poll(self, readable: bool) -> Report | None:
+    def poll(self, readable: bool) -> BatchReport | None:
         """Any news of the batch. `readable` is the state of the connection."""
         # The connection stays open after a death if a child of the worker has inherited it.
         if not readable and not self._process.is_alive():
@@ -147,11 +147,11 @@ class Worker:
             if answer is not None:
                 self._is_busy = False
                 if isinstance(answer, FailureRecord):
-                    return Report("unreadable", [], fault=answer)
-                return Report("done", answer, self._journal.began)
+                    return BatchReport("unreadable", [], fault=answer)
+                return BatchReport("done", answer, self._journal.began)
         return self._look_at_the_clock()
 
-    def _look_at_the_clock(self) -> Report | None:
+    def _look_at_the_clock(self) -> BatchReport | None:
         journal = self._journal
         if journal.is_over:  # The batch has ended, perhaps while this process was busy.
             return None
@@ -162,21 +162,23 @@ class Worker:
             # A task that waits for a child would go on once that is killed, so it is stopped first.
             signals.kill_all(signals.descendants(self._process.pid, suspend=True))
             self._end()
-            return Report("timed out", records, journal.began, FailureRecord(timed_out(timeout)))
+            return BatchReport(
+                "timed out", records, journal.began, FailureRecord(timed_out(timeout))
+            )
         # This must be the clock by which the worker ends its batch, or a task could run twice.
         began = journal.began
         if not self._is_overdue and began and time.perf_counter() > began + batch_seconds:
             self._is_overdue = True
-            return Report("running", journal.records(), began)
+            return BatchReport("running", journal.records(), began)
         return None
 
-    def _crashed(self) -> Report:
+    def _crashed(self) -> BatchReport:
         self._process.join(_DYING_SECONDS)
         self._end()
         code = self._process.exitcode
         cause = f"signal {-code}, {signal.strsignal(-code)}" if code < 0 else f"exit code {code}"
         fault = FailureRecord(f"crashed its process ({cause})")
-        return Report("crashed", self._journal.records(), self._journal.began, fault)
+        return BatchReport("crashed", self._journal.records(), self._journal.began, fault)
 
     def dismiss(self) -> None:
         """Interrupt any task and ask the process to exit, so that several can do so at once."""

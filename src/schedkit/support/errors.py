@@ -89,3 +89,8 @@ def excerpt(value: object) -> str:
     """A user's value, quoted and short enough for a message."""
     text = repr(value)
     return text if len(text) <= 200 else text[:197] + "..."
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 problem" and "2,000 problems"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -113,7 +113,8 @@ def format_for(path: PathLike | None, asked: str | None, formats: Sequence[str])
 
 def _descriptor(path: PathLike) -> int | None:
     """The open file that a name such as /dev/stdout or /dev/fd/3 stands for."""
-    step, descriptors = Path(path).absolute(), os.path.realpath("/dev/fd")
+    step = Path(path).absolute()
+    descriptors = os.path.realpath("/dev/fd")
     for _ in range(40):  # Links may run in a circle.
         if step.name.isdecimal() and os.path.realpath(step.parent) == descriptors:
             return int(step.name)

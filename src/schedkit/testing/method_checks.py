@@ -13,7 +13,7 @@ from schedkit.core.objective import Completion, Objective
 from schedkit.core.partial_schedule import PartialSchedule
 from schedkit.core.problem import Problem
 from schedkit.core.registry import Registry
-from schedkit.engine.callbacks import Method
+from schedkit.engine.callbacks import PluginMethod
 from schedkit.engine.goal import kind_of
 from schedkit.support.errors import InputError, RunError, SchedkitError, UnsupportedError
 
@@ -36,7 +36,7 @@ class _Answers(NamedTuple):
     """What one method of a problem's plugin said, in Python, about each of some arguments."""
 
     problem: Problem
-    method: Method
+    method: PluginMethod
     arguments: list[Any]
     results: list[float]
 
@@ -99,8 +99,8 @@ def _ask(problem: Problem, plugin: Effect | Objective) -> list[_Answers]:
 class _Recorder(Effect):
     """Another effect, whose steps it notes."""
 
-    timing: Method
-    carrying: Method | None
+    timing: PluginMethod
+    carrying: PluginMethod | None
     steps: list[Step]
 
     def time(self, step: Step) -> float:
@@ -166,7 +166,7 @@ def _unrepeatable(answers: _Answers) -> str | None:
     return _other_answer(getattr(prepared_again, method.signature.name), answers)
 
 
-def _other_answer(method: Method, answers: _Answers) -> str | None:
+def _other_answer(method: PluginMethod, answers: _Answers) -> str | None:
     for argument, first in zip(answers.arguments[::-1], answers.results[::-1], strict=True):
         if (second := method(argument)) != first:
             return (

@@ -118,7 +118,9 @@ def random_and_greedy(table: QTable, row: int, rng: IntArray) -> tuple[int, int]
 
     The scan for the second starts at the first, which breaks ties at random.
     """
-    first, stop, q = table.first[row], table.stop[row], table.q
+    first = table.first[row]
+    stop = table.stop[row]
+    q = table.q
     count = stop - first
     drawn = greedy = first + randint(rng, count)
     for at in range(drawn + 1, drawn + count):
@@ -127,7 +129,7 @@ def random_and_greedy(table: QTable, row: int, rng: IntArray) -> tuple[int, int]
     return drawn, greedy
 
 
-class Settings(NamedTuple):
+class QParameters(NamedTuple):
     """The parameters of Q-learning, and whether an action may copy a task."""
 
     episodes: int
@@ -188,7 +190,7 @@ def learn_blocks(
     partial: Partial,
     table: QTable,
     progress: Progress,
-    settings: Settings,
+    settings: QParameters,
     chromosome: Chromosome,
     afresh: bool,
     rng: IntArray,
@@ -232,7 +234,7 @@ def _episode(
     partial: Partial,
     table: QTable,
     progress: Progress,
-    settings: Settings,
+    settings: QParameters,
     block: IntArray,
     rng: IntArray,
 ) -> tuple[float, int]:
@@ -280,7 +282,9 @@ def _counted(value: float) -> float:
 
 
 @inline
-def _update(table: QTable, settings: Settings, cell: int, reward: float, best_next: float) -> None:
+def _update(
+    table: QTable, settings: QParameters, cell: int, reward: float, best_next: float
+) -> None:
     table.q[cell] += settings.alpha * (reward + settings.gamma * best_next - table.q[cell])
 
 

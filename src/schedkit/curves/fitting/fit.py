@@ -141,7 +141,8 @@ def _fit_log(log: Log) -> Fits:
         column = log.table["duration"]
         row = int(np.argmin(column.durations().values))
         raise InputError(f"{column.where(row)}: the time is 0; a fit needs times above 0")
-    positions, times = log.done + np.ceil(log.quantities / 2), log.times / log.sizes
+    positions = log.done + np.ceil(log.quantities / 2)
+    times = log.times / log.sizes
     _check_positions(positions)
     crew = fit_crew(log) if log.of_a_crew else None
     if crew is not None and not crew.per_unit:
@@ -233,6 +234,7 @@ def _isotonic(logs: Timings) -> tuple[MeasuredCurve, str, int]:
     times = [rounded(time) for time in np.exp(fitted.x[corners] - fitted.x[0])]
     at = positions[corners].astype(int).tolist()
     if at[0] > 1:  # A measured curve counts from its earliest position, so that must be 1.
-        times, at = [times[0], *times], [1, *at]
+        times = [times[0], *times]
+        at = [1, *at]
     spec = f"measured:times={'/'.join(map(str, times))},positions={'/'.join(map(str, at))}"
     return MeasuredCurve(times, at), spec, 2 * len(fitted.weights) - 1

@@ -53,7 +53,8 @@ def in_time(
     order = order_of(moments)
     # A task's own time sets its start apart from its end only if it is in the clock's unit.
     comparable = clock_unit == unit and (unit is not None or role != "date")
-    moments, lengths = moments[order] - moments.min(), times[order] * comparable
+    moments = moments[order] - moments.min()
+    lengths = times[order] * comparable
     starts, ends = _spans(moments, lengths, workers[order], role == "end")
     return order, Clock(starts, ends, clock_unit, week)
 

@@ -10,8 +10,8 @@ from schedkit.io.tables.contents import holds_counts, holds_dates, holds_duratio
 from schedkit.io.tables.harmless import is_ordinary
 from schedkit.io.tables.leftovers import ask_about, roles_by_title
 from schedkit.io.tables.roles import (
-    Kind,
     Role,
+    TableKind,
     by_words,
     hinted,
     place,
@@ -32,7 +32,7 @@ _NORMAL = Role(
     holds_durations,
     meaning="It is the planned time, by which each time is divided",
 )
-TIMINGS = Kind(
+TIMINGS = TableKind(
     "timing log",
     (
         attrs.evolve(DURATION, suspect=lambda column: False),

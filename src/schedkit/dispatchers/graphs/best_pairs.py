@@ -202,7 +202,8 @@ def _most_urgent_by_two_starts(
             return best_at, at - first
         sender = known.sender[task]
         elsewhere = known.elsewhere[task]
-        on_idlest, on_next = max(free[idlest_machine], elsewhere), max(next_free, elsewhere)
+        on_idlest = max(free[idlest_machine], elsewhere)
+        on_next = max(next_free, elsewhere)
         on_sender = max(free[sender], known.at_sender[task]) if sender >= 0 else np.inf
         if sender == idlest_machine:
             on_idlest, on_sender = on_sender, np.inf

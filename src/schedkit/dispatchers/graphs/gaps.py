@@ -106,11 +106,14 @@ def _add_node(gaps: Gaps, partial: Partial, slot: int, following: int) -> None:
     else:
         gaps.previous[following] = slot
     if following >= 0 and gaps.left[following] < 0:
-        gaps.left[following], gaps.parent[slot] = slot, following
+        gaps.left[following] = slot
+        gaps.parent[slot] = following
     elif earlier >= 0:
-        gaps.right[earlier], gaps.parent[slot] = slot, earlier
+        gaps.right[earlier] = slot
+        gaps.parent[slot] = earlier
     else:
-        gaps.root[machine], gaps.parent[slot] = slot, -1
+        gaps.root[machine] = slot
+        gaps.parent[slot] = -1
     _refresh(gaps, partial, slot)
     node = gaps.parent[slot]
     width = gaps.widest[slot]

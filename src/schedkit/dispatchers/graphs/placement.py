@@ -168,7 +168,8 @@ def _deal_jobs(problem: Problem, order: IntArray) -> list[IntArray]:
     """Independent jobs on equal machines need no more than a heap of the machines."""
     machines = stable_order(problem.available)[: len(order)]
     heap = new_heap(len(machines))  # A sorted array is a heap.
-    heap.keys[:-1], heap.items[:-1] = problem.available[machines], machines
+    heap.keys[:-1] = problem.available[machines]
+    heap.items[:-1] = machines
     heap.size[0] = len(machines)
     machine_of = ints(len(order))
     heap_work = 4 * len(machines).bit_length()

@@ -103,7 +103,9 @@ def best_imaginary_makespan(
     The task takes the machine of least revised makespan: in a crowd its own time matters more.
     """
     crowding = max(ready_tasks / model.machines - 1, 0.0)
-    least_revised, chosen, urgency = np.inf, 0, 0.0
+    least_revised = np.inf
+    chosen = 0
+    urgency = 0.0
     heap.size[0] = 0
     for machine in range(model.machines):
         imaginary = starts[machine] + rule.levels[task, machine if rule.columns > 1 else 0]

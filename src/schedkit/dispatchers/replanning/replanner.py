@@ -45,7 +45,7 @@ class LastPlan(NamedTuple):
     under_way: NDArray[np.bool_]
 
 
-class _Draft(NamedTuple):
+class _DraftPlan(NamedTuple):
     """Tasks are appended in the order of their keys. A batch of drafts has a row for each."""
 
     keys: FloatArray
@@ -109,7 +109,8 @@ class Replanner(Dispatcher):
 
     def _searched(self, start: Schedule, handover: float, context: Context) -> Plan:
         """The planner's plan for a problem in which a task takes longer with another machine."""
-        problem, last = start.problem, self.last
+        problem = start.problem
+        last = self.last
         has_machine = last.machines >= 0
         elsewhere = has_machine[:, None] & (last.machines[:, None] != np.arange(problem.machines))
         extra = np.where(last.under_way, np.inf, handover / problem.quantities)[:, None]
@@ -169,7 +170,7 @@ class _Descent:
                 useful = gains > _REORDERING * self.toll
                 if useful.any():
                     best = gains.argmax()
-                    draft = _Draft(trials.keys[best], trials.machines[best])
+                    draft = _DraftPlan(trials.keys[best], trials.machines[best])
                     vain = 0
                 # Those that helped before the best was made may still do so.
                 moves = _Moves(*(column[useful] for column in moves))
@@ -177,7 +178,8 @@ class _Descent:
 
     def with_new_tasks(self, schedule: Schedule) -> Schedule:
         """Each new task, by its due date, takes the best of some places after it is ready."""
-        problem, rng = self.problem, self.context.rng
+        problem = self.problem
+        rng = self.context.rng
         order = problem.graph.ready_order(-problem.dues)
         new = order[np.isnan(self.last.ranks[order])]
         size = min(_MOST_PLACES, _MOST_CELLS // (3 * max(len(new), 1) * len(problem)))
@@ -191,37 +193,41 @@ class _Descent:
             first = max(np.count_nonzero(schedule.starts < ready), fixed)
             keys = first - 0.5 + np.floor((len(problem) - first) * rng.random(size) ** 3)
             machines = rng.choice(np.flatnonzero(np.isfinite(problem.duration_table[task])), size)
-            keys[0], machines[0] = draft.keys[task], draft.machines[task]
+            keys[0] = draft.keys[task]
+            machines[0] = draft.machines[task]
             moves = _Moves(np.full((size, 1), task), keys[:, None], machines[:, None])
             trials = _applied(draft, moves)
             best = self._scores(trials).argmin()
-            schedule = self._schedule_of(_Draft(trials.keys[best], trials.machines[best]))
+            schedule = self._schedule_of(_DraftPlan(trials.keys[best], trials.machines[best]))
         return schedule
 
-    def _schedule_of(self, draft: _Draft) -> Schedule:
+    def _schedule_of(self, draft: _DraftPlan) -> Schedule:
         order = stable_order(draft.keys)
         return simulate(
             self.problem, plan_from(order, draft.machines[order], self.problem.machines)
         )
 
-    def _draft_of(self, schedule: Schedule) -> _Draft:
+    def _draft_of(self, schedule: Schedule) -> _DraftPlan:
         """With the work that is under way first, whatever the schedule says."""
-        problem, under_way = self.problem, self.last.under_way
+        problem = self.problem
+        under_way = self.last.under_way
         starts = np.zeros(len(problem))
         starts[schedule.task_indices] = schedule.starts
         order = problem.graph.ready_order(np.where(under_way, 1.0, -starts))
-        return _Draft(np.argsort(order).astype(np.float64), assignment_of(schedule))
+        return _DraftPlan(np.argsort(order).astype(np.float64), assignment_of(schedule))
 
-    def _scores(self, drafts: _Draft) -> FloatArray:
+    def _scores(self, drafts: _DraftPlan) -> FloatArray:
         keys, machines = np.atleast_2d(*drafts)
         values = evaluate(self.problem, keys.argsort(axis=1, kind="stable"), machines)
         changes = (machines != self.last.machines) & (self.last.machines >= 0)
         scores: FloatArray = values + self.toll * changes.sum(axis=1)
         return scores
 
-    def _moves(self, draft: _Draft, late: NDArray[np.bool_], size: int) -> _Moves:
+    def _moves(self, draft: _DraftPlan, late: NDArray[np.bool_], size: int) -> _Moves:
         """Half of them start from a task that is late, new or with another machine than it was."""
-        problem, rng, last = self.problem, self.context.rng, self.last
+        problem = self.problem
+        rng = self.context.rng
+        last = self.last
         movable = np.flatnonzero(~last.under_way)
         if len(movable) == 0:
             return _Moves(ints((0, 2)), np.zeros((0, 2)), ints((0, 2)))
@@ -253,10 +259,10 @@ def _room(problem: Problem, keys: FloatArray, fixed: int) -> tuple[FloatArray, F
     return first, latest
 
 
-def _applied(draft: _Draft, moves: _Moves) -> _Draft:
+def _applied(draft: _DraftPlan, moves: _Moves) -> _DraftPlan:
     """A row for each move."""
     keys = np.tile(draft.keys, (len(moves.tasks), 1))
     machines = np.tile(draft.machines, (len(moves.tasks), 1))
     np.put_along_axis(keys, moves.tasks, moves.keys, axis=1)
     np.put_along_axis(machines, moves.tasks, moves.machines, axis=1)
-    return _Draft(keys, machines)
+    return _DraftPlan(keys, machines)

@@ -63,7 +63,7 @@ _LISTS_IF_LARGE = 2
 
 
 @attrs.frozen
-class Batch(Dispatcher):
+class BatchRule(Dispatcher):
     """A quick rule that knows families, set-ups and crews.
 
     It gives whole families to the machines that do them most cheaply, shortest task first, and
@@ -131,7 +131,8 @@ def _fillings(problem: Problem, context: Context, thorough: bool) -> Iterator[Pa
 
 def _groupings(problem: Problem, thorough: bool) -> Iterator[IntArray]:
     """For each task, the group that is kept together: the likeliest way first."""
-    together, alone = ints(len(problem)), np.arange(len(problem))
+    together = ints(len(problem))
+    alone = np.arange(len(problem))
     families_count = _families_count(problem)
     has_table = problem.work.ndim == 2 and not problem.equal_machines
     if has_table and not families_count:

@@ -36,13 +36,15 @@ _SHRINK = 0.97
 _FULL = 0.998
 # A guess takes the share to be a power of the time in this range, and scales the time by no more
 # than this.
-_LEAST_POWER, _MOST_POWER = 0.5, 2.0
+_LEAST_POWER = 0.5
+_MOST_POWER = 2.0
 _MOST_SCALING = 1e6
 
 # How strongly the prices follow the loads from one pass to the next, and between which multiples
 # of the mean load.
 _PRICE_STEP = 0.3
-_LEAST_LOAD, _MOST_LOAD = 0.3, 2
+_LEAST_LOAD = 0.3
+_MOST_LOAD = 2
 
 
 class Style(NamedTuple):
@@ -151,7 +153,8 @@ class _Deadlines:
         reach = self.USUAL_REACH
         if 0 < self.missed < deadline and excess < self.excess:
             reach = min((deadline - self.missed) / (self.excess - excess), self.MOST_REACH)
-        self.missed, self.excess = deadline, float(excess)
+        self.missed = deadline
+        self.excess = float(excess)
         return deadline + self.MARGIN * reach * self.excess
 
 
@@ -177,7 +180,8 @@ def _fill_machines(
         begin = families.first[family]
         count = families.first[family + 1] - begin
         for at in range(count):
-            rest.tasks[at], rest.sizes[at] = families.tasks[begin + at], families.sizes[begin + at]
+            rest.tasks[at] = families.tasks[begin + at]
+            rest.sizes[at] = families.sizes[begin + at]
         whole = _sum(rest.sizes, count)
         setup = families.setups[family]
         limit = deadline
@@ -288,7 +292,8 @@ def _drop_chosen(rest: _Rest, count: int) -> int:
     left = 0
     for at in range(count):
         if not rest.chosen[at]:
-            rest.tasks[left], rest.sizes[left] = rest.tasks[at], rest.sizes[at]
+            rest.tasks[left] = rest.tasks[at]
+            rest.sizes[left] = rest.sizes[at]
             left += 1
     return left
 

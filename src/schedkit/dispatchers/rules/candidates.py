@@ -11,7 +11,7 @@ import numpy as np
 from schedkit.core.parts import Part
 from schedkit.core.problem import Problem
 from schedkit.dispatchers.rules.ranking import (
-    Ranking,
+    RankedSets,
     first_member,
     new_ranking,
     next_member,
@@ -45,12 +45,12 @@ class Candidates(NamedTuple):
     restricted: bool
     priorities: FloatArray
     # By priority or, if priorities rise, as the tournament needs them.
-    ranking: Ranking
+    ranking: RankedSets
     tournament: Tournament
     # Under a `setup_penalty`: by family and then by priority, and each family's first place.
     setup_penalty: float
     family_of: IntArray
-    by_family: Ranking
+    by_family: RankedSets
     family_start: IntArray
 
 
@@ -88,9 +88,11 @@ def _takers(problem: Problem, pinned: IntArray | None) -> _Takers:
     if Part.ELIGIBILITY not in problem.parts:
         return _Takers(ints(0), np.arange(2), ints(1))
     if problem.work.ndim == 1 and problem.allowed is not None:  # Spare the table of times.
-        kind, eligible = problem.family_indices.copy(), problem.allowed.T
+        kind = problem.family_indices.copy()
+        eligible = problem.allowed.T
     else:
-        kind, eligible = np.arange(len(problem)), np.isfinite(problem.duration_table)
+        kind = np.arange(len(problem))
+        eligible = np.isfinite(problem.duration_table)
     first = np.append(0, eligible.sum(axis=1).cumsum())
     return _Takers(kind, first, np.flatnonzero(eligible) % problem.machines)
 

@@ -141,7 +141,10 @@ def _select(model: Model, selection: _Selection, order: IntArray) -> None:
 @inline
 def _machine_for(model: Model, selection: _Selection, task: int) -> int:
     """Where the task ends first, if on time; or else where it outweighs another most; or -1."""
-    earliest, on_time, most_gain, by_dropping = np.inf, -1, 0.0, -1
+    earliest = np.inf
+    on_time = -1
+    most_gain = 0.0
+    by_dropping = -1
     due = selection.dues[task]
     kept = selection.kept
     for machine in range(model.machines):

@@ -22,7 +22,7 @@ _BIT_OF_REMAINDER = ints(_MODULUS)
 _BIT_OF_REMAINDER[2 ** np.arange(_WIDTH) % _MODULUS] = np.arange(_WIDTH)
 
 
-class Ranking(NamedTuple):
+class RankedSets(NamedTuple):
     """An order of the tasks, and some sets of them, which are known by their numbers."""
 
     # The first leaf's node, which is also the number of leaves.
@@ -34,16 +34,16 @@ class Ranking(NamedTuple):
     words: IntArray
 
 
-def new_ranking(order: IntArray, sets: int) -> Ranking:
+def new_ranking(order: IntArray, sets: int) -> RankedSets:
     """This many empty sets."""
     leaves = 1 << max(len(order) - 1, 0).bit_length()
     leaf = ints(len(order))
     leaf[order] = np.arange(leaves, leaves + len(order))
-    return Ranking(leaves, order, leaf, ints((2 * leaves // _WIDTH + 1, sets)))
+    return RankedSets(leaves, order, leaf, ints((2 * leaves // _WIDTH + 1, sets)))
 
 
 @inline
-def set_member(ranking: Ranking, group: int, task: int, present: bool) -> None:
+def set_member(ranking: RankedSets, group: int, task: int, present: bool) -> None:
     """Put a task into a set, or take it out."""
     node = ranking.leaf[task]
     while node:
@@ -56,13 +56,13 @@ def set_member(ranking: Ranking, group: int, task: int, present: bool) -> None:
 
 
 @inline
-def has_members(ranking: Ranking, group: int) -> bool:
+def has_members(ranking: RankedSets, group: int) -> bool:
     """Whether a set is not empty."""
     return bool(ranking.words[0, group])
 
 
 @inline
-def has_member_below(ranking: Ranking, group: int, node: int, height: int) -> bool:
+def has_member_below(ranking: RankedSets, group: int, node: int, height: int) -> bool:
     """Whether a set has a member below this node, which is `height` levels above the leaves."""
     levels_down = height % _LEVELS
     first = node << levels_down
@@ -72,7 +72,7 @@ def has_member_below(ranking: Ranking, group: int, node: int, height: int) -> bo
 
 
 @inline
-def first_member(ranking: Ranking, group: int, node: int) -> int:
+def first_member(ranking: RankedSets, group: int, node: int) -> int:
     """A set's first task below a node whose bit it has or, for node 0, its first of all."""
     while node < ranking.leaves:
         node = (node << _LEVELS) + _lowest_bit(ranking.words[node, group])
@@ -81,7 +81,7 @@ def first_member(ranking: Ranking, group: int, node: int) -> int:
 
 
 @inline
-def next_member(ranking: Ranking, group: int, place: int) -> int:
+def next_member(ranking: RankedSets, group: int, place: int) -> int:
     """A set's first task from this place in the order on, or -1."""
     node = ranking.leaves + place
     while True:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from schedkit.dispatchers.rules.ranking import Ranking, has_member_below
+from schedkit.dispatchers.rules.ranking import RankedSets, has_member_below
 from schedkit.engine.kernels import helper, inline
 from schedkit.support.arrays import FloatArray, IntArray, ints
 
@@ -33,7 +33,7 @@ class Rise(NamedTuple):
 
 
 class Tournament(NamedTuple):
-    """Its nodes are those of a `Ranking` by `peaks_at`. Under fixed priorities it has none."""
+    """Its nodes are those of a `RankedSets` by `peaks_at`. Under fixed priorities it has none."""
 
     rise: Rise
     # The sum of the candidates' times.
@@ -44,7 +44,7 @@ class Tournament(NamedTuple):
     postponed: IntArray
 
 
-def new_tournament(ranking: Ranking, rise: Rise | None) -> Tournament:
+def new_tournament(ranking: RankedSets, rise: Rise | None) -> Tournament:
     """A tree without candidates."""
     nodes = 0 if rise is None else 2 * ranking.leaves
     return Tournament(
@@ -72,7 +72,7 @@ def set_leaf(tree: Tournament, node: int, task: int, peak: float) -> None:
 
 @helper
 def highest_priority(
-    tree: Tournament, ranking: Ranking, group: int, now: float, candidates: int
+    tree: Tournament, ranking: RankedSets, group: int, now: float, candidates: int
 ) -> int:
     """The best task in this set of the ranking."""
     rate = 1 / max(tree.rise.lookahead * tree.total_time[0] / candidates, _LEAST_SCALE)
@@ -103,7 +103,13 @@ def highest_priority(
 
 @inline
 def _bound(
-    tree: Tournament, ranking: Ranking, group: int, node: int, height: int, now: float, rate: float
+    tree: Tournament,
+    ranking: RankedSets,
+    group: int,
+    node: int,
+    height: int,
+    now: float,
+    rate: float,
 ) -> float:
     """No task of the set below this node has a higher priority. It is exact at a leaf."""
     if ranking.words.shape[1] > 1 and not has_member_below(ranking, group, node, height):

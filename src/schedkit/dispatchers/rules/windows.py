@@ -25,7 +25,7 @@ _MOST_PLANS = 24
 _USUAL_WIDTH = 0.3
 
 
-class _Windows(NamedTuple):
+class _Windowing(NamedTuple):
     """A task's turn is `place ** taper + deferral × width × its place by time per weight`.
 
     Places run from 0 to 1. A machine stays with its family while that has a task whose turn is
@@ -57,13 +57,13 @@ def windowed_schedules(
     by_time = _places(weight_per_time(problem, problem.durations))
     places = by_time if priorities is None else _places(priorities)
 
-    def schedule_of(windows: _Windows, pinned: IntArray | None) -> Schedule:
+    def schedule_of(windows: _Windowing, pinned: IntArray | None) -> Schedule:
         turns = places**windows.taper + windows.deferral * windows.width * by_time
         plan = list_schedule(problem, context, -turns, setup_penalty=windows.width, pinned=pinned)
         schedule = simulate(problem, plan)
         return simulate(problem, late_tasks_last(schedule)) if give_up else schedule
 
-    chosen = _Windows(_estimated_width(problem), deferral=1.0 if defer else 0.0, taper=1.0)
+    chosen = _Windowing(_estimated_width(problem), deferral=1.0 if defer else 0.0, taper=1.0)
     home = homes[0]
     best = schedule_of(chosen, home)
     yield best
@@ -105,7 +105,7 @@ def _estimated_width(problem: Problem) -> float:
     return math.sqrt(2 * min(setups, work) / work) if setups and work else _USUAL_WIDTH
 
 
-def _neighbours(windows: _Windows, step: float) -> list[_Windows]:
+def _neighbours(windows: _Windowing, step: float) -> list[_Windowing]:
     """The windows that differ in one setting. The last is tried first."""
     settings = reversed(windows._asdict().items())
     return [
@@ -115,6 +115,6 @@ def _neighbours(windows: _Windows, step: float) -> list[_Windows]:
     ]
 
 
-def _rounded(windows: _Windows) -> tuple[str, ...]:
+def _rounded(windows: _Windowing) -> tuple[str, ...]:
     """The same for windows that differ by rounding alone."""
     return tuple(f"{value:.6g}" for value in windows)

@@ -19,7 +19,7 @@ from schedkit.dispatchers.graphs import dynamic_heuristics as dynamic
 from schedkit.dispatchers.graphs import static_heuristics as static
 from schedkit.dispatchers.graphs.dsh import DSH
 from schedkit.dispatchers.graphs.flb import FLB
-from schedkit.dispatchers.rules.batch import Batch
+from schedkit.dispatchers.rules.batch import BatchRule
 from schedkit.dispatchers.rules.list_rules import ATC, LPT, SNPT
 from schedkit.dispatchers.search.graphs.steps import without_idle_copies
 from schedkit.dispatchers.search.method import Method
@@ -195,7 +195,7 @@ def _take_turns(state: State, methods: Sequence[Method]) -> None:
 def quick_heuristics(problem: Problem) -> Iterator[Dispatcher]:
     """The heuristics that suit a problem: the most promising first, in case time is short."""
     if not problem.within(Part.CLASSIC):
-        yield Batch()  # It tries the rules for the objective too.
+        yield BatchRule()  # It tries the rules for the objective too.
     if Part.OWN_OBJECTIVE in problem.parts:
         yield from _own_rules(problem)
     elif isinstance(problem.criterion, Tardiness):

@@ -22,7 +22,7 @@ KNOWS = Part.ALL & ~(Part.EDGES | Part.WORK | Part.QUANTITIES | Part.OBJECTIVE |
 _MOST_EXPERIENCE = 100_000
 
 
-class Kind(NamedTuple):
+class MachineKind(NamedTuple):
     """Machines that are alike. A job in position k takes its time × max(factors[k], its floor)."""
 
     machines: IntArray
@@ -56,7 +56,7 @@ def alike_machines(problem: Problem) -> list[IntArray]:
     return [np.array(group) for group in groups.values()]
 
 
-def kind_of(problem: Problem, machines: IntArray, makespan: float) -> Kind:
+def kind_of(problem: Problem, machines: IntArray, makespan: float) -> MachineKind:
     """The kind of these alike machines, for schedules that end by `makespan`."""
     machine = problem.crew[machines[0]] if problem.crew else Machine()
     times = _normal_times(problem, machines[0])
@@ -72,7 +72,7 @@ def kind_of(problem: Problem, machines: IntArray, makespan: float) -> Kind:
         floors[by_family] = factors[np.arange(len(jobs)) - np.searchsorted(family, family)]
     available = float(max(machine.available, problem.releases.min()))
     most = np.searchsorted(np.cumsum(times[jobs] * factors), makespan - available, "right")
-    return Kind(machines, available, jobs, times[jobs], floors, factors[:most])
+    return MachineKind(machines, available, jobs, times[jobs], floors, factors[:most])
 
 
 def _normal_times(problem: Problem, machine: int) -> FloatArray:

@@ -19,7 +19,7 @@ from schedkit.support.arrays import FloatArray, stable_order
 _THRESHOLDS = 12
 
 
-class _Pool(NamedTuple):
+class _PooledTasks(NamedTuple):
     """No task starts before `start`. Each takes `times` on the pool, and at least `alone`."""
 
     start: float
@@ -34,7 +34,7 @@ def objective_bound(problem: Problem, relaxation: Relaxation) -> float:
     heads = relaxation.heads
     weights = problem.weights
     dues = problem.dues
-    pool = _Pool(float(heads.min()), work / speeds.sum(), relaxation.times, problem.machines)
+    pool = _PooledTasks(float(heads.min()), work / speeds.sum(), relaxation.times, problem.machines)
     if problem.goal.kind == COMPLETION:
         [pooled] = _completions_of_first(pool, weights, [len(problem)])
     elif problem.goal.kind == LATENESS:
@@ -47,7 +47,7 @@ def objective_bound(problem: Problem, relaxation: Relaxation) -> float:
 
 
 def _completions_of_first(
-    pool: _Pool, weights: FloatArray, counts: Iterable[int]
+    pool: _PooledTasks, weights: FloatArray, counts: Iterable[int]
 ) -> Iterator[float]:
     """For each of these falling counts, a bound on the completion of the first so many tasks.
 
@@ -69,7 +69,7 @@ def _completions_of_first(
         yield float(pool.start * own.sum() + max(smith, by_position))
 
 
-def _lateness(pool: _Pool, heads: FloatArray, dues: FloatArray) -> float:
+def _lateness(pool: _PooledTasks, heads: FloatArray, dues: FloatArray) -> float:
     """Jackson's (1955) earliest due date first, on the tasks that start after some time."""
     order = stable_order(dues)[: np.isfinite(dues).sum()]
     heads = heads[order]
@@ -82,7 +82,7 @@ def _lateness(pool: _Pool, heads: FloatArray, dues: FloatArray) -> float:
     return best
 
 
-def _tardiness(pool: _Pool, weights: FloatArray, dues: FloatArray) -> float:
+def _tardiness(pool: _PooledTasks, weights: FloatArray, dues: FloatArray) -> float:
     order = stable_order(dues)[: np.isfinite(dues).sum()]
     if len(order) == 0:
         return 0.0
@@ -99,7 +99,7 @@ def _tardiness(pool: _Pool, weights: FloatArray, dues: FloatArray) -> float:
     return float(best)
 
 
-def _fewest_late(pool: _Pool, dues: FloatArray) -> int:
+def _fewest_late(pool: _PooledTasks, dues: FloatArray) -> int:
     """Moore and Hodgson's (1968) count: whenever a task is late, drop the longest so far."""
     order = stable_order(dues)[: np.isfinite(dues).sum()]
     kept: list[float] = []

@@ -15,12 +15,12 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from schedkit.engine.bounds.kinds import Kind
+from schedkit.engine.bounds.kinds import MachineKind
 from schedkit.engine.kernels import Kernel
 from schedkit.support.arrays import FloatArray, IntArray, ints
 
 
-class _Table(NamedTuple):
+class _PatternTable(NamedTuple):
     multipliers: FloatArray
     # Count × multiplier: g for that many of the jobs so far, and room for the next job's.
     least: FloatArray
@@ -39,7 +39,7 @@ class Patterns(Protocol):
         work: What one call of `price` costs, in rough nanoseconds.
     """
 
-    kind: Kind
+    kind: MachineKind
     work: float
 
     def price(self, prices: FloatArray, share: float, deadline: float) -> tuple[float, FloatArray]:
@@ -55,11 +55,11 @@ class Patterns(Protocol):
 class BlendedPatterns:
     """The Lagrangian relaxation above, with this many values of μ."""
 
-    def __init__(self, kind: Kind, multipliers: int) -> None:
+    def __init__(self, kind: MachineKind, multipliers: int) -> None:
         jobs, counts = len(kind.jobs), len(kind.factors)
         self.kind = kind
         self.work = self.work_for(kind, multipliers)
-        self._table = _Table(
+        self._table = _PatternTable(
             multipliers=np.zeros(multipliers),
             least=np.zeros((counts + 1, multipliers)),
             spare=np.zeros((counts + 1, multipliers)),
@@ -70,7 +70,7 @@ class BlendedPatterns:
         self._room = 0.0
 
     @staticmethod
-    def work_for(kind: Kind, multipliers: int) -> float:
+    def work_for(kind: MachineKind, multipliers: int) -> float:
         """The `work` that it would have."""
         return len(kind.jobs) * len(kind.factors) * (8 + multipliers / 4)
 
@@ -111,7 +111,7 @@ class BlendedPatterns:
 class WholePatterns:
     """The knapsack itself, with times rounded down to ticks: tighter if machines hold few jobs."""
 
-    def __init__(self, kind: Kind, ticks: int) -> None:
+    def __init__(self, kind: MachineKind, ticks: int) -> None:
         jobs, counts = len(kind.jobs), len(kind.factors)
         self.kind = kind
         self.work = self.work_for(kind, ticks)
@@ -121,7 +121,7 @@ class WholePatterns:
         self._counts = ints(jobs)
 
     @staticmethod
-    def work_for(kind: Kind, ticks: int) -> float:
+    def work_for(kind: MachineKind, ticks: int) -> float:
         """The `work` that it would have."""
         return len(kind.jobs) * len(kind.factors) * (1500 + 0.4 * ticks)
 
@@ -163,7 +163,7 @@ class WholePatterns:
 
 @Kernel
 def _price_patterns(
-    kind: Kind, table: _Table, prices: FloatArray, share: float, room: float
+    kind: MachineKind, table: _PatternTable, prices: FloatArray, share: float, room: float
 ) -> float:
     multipliers = table.multipliers
     least = table.least
@@ -203,7 +203,9 @@ def _price_patterns(
 
 
 @Kernel
-def _trace(kind: Kind, table: _Table, last: int, multiplier: int, members: FloatArray) -> float:
+def _trace(
+    kind: MachineKind, table: _PatternTable, last: int, multiplier: int, members: FloatArray
+) -> float:
     """Mark the jobs of the cheapest pattern in this last job's best class, and return its load."""
     count = table.counts[last]
     load = 0.0

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from schedkit.engine.bounds.kinds import Kind
+from schedkit.engine.bounds.kinds import MachineKind
 from schedkit.engine.bounds.patterns import Patterns
 from schedkit.engine.bounds.simplex import DualSimplex
 from schedkit.support.arrays import FloatArray
@@ -57,7 +57,7 @@ class Prices:
 
     def __init__(
         self,
-        kinds: Sequence[Kind],
+        kinds: Sequence[MachineKind],
         sizes: FloatArray,
         guess: tuple[FloatArray, FloatArray],
         deadline: float,

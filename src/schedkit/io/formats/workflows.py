@@ -15,14 +15,16 @@ from schedkit.support.errors import InputError, excerpt
 _WFFORMAT_VERSIONS = ("1.2", "1.3", "1.4", "1.5", "1.6")
 
 
-class _Step(NamedTuple):
+class _WorkflowTask(NamedTuple):
     id: str
     runtime: float
     reads: set[str]
     writes: dict[str, float]
 
 
-def _workflow(source: Source, steps: list[_Step], pairs: Iterable[tuple[str, str]]) -> Problem:
+def _workflow(
+    source: Source, steps: list[_WorkflowTask], pairs: Iterable[tuple[str, str]]
+) -> Problem:
     """An edge carries the files that the parent writes and the child reads."""
     by_id = {step.id: step for step in steps}
 
@@ -64,7 +66,7 @@ class DaxReader(Reader):
         return _workflow(source, steps, pairs)
 
 
-def _dax_step(node: Element, runtime: float) -> _Step:
+def _dax_step(node: Element, runtime: float) -> _WorkflowTask:
     reads = set()
     writes = {}
     for use in node.find_all("uses"):
@@ -74,7 +76,7 @@ def _dax_step(node: Element, runtime: float) -> _Step:
             reads.add(file)
         if link in ("output", "inout"):
             writes[file] = _dax_number(use, "size", node, default="0")
-    return _Step(node.required("id"), runtime, reads, writes)
+    return _WorkflowTask(node.required("id"), runtime, reads, writes)
 
 
 def _dax_number(element: Element, key: str, node: Element, default: str | None = None) -> float:
@@ -170,20 +172,20 @@ def _runtime(task: Mapping[str, object], name: str) -> float:
     return parse_amount(runtime, f"the runtime of task {excerpt(name)}")
 
 
-def _step_with_files(task: _TaskWithFiles) -> _Step:
+def _step_with_files(task: _TaskWithFiles) -> _WorkflowTask:
     files = task.get("files", [])
     reads = {file["name"] for file in files if file.get("link") == "input"}
     outputs = (file for file in files if file.get("link") == "output")
     writes = {file["name"]: _size(file, file["name"]) for file in outputs}
-    return _Step(task["name"], _runtime(task, task["name"]), reads, writes)
+    return _WorkflowTask(task["name"], _runtime(task, task["name"]), reads, writes)
 
 
-def _executed_steps(workflow: _Workflow) -> list[_Step]:
+def _executed_steps(workflow: _Workflow) -> list[_WorkflowTask]:
     files = {file["id"]: file for file in workflow["specification"].get("files", [])}
     runs = {run["id"]: run for run in workflow["execution"]["tasks"]}
     steps = []
     for task in workflow["specification"]["tasks"]:
         runtime = _runtime(runs.get(task["id"], {}), task["id"])
         writes = {name: _size(files.get(name, {}), name) for name in task.get("outputFiles", [])}
-        steps.append(_Step(task["id"], runtime, set(task.get("inputFiles", [])), writes))
+        steps.append(_WorkflowTask(task["id"], runtime, set(task.get("inputFiles", [])), writes))
     return steps

@@ -74,7 +74,8 @@ class WorkingWeek:
 
     def worked(self, moments: Dates) -> FloatArray:
         """The seconds of work from a fixed day long ago until each moment."""
-        spans, calendar = self.spans, self.business_days
+        spans = self.spans
+        calendar = self.business_days
         # The small hours of a night shift belong to the day on which it started.
         days = (moments - spans[0, 0] * _SECOND).astype("datetime64[D]")
         clock = (moments - days) / _SECOND
@@ -97,7 +98,7 @@ class WorkingWeek:
 
 
 @attrs.frozen
-class Calendar:
+class WorkingCalendar:
     """The dates of a plan. Plain time is the working time since `start`, counted in `unit`."""
 
     start: np.datetime64

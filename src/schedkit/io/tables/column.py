@@ -43,7 +43,7 @@ class Sheet:
 
 
 @attrs.define
-class Rows:
+class RowNames:
     """How messages name a table's rows: by line or row number and, once they are known, by id.
 
     `sheet` is there if they come from a workbook.
@@ -69,7 +69,7 @@ class Column:
 
     title: str
     stored: Any = attrs.field(repr=False)
-    rows: Rows = attrs.field(repr=False)
+    rows: RowNames = attrs.field(repr=False)
     options: TableOptions = attrs.field(repr=False)
     commas_likely: bool = False
     hidden: bool = False
@@ -189,7 +189,8 @@ class Column:
 
     def categories(self) -> list[str]:
         """The labels, of which those that differ only as `fold` allows get the first spelling."""
-        labels, first = self.labels(), dict[str, str]()
+        labels = self.labels()
+        first: dict[str, str] = {}
         spelled = {text: first.setdefault(fold(text), text) for text in dict.fromkeys(labels)}
         return labels if len(first) == len(spelled) else [spelled[text] for text in labels]
 

@@ -98,7 +98,8 @@ def curves_in(
 
 def _experience(column: Column) -> list[float | dict[str, float]]:
     """A plain number, or gains by family as in "chair:20;table:5"."""
-    cells, stated = column.values(), []
+    cells = column.values()
+    stated = []
     for row, text in enumerate(column.labels()):
         gains = {None: cells[row] if text else 0} if is_number(text or "0") else _gains(text)
         if not gains:
@@ -122,11 +123,14 @@ def _experience(column: Column) -> list[float | dict[str, float]]:
 
 
 def _gains(text: str) -> dict[str | None, Any]:
-    text, gains, at = _ESCAPED.sub("", text), dict[str | None, Any](), 0
+    text = _ESCAPED.sub("", text)
+    gains: dict[str | None, Any] = {}
+    at = 0
     while at < len(text):
         if (gain := _GAIN.match(text, at)) is None or gain[1] in gains:
             return {}
-        gains[gain[1]], at = gain[2], gain.end()
+        gains[gain[1]] = gain[2]
+        at = gain.end()
     return gains
 
 

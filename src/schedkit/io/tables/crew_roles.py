@@ -20,7 +20,7 @@ from schedkit.io.tables.dates import date_ranges, is_date
 from schedkit.io.tables.harmless import REMARKS, has_harmless_title
 from schedkit.io.tables.headers import fold
 from schedkit.io.tables.leftovers import ask_about, roles_by_title
-from schedkit.io.tables.roles import Caution, Kind, Role, place_by_title, place_stated
+from schedkit.io.tables.roles import Caution, Role, TableKind, place_by_title, place_stated
 from schedkit.io.tables.shifts import PART_TIME, shortest_week
 from schedkit.io.tables.table import Table, listed
 from schedkit.io.tables.vocabulary import CURVE, EXPONENT, LEARNING_RATE, WORKERS, mentions
@@ -126,7 +126,7 @@ _PART_TIME = Caution(
     "how much a worker works, but not when",
     "Say when, under Hours and Days, as in 08:00-12:00 and mon-thu, and delete this column",
 )
-MACHINES = Kind(
+MACHINES = TableKind(
     "crew",
     (
         Role(

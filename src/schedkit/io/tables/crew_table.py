@@ -9,7 +9,7 @@ import numpy as np
 from schedkit.core.learning_curve import LearningCurve
 from schedkit.core.machine import Machine
 from schedkit.core.problem import Problem
-from schedkit.io.tables.calendar import Calendar
+from schedkit.io.tables.calendar import WorkingCalendar
 from schedkit.io.tables.cells import parts_of
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.crew_cells import listable, machines_in
@@ -72,7 +72,7 @@ class Crew:
     def at_work(self, problem: Problem) -> Problem:
         """The problem, whose machines these are, with a break wherever one does not work."""
         calendar = problem.calendar
-        if not self.hours or self.table is None or not isinstance(calendar, Calendar):
+        if not self.hours or self.table is None or not isinstance(calendar, WorkingCalendar):
             return problem
         usual = usual_week(self.hours, self.table.options.week)
         with file_errors(self.name):
@@ -208,7 +208,8 @@ def _named_families(machine: Machine) -> list[str]:
 
 def _respelled(machine: Machine, spelled: dict[str, str], available: float) -> Machine:
     """A name with commas is one family if a task has it, and otherwise a list."""
-    families, experience = machine.families, machine.experience
+    families = machine.families
+    experience = machine.experience
     if families is not None:
         lists = [[name] if fold(name) in spelled else parts_of(name) for name in families]
         families = tuple(spelled.get(fold(name), name) for names in lists for name in names)

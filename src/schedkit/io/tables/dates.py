@@ -226,7 +226,8 @@ def _days(text: str) -> dict[str, tuple[str, int, str]]:
         days = {"dmy": (third, int(second), first), "mdy": (third, int(first), second)}
         return days | ({"ymd": (first, int(second), third)} if mark == "-" else {})
     parts = _PART.findall(text)
-    numbers, names = [n for n, _ in parts if n], [name for _, name in parts if name]
+    numbers = [n for n, _ in parts if n]
+    names = [name for _, name in parts if name]
     if len(numbers) != 2 or len(names) != 1 or names[0] not in _MONTH_NUMBERS:
         return {}
     day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers

@@ -280,7 +280,8 @@ def _chain_up(tail: Column, head: Column) -> bool:
 def _names_arcs(column: Column) -> bool:
     """Activities on arrows, such as 1-2, 1-3 and 2-4. They branch, unlike the ranges 0-5, 5-10."""
     arcs = [(int(arc[1]), int(arc[2])) for arc in map(_ARC.fullmatch, column.sample) if arc]
-    tails, heads = {tail for tail, _ in arcs}, {head for _, head in arcs}
+    tails = {tail for tail, _ in arcs}
+    heads = {head for _, head in arcs}
     forward = all(tail < head for tail, head in arcs)
     distinct = len(set(arcs)) == len(column.sample)
     return distinct and forward and len(tails) < len(arcs) and not tails.isdisjoint(heads)

@@ -11,7 +11,7 @@ from schedkit.io.tables.harmless import is_harmless_sheet
 from schedkit.io.tables.headers import key, parse_header
 from schedkit.io.tables.numbers import is_number
 from schedkit.io.tables.options import CREW, TableOptions
-from schedkit.io.tables.roles import Kind
+from schedkit.io.tables.roles import TableKind
 from schedkit.io.tables.rows import Row, Split, check_first_cells, text_splits
 from schedkit.io.tables.table import Table
 from schedkit.io.tables.workbook import is_workbook, joins_sheets, sheet_splits
@@ -79,7 +79,7 @@ class _Candidate:
         return above_data or self.known_titles == len(self.cells)
 
 
-def find_table(data: bytes, kind: Kind, options: TableOptions) -> Table:
+def find_table(data: bytes, kind: TableKind, options: TableOptions) -> Table:
     """The table under the likeliest header, or else a list of durations that has none."""
     if is_workbook(data):
         return _table_in_workbook(data, kind, options)
@@ -91,7 +91,7 @@ def find_table(data: bytes, kind: Kind, options: TableOptions) -> Table:
         raise
 
 
-def _table_among(splits: list[Split], kind: Kind, options: TableOptions) -> Table:
+def _table_among(splits: list[Split], kind: TableKind, options: TableOptions) -> Table:
     if not (splits := [split for split in splits if split.head]):
         raise InputError("the file has no readable rows")
     found = [row for split in splits for row in _candidates(split, kind, options, usual=True)]
@@ -130,7 +130,7 @@ def _under_header(split: Split, at: int, options: TableOptions) -> Table:
 
 
 def _candidates(
-    split: Split, kind: Kind, options: TableOptions, usual: bool = False
+    split: Split, kind: TableKind, options: TableOptions, usual: bool = False
 ) -> Iterator[_Candidate]:
     """The plausible headers. A `usual` one is only words, with a delimiter between them."""
     first = kind.roles[0]
@@ -152,7 +152,7 @@ def _is_delimited(cells: list[str], split: Split) -> bool:
     return len(cells) > 1 and split.delimiter != " "
 
 
-def _without_header(splits: list[Split], kind: Kind, options: TableOptions) -> Table | None:
+def _without_header(splits: list[Split], kind: TableKind, options: TableOptions) -> Table | None:
     """A duration on each line, or an id and a duration, under any number of titles."""
     if kind.roles[0].name != "duration" or options.stated:
         return None
@@ -172,7 +172,7 @@ def _without_header(splits: list[Split], kind: Kind, options: TableOptions) -> T
     return None
 
 
-def _implied_header(titles: list[str], rows: list[list[str]], kind: Kind) -> list[str] | None:
+def _implied_header(titles: list[str], rows: list[list[str]], kind: TableKind) -> list[str] | None:
     """The header that these rows would have, under these lines of words."""
     shape = [*map(is_duration, rows[0])] if rows else []
     # One word above the first job is no title: it could be a job that lost its duration.
@@ -195,7 +195,7 @@ def _is_title(cells: list[str]) -> bool:
     return len(cells) == 1 and cells[0][:1].isalpha() and not is_duration(last)
 
 
-def _table_in_workbook(data: bytes, kind: Kind, options: TableOptions) -> Table:
+def _table_in_workbook(data: bytes, kind: TableKind, options: TableOptions) -> Table:
     sheets = sheet_splits(data, options)
     names = _likely_sheets(sheets, kind, options)
     if len(names) > 1 and not joins_sheets(options, sheets):
@@ -216,7 +216,7 @@ def _table_in_workbook(data: bytes, kind: Kind, options: TableOptions) -> Table:
     return table
 
 
-def _likely_sheets(sheets: dict[str, Split], kind: Kind, options: TableOptions) -> list[str]:
+def _likely_sheets(sheets: dict[str, Split], kind: TableKind, options: TableOptions) -> list[str]:
     """The sheets with a header of this kind. One called Crew or Products is no list of orders."""
     if kind.name == "plan" and "Plan" in sheets:  # Our other sheets only repeat it.
         return ["Plan"]
@@ -232,7 +232,7 @@ def _likely_sheets(sheets: dict[str, Split], kind: Kind, options: TableOptions) 
     return [name for name in names if any(row.names_first_role for row in rows[name])] or names
 
 
-def _sheet_question(sheets: dict[str, Split], kind: Kind, options: TableOptions) -> Question:
+def _sheet_question(sheets: dict[str, Split], kind: TableKind, options: TableOptions) -> Question:
     headers = {}
     for name, split in sheets.items():
         best = max(_candidates(split, kind, options), key=lambda row: row.evidence, default=None)
@@ -244,7 +244,7 @@ def _sheet_question(sheets: dict[str, Split], kind: Kind, options: TableOptions)
     return Question(text, answers, headers)
 
 
-def _check_not_transposed(splits: list[Split], kind: Kind) -> None:
+def _check_not_transposed(splits: list[Split], kind: TableKind) -> None:
     """Refuses a row such as "Hours, 3, 4, 5"."""
     for line, (title, *cells) in (row for split in splits for row in split.head):
         if (

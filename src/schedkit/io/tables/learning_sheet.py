@@ -16,7 +16,7 @@ from schedkit.io.tables.crew_cells import curves_in
 from schedkit.io.tables.crew_table import Crew
 from schedkit.io.tables.headers import fold, key
 from schedkit.io.tables.opening import table_in
-from schedkit.io.tables.roles import Kind, Role, place_by_title
+from schedkit.io.tables.roles import Role, TableKind, place_by_title
 from schedkit.io.tables.routing import Products
 from schedkit.io.tables.table import Table, listed
 from schedkit.io.tables.times import TimeScale
@@ -25,7 +25,7 @@ from schedkit.support.arrays import FloatArray
 from schedkit.support.errors import InputError, SchedkitWarning
 from schedkit.support.files import file_errors
 
-_KIND = Kind(
+_KIND = TableKind(
     "sheet of learning",
     (
         Role("transfer", "transfer"),

@@ -8,7 +8,7 @@ from collections.abc import Callable, Container, Sequence
 
 from schedkit.io.tables.column import Column
 from schedkit.io.tables.harmless import is_harmless_sheet, is_ordinary
-from schedkit.io.tables.roles import Caution, Kind, Role
+from schedkit.io.tables.roles import Caution, Role, TableKind
 from schedkit.io.tables.table import Table
 from schedkit.support.errors import excerpt
 from schedkit.support.questions import Answer, Question
@@ -18,7 +18,7 @@ _NEGATIONS = {"not", "cannot", "never", "except", "excluded", "exclude", "avoid"
 _MEASURES = {"amount", "value", "count", "has"}
 
 
-def roles_by_title(table: Table, kind: Kind, column: Column) -> list[Role]:
+def roles_by_title(table: Table, kind: TableKind, column: Column) -> list[Role]:
     """The roles that a column's title points to, and that its cells fit."""
     header = column.header
     if table.strict:

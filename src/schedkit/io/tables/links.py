@@ -179,7 +179,8 @@ def looks_like_links(column: Column, targets: Targets) -> bool:
         return False
     if column.has_blanks:
         return True
-    distinct, one_way = len(set(pairs.values())), len({to < row for row, to in pairs.items()}) == 1
+    distinct = len(set(pairs.values()))
+    one_way = len({to < row for row, to in pairs.items()}) == 1
     varied = distinct >= max(2, len(named) / (10 if one_way else 4))
     return varied and len(linking) + strangers < len(named)
 

@@ -9,10 +9,10 @@ import numpy as np
 from schedkit.core.problem import Frame
 from schedkit.engine.building import is_frame
 from schedkit.io.tables.cells import text_of
-from schedkit.io.tables.column import Rows
+from schedkit.io.tables.column import RowNames
 from schedkit.io.tables.layout import find_table
 from schedkit.io.tables.options import TableOptions
-from schedkit.io.tables.roles import Kind
+from schedkit.io.tables.roles import TableKind
 from schedkit.io.tables.table import Table
 from schedkit.support.errors import InputError, excerpt
 from schedkit.support.files import PathLike, file_errors, read_bytes
@@ -54,13 +54,13 @@ def load(source: TableLike) -> Content:
     return Content(name, data)
 
 
-def table_in(data: Any, kind: Kind, options: TableOptions) -> Table:
+def table_in(data: Any, kind: TableKind, options: TableOptions) -> Table:
     """The table in a file's bytes or in a frame, whose columns have no roles yet."""
     if isinstance(data, bytes):
         return find_table(data, kind, options)
     columns = frame_columns(data)
     rows = range(1, len(columns[0][1]) + 1 if columns else 1)
-    return Table.from_columns(columns, Rows(rows, "row"), options)
+    return Table.from_columns(columns, RowNames(rows, "row"), options)
 
 
 def frame_columns(frame: Any) -> list[tuple[str, Sequence[Any]]]:

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from schedkit.io.options import DateLike, SourceOptions, check_options
-from schedkit.io.tables.calendar import Calendar, WorkingWeek
+from schedkit.io.tables.calendar import WorkingCalendar, WorkingWeek
 from schedkit.io.tables.cells import text_of
 from schedkit.io.tables.dates import DateStyle, is_date, moments_in, split_zone, zone_from
 from schedkit.io.tables.units import SECONDS
@@ -110,11 +110,11 @@ class TableOptions:
         """The length of each unit of time that can be converted into the others."""
         return self.week.seconds if self.week and self.week.periods else SECONDS
 
-    def calendar(self, unit: str | None) -> Calendar | None:
+    def calendar(self, unit: str | None) -> WorkingCalendar | None:
         """The plan's calendar, if it has a start. Times without a unit are hours."""
         if self.start is None:
             return None
-        return Calendar(self.start, self.week or WorkingWeek(), unit or "h")
+        return WorkingCalendar(self.start, self.week or WorkingWeek(), unit or "h")
 
     @property
     def _columns(self) -> dict[str, tuple[str, ...]]:

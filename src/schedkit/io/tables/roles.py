@@ -110,7 +110,7 @@ class Caution:
 
 
 @attrs.frozen
-class Kind:
+class TableKind:
     """A kind of table: its name and its roles, of which the first marks the header row.
 
     `dependent` roles are not given by the rule, since they depend on the other columns.
@@ -136,7 +136,7 @@ class Kind:
         return next(role for role in (*self.roles, *self.dependent) if role.name == name)
 
 
-def assign_roles(table: Table, kind: Kind) -> Table:
+def assign_roles(table: Table, kind: TableKind) -> Table:
     """Fills `table.roles` by the rule, and returns the table if that leaves no question."""
     place_stated(table, kind)
     place_by_title(table, kind)
@@ -145,7 +145,7 @@ def assign_roles(table: Table, kind: Kind) -> Table:
     return table
 
 
-def place_stated(table: Table, kind: Kind) -> None:
+def place_stated(table: Table, kind: TableKind) -> None:
     """Step 1 of the rule."""
     ignored = {table.named(title).title for title in table.options.ignored}
     table.ignored = [c for c in table.columns if {c.title, _REPEAT.sub("", c.title)} & ignored]
@@ -165,7 +165,7 @@ def place_stated(table: Table, kind: Kind) -> None:
         table.aside += [c for c in table.free if c.hidden and c not in features]
 
 
-def place_by_title(table: Table, kind: Kind) -> None:
+def place_by_title(table: Table, kind: TableKind) -> None:
     """Steps 2 to 4 of the rule, for the roles that are still open."""
     for role in kind.roles:
         if table.is_open(role.name):
@@ -200,7 +200,7 @@ def hinted(table: Table, role: Role) -> list[Column]:
     return [column for column in columns if role.hint(column.header) and role.fits(column)]
 
 
-def _by_weak_words(table: Table, role: Role, kind: Kind) -> list[Column]:
+def _by_weak_words(table: Table, role: Role, kind: TableKind) -> list[Column]:
     free = [*table.free, *table.roles.get("features", [])] if role.required else table.free
     shop = role.shop if table.strict else ()
     named = [c for c in free if role.names_weakly(c.header) or c.header.key in shop]

@@ -17,7 +17,7 @@ from schedkit.io.tables.leftovers import ask_about, roles_by_title
 from schedkit.io.tables.numbers import is_number
 from schedkit.io.tables.opening import Content, load, table_in
 from schedkit.io.tables.options import PRODUCTS, TableOptions
-from schedkit.io.tables.roles import Kind, Role, by_words, hinted, place_by_title, place_stated
+from schedkit.io.tables.roles import Role, TableKind, by_words, hinted, place_by_title, place_stated
 from schedkit.io.tables.table import Table
 from schedkit.io.tables.times import TimeScale, unit_question
 from schedkit.io.tables.vocabulary import DURATION, FAMILY, FAMILY_WORDS, JOBS, OPERATION, STEP
@@ -30,7 +30,7 @@ from schedkit.support.questions import Questions
 
 OWN_TIME = -1
 _MOST_NAMED = 5
-_KIND = Kind(
+_KIND = TableKind(
     "table of products",
     (
         DURATION,

@@ -18,7 +18,9 @@ from schedkit.support.limits import MAX_TASKS, check_limit
 Row: TypeAlias = tuple[int, list[Any]]
 """A line number and its cells."""
 
-_HEAD_ROWS, _HEAD_BYTES, _BLOCK_ROWS = 60, 1_000_000, 1024
+_HEAD_ROWS = 60
+_HEAD_BYTES = 1_000_000
+_BLOCK_ROWS = 1024
 _RULE = re.compile(r":?[-=]{3}[-=+: ]*|```\w*")
 # Among first cells with NULs around them, one that may start a blank row, a comment or a rule.
 _DOUBTFUL = re.compile(r"\0[\s\0#:=`-]")
@@ -50,7 +52,8 @@ def text_splits(data: bytes) -> list[Split]:
     check_limit(max(data.count(b"\n"), data.count(b"\r")), MAX_TASKS + _HEAD_ROWS, "lines")
     if "\0" in decode(data):
         raise InputError("this is not UTF-8 text; save the file as UTF-8")
-    start, splits = data[:_HEAD_BYTES].decode(errors="ignore").encode(), []
+    start = data[:_HEAD_BYTES].decode(errors="ignore").encode()
+    splits = []
     # The marks that never occur all give the same single column, so the first stands for them.
     absent = [mark for mark in "\t;|," if mark.encode() not in data]
     for mark in (mark for mark in "\t;|, " if mark not in absent[1:]):
@@ -101,14 +104,16 @@ def _blocks(
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=not indented, strict=strict)
     more = True
     while more:
-        line, rows = first + reader.line_num, list[list[str]]()
+        line = first + reader.line_num
+        rows: list[list[str]] = []
         try:
             rows.extend(islice(reader, size))
         except csv.Error as error:
             if strict:
                 place = _line_numbers(line, rows)[-1]
                 raise InputError(f"line {place}: {error}; check its quotes") from None
-        more, numbers = len(rows) == size, range(line, first + reader.line_num)
+        more = len(rows) == size
+        numbers = range(line, first + reader.line_num)
         starts = "\0".join(["", *map(itemgetter(0), rows), ""]) if all(rows) else "\0\0"
         if len(numbers) == len(rows) and not _DOUBTFUL.search(starts):
             yield Block(numbers, rows)

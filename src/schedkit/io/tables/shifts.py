@@ -15,8 +15,8 @@ from schedkit.core.problem import Problem
 from schedkit.io.tables.calendar import (
     DAY,
     WEEKDAYS,
-    Calendar,
     Periods,
+    WorkingCalendar,
     WorkingWeek,
     periods_in,
     periods_text,
@@ -234,7 +234,7 @@ def _union(periods: Sequence[tuple[int, int]]) -> Periods:
 
 
 def with_breaks(
-    problem: Problem, hours: Sequence[Hours], usual: WorkingWeek, calendar: Calendar
+    problem: Problem, hours: Sequence[Hours], usual: WorkingWeek, calendar: WorkingCalendar
 ) -> list[Machine]:
     """The problem's crew, each with a break wherever the shop works and the worker does not.
 
@@ -273,7 +273,7 @@ def with_breaks(
 
 
 def _weeks_of_work(
-    problem: Problem, weeks: Sequence[tuple[Periods, ...]], calendar: Calendar
+    problem: Problem, weeks: Sequence[tuple[Periods, ...]], calendar: WorkingCalendar
 ) -> tuple[float, float]:
     """How long the tasks take: each by its slowest worker in turn, and shared by all who may."""
     seconds = np.array([sum(end - begin for day in week for begin, end in day) for week in weeks])
@@ -285,13 +285,13 @@ def _weeks_of_work(
     return np.where(may_take, lengths, 0).max(axis=1).sum(), (together @ may_take).max()
 
 
-def _away(away: Moments, calendar: Calendar) -> FloatArray:
+def _away(away: Moments, calendar: WorkingCalendar) -> FloatArray:
     firsts = calendar.times(calendar.week.exact(away)[::2])
     lasts = calendar.times(calendar.week.exact(away, ending=True)[1::2])
     return np.maximum(np.column_stack([firsts, lasts]), 0)
 
 
-def _pauses(week: tuple[Periods, ...], calendar: Calendar, weeks: int) -> FloatArray:
+def _pauses(week: tuple[Periods, ...], calendar: WorkingCalendar, weeks: int) -> FloatArray:
     """The plain times from which and until which someone with these periods does not work."""
     first = calendar.start.astype("datetime64[D]") - np.timedelta64(1, "D")  # For a night shift.
     dates = first + np.arange(7 * weeks + 1)

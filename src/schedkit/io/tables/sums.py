@@ -259,7 +259,8 @@ def _sums_among(marked: list[int], durations: FloatArray) -> list[int]:
     edges = np.concatenate([[-1], rows, [len(durations)]])
     sums = np.diff(before[np.maximum(edges, 0)])
     counts = np.diff(edges) - 1
-    found, several = np.zeros(len(rows), bool), False
+    found = np.zeros(len(rows), bool)
+    several = False
     for total, count in (
         (sums[:-1], counts[:-1]),
         (sums[1:], counts[1:]),

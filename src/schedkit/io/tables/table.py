@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from schedkit.io.tables.cells import Unreadable, text_of
-from schedkit.io.tables.column import Column, Rows, Sheet
+from schedkit.io.tables.column import Column, RowNames, Sheet
 from schedkit.io.tables.headers import as_typed, key, with_unit
 from schedkit.io.tables.options import TableOptions
 from schedkit.io.tables.rows import Block, Row
@@ -35,7 +35,7 @@ class Table:
     """
 
     columns: list[Column]
-    rows: Rows
+    rows: RowNames
     options: TableOptions
     strict: bool = False
     has_notes: bool = False
@@ -54,7 +54,7 @@ class Table:
     def from_columns(
         cls,
         named: Sequence[tuple[str, str | Sequence[Any]]],
-        rows: Rows,
+        rows: RowNames,
         options: TableOptions,
         commas_likely: bool = False,
     ) -> "Table":
@@ -63,7 +63,8 @@ class Table:
         check_limit(len(rows.numbers), MAX_TASKS, "rows")
         if not rows.numbers:
             raise InputError("the table has a header but no rows")
-        columns, seen = [], Counter[str]()
+        columns = []
+        seen = Counter[str]()
         for number, (title, cells) in enumerate(named, 1):
             seen[title] += 1
             unique = f"{title} ({seen[title]})" if seen[title] > 1 else title
@@ -85,7 +86,8 @@ class Table:
         titles = [column.title for column in first.columns]
         if any([column.title for column in table.columns] != titles for table in others):
             raise InputError(f"the sheets {excerpt([*sheets])} need the same titles to be joined")
-        numbers, depths = [], {}
+        numbers = []
+        depths = {}
         for name, table in sheets.items():
             for line in table.rows.numbers:
                 numbers.append(f"{line} of {excerpt(name)}")
@@ -96,7 +98,7 @@ class Table:
         hidden = frozenset(at for at, part in enumerate(parts, 1) if any(c.hidden for c in part))
         named = [(part[0].title, [cell for c in part for cell in c.stored]) for part in parts]
         return cls.from_columns(
-            named, Rows(numbers, "row", sheet=Sheet(hidden, depths)), first.options
+            named, RowNames(numbers, "row", sheet=Sheet(hidden, depths)), first.options
         )
 
     @classmethod
@@ -110,7 +112,8 @@ class Table:
     ) -> "Table":
         """From the rows of a text with this delimiter, or of a sheet if it is None."""
         check_limit(width := len(header), MAX_COLUMNS, "columns")
-        lines, parts = array("q"), [list[Any]() for _ in header]
+        lines = array("q")
+        parts = [list[Any]() for _ in header]
         for numbers, rows in (block for block in body if block.rows):
             lines.extend(numbers)
             check_limit(len(lines) * width, MAX_CELLS, "cells")
@@ -121,7 +124,9 @@ class Table:
         stored = parts if delimiter is None else ["\0".join(part) for part in parts]
         named = list(zip(header, stored, strict=True))
         noun = "row" if delimiter is None else "line"
-        return cls.from_columns(named, Rows(lines, noun, sheet=sheet), options, delimiter == ";")
+        return cls.from_columns(
+            named, RowNames(lines, noun, sheet=sheet), options, delimiter == ";"
+        )
 
     def __len__(self) -> int:
         return len(self.rows.numbers)

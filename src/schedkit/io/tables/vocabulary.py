@@ -17,7 +17,7 @@ from schedkit.io.tables.contents import (
 )
 from schedkit.io.tables.headers import Header
 from schedkit.io.tables.numbers import is_number
-from schedkit.io.tables.roles import Caution, Kind, Role
+from schedkit.io.tables.roles import Caution, Role, TableKind
 from schedkit.io.tables.units import UNITS
 
 _TIME_WORDS = re.compile(
@@ -235,7 +235,7 @@ _CAUTIONS = (
         is_constant,
     ),
 )
-JOBS = Kind(
+JOBS = TableKind(
     "job list",
     (
         DURATION,

@@ -81,7 +81,8 @@ def sheet_splits(data: bytes, options: TableOptions) -> dict[str, Split]:
             names = [name for name in book.sheet_names if name.lower() == str(wanted).lower()]
             if not names:
                 raise InputError(f"there is no sheet {wanted!r} among {book.sheet_names}")
-        splits, cells = {}, 0
+        splits = {}
+        cells = 0
         for name in names:
             # The reader makes room for the whole rectangle at once, however little it holds.
             xml = b"" if is_ods else _sheet_xml(archive, name)
@@ -165,7 +166,8 @@ def _put(cells: list[Any], column: int, value: object) -> None:
 
 def _spread_merged_cells(rows: _Rows, ranges: list[Any]) -> None:
     """A name or a date holds for each row that it spans. A number could be shared among them."""
-    last_line, filled = max(rows, default=0), 0
+    last_line = max(rows, default=0)
+    filled = 0
     for (top, column), (bottom, _) in ranges:  # These count from 0, and lines from 1.
         value = next(iter(rows.get(top + 1, [])[column:]), None)
         lines = range(top + 2, min(bottom + 1, last_line) + 1)

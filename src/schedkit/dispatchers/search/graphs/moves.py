@@ -102,7 +102,8 @@ def _draw_reach(model: Model, rng: IntArray) -> int:
 def _reinsert(model: Model, trial: TrialSteps, at: int, machine: int, rng: IntArray) -> bool:
     """A step goes to a machine, at a random place between its predecessors and its successors."""
     reach = _draw_reach(model, rng)
-    first, last = farthest(model, trial, at, at - reach), farthest(model, trial, at, at + reach)
+    first = farthest(model, trial, at, at - reach)
+    last = farthest(model, trial, at, at + reach)
     target = first + randint(rng, last - first + 1)
     changed: bool = machine != trial.machine[at]
     for passed in range(target, at, 1 if target < at else -1):

@@ -155,7 +155,8 @@ def _sweep(
         rewind(partial, 0)
         for task in front.order:
             if partial.newest_copy[task] < 0:
-                machine, partner = tails.machine_of[task], -1
+                machine = tails.machine_of[task]
+                partner = -1
                 if moving:
                     machine, partner = _choose(
                         model, partial, tails, front, task, now.temperature, limit, rng

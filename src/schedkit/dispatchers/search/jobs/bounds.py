@@ -13,7 +13,7 @@ from schedkit.dispatchers.search.jobs.plans import JOB_LISTS, bisect_bound
 from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.state import State
 from schedkit.engine.bounds.assignment import FINE, weighted_work
-from schedkit.engine.bounds.kinds import KNOWS, Kind, alike_machines, has_kinds, kind_of
+from schedkit.engine.bounds.kinds import KNOWS, MachineKind, alike_machines, has_kinds, kind_of
 from schedkit.engine.bounds.load import least_work
 from schedkit.engine.bounds.patterns import BlendedPatterns, Patterns, WholePatterns
 from schedkit.engine.bounds.prices import Prices
@@ -88,7 +88,7 @@ class PriceBound(Method):
             close_enough = _CLOSE * self.precision
         yield
 
-    def _oracles(self, kinds: Sequence[Kind], work: float) -> list[list[Patterns]]:
+    def _oracles(self, kinds: Sequence[MachineKind], work: float) -> list[list[Patterns]]:
         """The oracles of which enough rounds can be afforded, roughest first."""
         rough, fine = self.multipliers
         ways: list[tuple[type[BlendedPatterns] | type[WholePatterns], int]] = [
@@ -163,7 +163,7 @@ def _relaxations(
     yield groups, -np.inf
 
 
-def _marginal_costs(best: Schedule, kinds: Sequence[Kind], sizes: FloatArray) -> FloatArray:
+def _marginal_costs(best: Schedule, kinds: Sequence[MachineKind], sizes: FloatArray) -> FloatArray:
     """What each job adds to its machine: its own time, less what its practice saves later jobs."""
     costs = np.zeros(len(sizes))
     curve = max((kind.factors for kind in kinds), key=len)
@@ -209,7 +209,8 @@ class CrowdingBound(Method):
 
 def _overcrowds(problem: Problem) -> Callable[[float], bool]:
     work, speeds = least_work(problem)
-    jobs, machines = len(work), min(len(speeds), len(work))
+    jobs = len(work)
+    machines = min(len(speeds), len(work))
     sums = np.concatenate([[0.0], np.cumsum(np.sort(work))])
     falling = np.minimum.accumulate(problem.factors)
     combined = np.cumsum(np.sort(speeds)[::-1])

@@ -49,7 +49,7 @@ _LISTING_WORK = 40
 _SLICE_WORK = 100
 
 
-class _Options(NamedTuple):
+class _JobOptions(NamedTuple):
     """The (job, machine) pairs that may be used. Machine i has those from `first[i]` on."""
 
     first: IntArray
@@ -154,7 +154,7 @@ class EjectionChains(Method):
     def _anneal(
         self,
         state: State,
-        options: _Options,
+        options: _JobOptions,
         assignment: _Assignment,
         relaxed: float,
         mean_work: float,
@@ -192,7 +192,7 @@ class EjectionChains(Method):
 
     def _options(
         self, state: State, work: FloatArray, weights: FloatArray, rounded: bool
-    ) -> tuple[_Options, IntArray]:
+    ) -> tuple[_JobOptions, IntArray]:
         """The options, and each job's: that of the rounded LP, or else that of the best plan."""
         problem = state.problem
         best = state.best
@@ -216,12 +216,12 @@ class EjectionChains(Method):
         machine, job = np.divmod(np.flatnonzero(kept.T), len(problem))
         taken = np.flatnonzero(machine_of[job] == machine)
         first = np.searchsorted(machine, np.arange(problem.machines + 1))
-        return _Options(first, job, machine, times[job, machine]), taken[np.argsort(job[taken])]
+        return _JobOptions(first, job, machine, times[job, machine]), taken[np.argsort(job[taken])]
 
 
 @Kernel
 def _eject(
-    options: _Options,
+    options: _JobOptions,
     assignment: _Assignment,
     best: Incumbent,
     rng: IntArray,
@@ -271,7 +271,7 @@ def _adapt_penalties(assignment: _Assignment, tuning: _Tuning) -> None:
 
 
 @helper
-def _aim(options: _Options, assignment: _Assignment, target: float) -> None:
+def _aim(options: _JobOptions, assignment: _Assignment, target: float) -> None:
     """Set each overload to the machine's load less the time that it has before the target."""
     for machine in range(len(assignment.weights)):
         assignment.overloads[machine] = min(assignment.available[machine] - target, 0.0)
@@ -280,7 +280,9 @@ def _aim(options: _Options, assignment: _Assignment, target: float) -> None:
 
 
 @inline
-def _try_chain(options: _Options, assignment: _Assignment, tuning: _Tuning, rng: IntArray) -> int:
+def _try_chain(
+    options: _JobOptions, assignment: _Assignment, tuning: _Tuning, rng: IntArray
+) -> int:
     """Lengthen a random chain until Metropolis's rule accepts it, or undo it. Returns the work."""
     option = randint(rng, len(options.job))
     first_job = options.job[option]
@@ -316,7 +318,7 @@ def _try_chain(options: _Options, assignment: _Assignment, tuning: _Tuning, rng:
 
 
 @inline
-def _delta(options: _Options, assignment: _Assignment, option: int) -> float:
+def _delta(options: _JobOptions, assignment: _Assignment, option: int) -> float:
     """What the energy rises by if a job takes this option, which is on another machine."""
     old = assignment.chosen[options.job[option]]
     source, target = options.machine[old], options.machine[option]
@@ -330,7 +332,7 @@ def _delta(options: _Options, assignment: _Assignment, option: int) -> float:
 
 
 @inline
-def _take(options: _Options, assignment: _Assignment, option: int) -> int:
+def _take(options: _JobOptions, assignment: _Assignment, option: int) -> int:
     """Give a job this option, and return the one that it had."""
     old: int = assignment.chosen[options.job[option]]
     assignment.chosen[options.job[option]] = option

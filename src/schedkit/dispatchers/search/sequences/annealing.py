@@ -70,7 +70,7 @@ _LEAST_RISE = 1000
 _COST_OF_RISE = 50
 
 
-class _Setting(NamedTuple):
+class _Anneal(NamedTuple):
     """One anneal: how much hotter than usual it starts, and its `Cooling`'s other fields.
 
     With `for_ties` the value is held, and the makespan is what is annealed.
@@ -141,15 +141,15 @@ class SequenceAnnealing(Method):
             if turn == 0 and begin < _HASTE:
                 share = _FIRST_SHARE
             if not state.proved:
-                self._anneal(state, _Setting(heat, wanted, begin, share))
+                self._anneal(state, _Anneal(heat, wanted, begin, share))
             if state.proved:
-                self._anneal(state, _Setting(heat, _TIES_IF_PROVED * wanted, begin, for_ties=True))
+                self._anneal(state, _Anneal(heat, _TIES_IF_PROVED * wanted, begin, for_ties=True))
             elif ties_are_common:
                 brief = _TIES_IF_UNPROVED * wanted
-                self._anneal(state, _Setting(_HEAT_FOR_TIES, brief, begin, for_ties=True))
+                self._anneal(state, _Anneal(_HEAT_FOR_TIES, brief, begin, for_ties=True))
             yield
 
-    def _anneal(self, state: State, setting: _Setting) -> None:
+    def _anneal(self, state: State, setting: _Anneal) -> None:
         if state.finished:
             return
         problem = state.problem
@@ -177,7 +177,7 @@ class SequenceAnnealing(Method):
         cooling = self._cooling(problem, setting)
         anneal(state, cooling, walk, best, lambda: _plan_of(rows, saved))
 
-    def _cooling(self, problem: Problem, setting: _Setting) -> Cooling:
+    def _cooling(self, problem: Problem, setting: _Anneal) -> Cooling:
         hot, cold = self.hot_for_maxima, self.cold_for_maxima
         if is_sum(problem.goal) and not setting.for_ties:
             hot, cold = self.hot, self.cold
@@ -190,7 +190,7 @@ class SequenceAnnealing(Method):
         )
 
     def _energy(
-        self, start: Schedule, rows: Rows, setting: _Setting, units: tuple[float, float], now: Slice
+        self, start: Schedule, rows: Rows, setting: _Anneal, units: tuple[float, float], now: Slice
     ) -> SequenceEnergy:
         """The energy at this point of the cooling. `units` are a typical time and its cost."""
         problem = start.problem

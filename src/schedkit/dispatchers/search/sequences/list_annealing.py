@@ -148,7 +148,8 @@ def anneal_list(
     now: Slice,
 ) -> int:
     """Try swaps and insertions for one slice, and return the work done."""
-    jobs, machines = len(times), current.free.shape[1]
+    jobs = len(times)
+    machines = current.free.shape[1]
     done = 0
     while done < now.work:
         done += _TRY_WORK
@@ -220,7 +221,8 @@ def _estimate(
         shift -= times[early] / machines
         start = listed.free[last + (kind == _LATER), 0] + shift
         moved = with_task(goal, moved, early, start + times[early])
-    begin, stop = first + (kind != _EARLIER), last + (kind == _LATER)
+    begin = first + (kind != _EARLIER)
+    stop = last + (kind == _LATER)
     shifted = (
         listed.value[stop]
         - listed.value[begin]

@@ -26,7 +26,7 @@ NEARBY, CONCURRENT, SIMILAR, RELATED, ANY, BALANCING = range(6)
 AT_PARTNER, AT_ITS_TIME, WHEN_DUE, BY_KEY, IN_FAMILY = range(5)
 
 
-class Move(NamedTuple):
+class MoveKind(NamedTuple):
     """A kind of move. With `trade` the partner's piece goes the other way."""
 
     piece: int
@@ -49,42 +49,50 @@ class Guide(NamedTuple):
     related_index: IntArray
 
 
-def moves_for(problem: Problem) -> list[Move]:
+def moves_for(problem: Problem) -> list[MoveKind]:
     """The kinds of move that can make a difference in this problem."""
     moves = [
-        Move(piece, NEARBY, trade, AT_PARTNER) for piece in (TASK, BLOCK) for trade in (False, True)
+        MoveKind(piece, NEARBY, trade, AT_PARTNER)
+        for piece in (TASK, BLOCK)
+        for trade in (False, True)
     ]
     families = gains_by_batches(problem)
     if Part.EFFECT in problem.parts:  # Tasks may suit their neighbours, as under changeovers.
-        moves += [Move(LONG_BLOCK, NEARBY, trade, AT_PARTNER) for trade in (False, True)]
-        moves += [Move(piece, ANY, False, AT_PARTNER) for piece in (BLOCK, LONG_BLOCK)]
+        moves += [MoveKind(LONG_BLOCK, NEARBY, trade, AT_PARTNER) for trade in (False, True)]
+        moves += [MoveKind(piece, ANY, False, AT_PARTNER) for piece in (BLOCK, LONG_BLOCK)]
     if families:
-        moves += [Move(BATCH, NEARBY, trade, AT_PARTNER) for trade in (False, True)]
-        moves += [Move(piece, RELATED, False, AT_PARTNER) for piece in (TASK, BATCH)]
+        moves += [MoveKind(BATCH, NEARBY, trade, AT_PARTNER) for trade in (False, True)]
+        moves += [MoveKind(piece, RELATED, False, AT_PARTNER) for piece in (TASK, BATCH)]
     if cost_shape(problem).dated:
-        moves += [Move(piece, ANY, True, WHEN_DUE) for piece in (TASK, BLOCK)]
+        moves += [MoveKind(piece, ANY, True, WHEN_DUE) for piece in (TASK, BLOCK)]
     if problem.machines == 1:
         return moves
     for trade in False, True:
-        moves += [Move(piece, CONCURRENT, trade, AT_PARTNER) for piece in (TASK, BLOCK)]
-        moves += [Move(TASK, CONCURRENT, trade, BY_KEY), Move(TASK, ANY, trade, AT_PARTNER)]
+        moves += [MoveKind(piece, CONCURRENT, trade, AT_PARTNER) for piece in (TASK, BLOCK)]
+        moves += [MoveKind(TASK, CONCURRENT, trade, BY_KEY), MoveKind(TASK, ANY, trade, AT_PARTNER)]
         if families:
             moves += [
-                Move(BATCH, ANY, trade, AT_PARTNER),
-                Move(BATCH, CONCURRENT, trade, AT_PARTNER),
+                MoveKind(BATCH, ANY, trade, AT_PARTNER),
+                MoveKind(BATCH, CONCURRENT, trade, AT_PARTNER),
             ]
-            moves += [Move(TASK, partner, trade, IN_FAMILY) for partner in (RELATED, ANY)]
-            moves += [Move(FAMILY, ANY, trade, landing) for landing in (BY_KEY, IN_FAMILY)]
-    moves += [Move(TAIL, CONCURRENT, True, AT_PARTNER), Move(TASK, SIMILAR, True, AT_PARTNER)]
-    moves += [Move(TASK, ANY, True, landing) for landing in (AT_ITS_TIME, BY_KEY)]
+            moves += [MoveKind(TASK, partner, trade, IN_FAMILY) for partner in (RELATED, ANY)]
+            moves += [MoveKind(FAMILY, ANY, trade, landing) for landing in (BY_KEY, IN_FAMILY)]
+    moves += [
+        MoveKind(TAIL, CONCURRENT, True, AT_PARTNER),
+        MoveKind(TASK, SIMILAR, True, AT_PARTNER),
+    ]
+    moves += [MoveKind(TASK, ANY, True, landing) for landing in (AT_ITS_TIME, BY_KEY)]
     if not is_sum(problem.goal) and not cost_shape(problem).dated:
         moves += [
-            Move(piece, BALANCING, True, landing)
+            MoveKind(piece, BALANCING, True, landing)
             for piece in (TASK, BLOCK)
             for landing in (AT_PARTNER, IN_FAMILY)
         ]
     if families:
-        moves += [Move(TASK, SIMILAR, True, IN_FAMILY), Move(FAMILY, RELATED, False, IN_FAMILY)]
+        moves += [
+            MoveKind(TASK, SIMILAR, True, IN_FAMILY),
+            MoveKind(FAMILY, RELATED, False, IN_FAMILY),
+        ]
     return moves
 
 

@@ -19,7 +19,7 @@ from schedkit.dispatchers.search.annealing import (
     metropolis_threshold,
     squared_excess,
 )
-from schedkit.dispatchers.search.sequences.moves import Guide, Move
+from schedkit.dispatchers.search.sequences.moves import Guide, MoveKind
 from schedkit.dispatchers.search.sequences.proposals import propose
 from schedkit.dispatchers.search.sequences.rows import (
     Change,
@@ -83,7 +83,7 @@ class Saved(NamedTuple):
     changed: IntArray
 
 
-def new_menu(moves: list[Move]) -> Menu:
+def new_menu(moves: list[MoveKind]) -> Menu:
     """A menu on which no kind of move has a record yet."""
     return Menu(np.array(moves, np.int64), ints(_DRAWS), np.ones(len(moves)), np.zeros(len(moves)))
 

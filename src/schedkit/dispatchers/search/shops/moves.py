@@ -126,7 +126,9 @@ def _try_block(
 @inline
 def _try_machines(network: Network, tabu: Tabu, task: int, rng: IntArray) -> int:
     """Try the task on its other machines, at the places between its head and its tail."""
-    before, after, choices = network.before, network.after, tabu.choices
+    before = network.before
+    after = network.after
+    choices = tabu.choices
     tasks = len(network.order)
     estimates = 0
     for choice in range(choices.first[task], choices.first[task + 1]):

@@ -114,7 +114,8 @@ class OrderAnnealing(Method):
 
     def _find_start(self, walker: "_Walker") -> None:
         """Choose the order and the settings, one at a time."""
-        problem, jobs = walker.state.problem, walker.jobs
+        problem = walker.state.problem
+        jobs = walker.jobs
         best = walker.state.best
         ends = np.maximum.reduceat(best.completions[jobs.task], jobs.first[:-1])
         dues = np.minimum.reduceat(problem.dues[jobs.task], jobs.first[:-1])
