@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
+import naive
 import naive_heuristics as papers
 import odd_models
 import schedkit as sk
@@ -127,3 +128,21 @@ def test_it_aims_at_the_problems_own_objective(objective, best):
         [3, 2, 1], machines=1, dues=[6, 3, 1], weights=weights, objective=objective
     )
     assert sk.solve(problem, "ga-rl:population=8,generations=3").value == best
+
+
+def test_ga_rl_needs_duplication_for_p2_and_reports_each_generation(root):
+    problem = sk.read(root / "examples/graphs/P2.json")
+    alone = sk.solve(problem, "ga-rl:generations=10")
+    copied = sk.solve(problem.replace(duplicate=True), "ga-rl:generations=30")
+    assert (len(alone.slots), alone.makespan, copied.makespan) == (15, 420, 400)
+    assert len(copied.history) == 31
+    assert list(copied.history) == sorted(copied.history, reverse=True)
+
+
+def test_ga_rl_gives_valid_plans_on_every_kind_of_problem():
+    for seed in range(100):
+        problem = naive.random_problem(seed, most_tasks=12)
+        schedule = sk.solve(problem, sk.GaRl(population=4, generations=3, episodes=10))
+        assert schedule.makespan == pytest.approx(
+            max(naive.ends_of(problem, schedule.plan).values())
+        )

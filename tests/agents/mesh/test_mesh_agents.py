@@ -120,21 +120,3 @@ def test_agents_and_problems_must_fit():
         sk.compare("uniform", machines=2, agent="mesh-q")
     with pytest.raises(sk.InputError, match="--agent"):
         sk.compare("uniform", "mesh-q", machines=2)
-
-
-def test_ga_rl_needs_duplication_for_p2_and_reports_each_generation(root):
-    problem = sk.read(root / "examples/graphs/P2.json")
-    alone = sk.solve(problem, "ga-rl:generations=10")
-    copied = sk.solve(problem.replace(duplicate=True), "ga-rl:generations=30")
-    assert (len(alone.slots), alone.makespan, copied.makespan) == (15, 420, 400)
-    assert len(copied.history) == 31
-    assert list(copied.history) == sorted(copied.history, reverse=True)
-
-
-def test_ga_rl_gives_valid_plans_on_every_kind_of_problem():
-    for seed in range(100):
-        problem = naive.random_problem(seed, most_tasks=12)
-        schedule = sk.solve(problem, sk.GaRl(population=4, generations=3, episodes=10))
-        assert schedule.makespan == pytest.approx(
-            max(naive.ends_of(problem, schedule.plan).values())
-        )
