@@ -15,9 +15,11 @@ from timing import header, row
 SETS = [*job_sets.SETS, *graph_sets.SETS]
 
 
-def solve(problem: sk.Problem, spec: str, limit: float | None, threads: int | None) -> sk.Schedule:
+def solve(
+    problem: sk.Problem, spec: str, limit: float | None, threads: int | None, seed: int = 0
+) -> sk.Schedule:
     """As `sk.solve`, on this many threads."""
-    context = sk.Context(problem, time_limit=limit, threads=threads)
+    context = sk.Context(problem, time_limit=limit, threads=threads, seed=seed)
     return run_dispatcher(default_registry().dispatcher(spec), spec, problem, context)
 
 
@@ -31,7 +33,10 @@ def measure(chosen: ReferenceSet, rivals: list[str], options: argparse.Namespace
     cells, bounds = [], []
     for spec, threads in [*((rival, None) for rival in rivals), (search, options.threads)]:
         try:
-            pairs = [(solve(problem, spec, limit, threads), known) for problem, known in instances]
+            pairs = [
+                (solve(problem, spec, limit, threads, options.seed), known)
+                for problem, known in instances
+            ]
         except sk.UnsupportedError:
             cells.append("declines")
             continue
@@ -49,6 +54,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take every n-th problem")
     parser.add_argument("--threads", type=int, default=1, help="the threads of search")
     parser.add_argument("--effort", type=float, help="counted effort in place of the time limits")
+    parser.add_argument("--seed", type=int, default=0, help="try several to see the noise")
     parser.add_argument("--no-cpsat", action="store_true")
     options = parser.parse_args()
     rivals = ["lpt", "snpt", "heft"] + ["cpsat"] * (not options.no_cpsat)
