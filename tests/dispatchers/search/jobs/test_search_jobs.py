@@ -163,7 +163,7 @@ def unrelated(jobs, machines, seed=0):
         (BestOrder, sk.read("uniform:tasks=30", 1, ZIGZAG), 0),
         (AllSubsets, sk.read("lognormal:tasks=10", 3).replace(speeds=[1, 2, 3]), 0),
         (Resplitting, sk.read("lognormal:tasks=60", 4).replace(speeds=[1, 2, 3, 4]), 1e-7),
-        (BinCompletion, sk.read("uniform:tasks=22,high=10000", 7), 0),
+        (BinCompletion, planted(100, 25, 30_000), 0),
         (PackingBound, make([34] * 900 + [60] * 500 + [1, 2], machines=800), 0),
         (EjectionChains, unrelated(300, 10), 0.008),
         (JobAnnealing, sk.read("uniform:tasks=60", 5, "power:rate=0.8"), 0.005),
@@ -226,7 +226,7 @@ def test_a_machine_that_comes_too_late_changes_nothing(method):
 
 
 def test_the_complete_search_gives_a_machine_several_jobs_of_one_time():
-    assert run(make([5, 5, 4, 4, 3, 3, 3], machines=3), [BinCompletion()]) == (9, 9)
+    assert run(make([5, 5, 4, 4, 3, 3, 3], machines=3), [BinCompletion(guess_work=1)]) == (9, 9)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -21,8 +21,11 @@ from schedkit.dispatchers.search.jobs.plans import best_order, bisect_bound
 from schedkit.dispatchers.search.method import Method, Turns
 from schedkit.dispatchers.search.state import WORK_SLICE, State
 from schedkit.engine.kernels import Kernel, inline
+from schedkit.engine.rng import randint, uniform
 from schedkit.support.arrays import FloatArray, IntArray, ints, stable_order
 
+# The share of the random searches that aim just below the best makespan, and not at the bound.
+_MODEST_GUESSES = 0.2
 # The work that a greedy packing gets for each job, and in all.
 _GREEDY_WORK = 2_000
 _MOST_GREEDY_WORK = 20 * WORK_SLICE
@@ -88,36 +91,56 @@ def _overfills(problem: Problem, thresholds: int) -> Callable[[float], bool]:
 
 @attrs.frozen
 class BinCompletion(Method):
-    """A complete search, which proves the best plan optimal if it finds no better.
+    """A complete search, which proves the best plan optimal if it fails, and short random ones.
 
     It fills a machine at a time, as Korf's bin completion (2002) fills bins.
 
     Args:
-        work: The work of the first turn. Each turn is longer by as much again.
+        proof_work: The complete search's work in the first turn. Each turn is longer by as much.
+        guess_work: Likewise for the random searches, which only whole times allow.
+        work_a_job: The work after which a random search is given up, for each job.
+        skips: The share of its early choices that a random search passes over. Each draws one.
         most_jobs: Longer lists are left to re-splitting.
     """
 
     knows = Part.NONE
-    randomised = False
 
-    work: float = 2e6
+    proof_work: float = 2e6
+    guess_work: float = 3e7
+    work_a_job: int = 3_000
+    skips: tuple[float, ...] = (0.03, 0.1, 0.2)
     most_jobs: int = 1_000
 
     def suits(self, problem: Problem) -> bool:
         return len(problem) <= self.most_jobs
 
     def improve(self, state: State) -> Turns:
-        stack = _new_stack(state, math.inf)
+        proof = _new_stack(state, math.inf)
         for turn in count(1):
-            for _ in state.round(work=self.work * turn):
-                makespan = state.makespan
-                capacity = makespan - (state.unit or makespan * TOLERANCE / 4)
-                if capacity < stack.capacity:  # The best plan has improved, so it begins again.
-                    stack = _new_stack(state, capacity)
-                _search(state, stack, WORK_SLICE)
-                if stack.depth[0] == 0:
-                    state.prove(makespan)
+            if state.thread == 0:
+                proof = self._prove(state, proof, self.proof_work * turn)
+            if state.unit:
+                self._guess(state, self.guess_work * turn)
             yield
+
+    def _prove(self, state: State, stack: _Stack, work: float) -> _Stack:
+        """Go on with the complete search, which begins again whenever the best plan improves."""
+        for _ in state.round(work=work):
+            makespan = state.makespan
+            capacity = makespan - (state.unit or makespan * TOLERANCE / 4)
+            if capacity < stack.capacity:
+                stack = _new_stack(state, capacity)
+            _search(state, stack, 0.0, WORK_SLICE)
+            if stack.depth[0] == 0:
+                state.prove(makespan)
+        return stack
+
+    def _guess(self, state: State, work: float) -> None:
+        for _ in state.round(work=work):
+            modest = uniform(state.rng) < _MODEST_GUESSES
+            stack = _new_stack(state, state.makespan - state.unit if modest else state.bound)
+            skip = float(self.skips[randint(state.rng, len(self.skips))])
+            _search(state, stack, skip, self.work_a_job * len(state.problem))
 
 
 def _new_stack(state: State, capacity: float) -> _Stack:
@@ -141,9 +164,9 @@ def _new_stack(state: State, capacity: float) -> _Stack:
     return stack
 
 
-def _search(state: State, stack: _Stack, work: int, rationed: bool = False) -> None:
+def _search(state: State, stack: _Stack, skip: float, work: int) -> None:
     problem = state.problem
-    left = _pack.sized(state.expected_work)(stack, work, rationed)
+    left = _pack.sized(state.expected_work)(stack, skip, work, state.rng)
     state.spend(work - left + 3e4 + 10 * len(problem))
     if stack.depth[0] == len(stack.choice) - 1:
         state.consider(best_order(problem, _assignment(problem, stack)))
@@ -152,7 +175,7 @@ def _search(state: State, stack: _Stack, work: int, rationed: bool = False) -> N
 def nearly_packed(state: State) -> IntArray:
     """An assignment in which most machines end at the bound, and a few share the jobs left over."""
     stack = _new_stack(state, state.bound)
-    _search(state, stack, min(_GREEDY_WORK * len(state.problem), _MOST_GREEDY_WORK), rationed=True)
+    _search(state, stack, 1e-9, min(_GREEDY_WORK * len(state.problem), _MOST_GREEDY_WORK))
     return _assignment(state.problem, stack)
 
 
@@ -170,11 +193,10 @@ def _assignment(problem: Problem, stack: _Stack) -> IntArray:
 
 
 @Kernel
-def _pack(stack: _Stack, work: int, rationed: bool) -> int:
+def _pack(stack: _Stack, skip: float, work: int, rng: IntArray) -> int:
     """Search on, and return the work left. The depth is then 0 if no packing exists.
 
-    If `rationed`, the early machines may waste only a little of the spare time. That packs more
-    of them, but is no complete search.
+    With `skip` above 0, pass over that share of the early choices, and waste time gradually.
     """
     depth = stack.depth[0]
     jobs = len(stack.choice) - 2
@@ -182,12 +204,13 @@ def _pack(stack: _Stack, work: int, rationed: bool) -> int:
         opens = stack.wanted[depth - 1] == 0
         machine = stack.machine[depth] = stack.machine[depth - 1] + opens
         waste = stack.spare[depth - 1]
-        if rationed:
+        if skip > 0:
             waste -= stack.spare[0] * (1 - ((machine + 1) / stack.machines) ** 2)
         if opens:
             choice, scanned = _open_machine(stack, depth, max(waste, 0.0))
         else:
-            choice, scanned = _next_job(stack, depth, max(waste, 0.0))
+            early = 4 * machine < stack.machines
+            choice, scanned = _next_job(stack, depth, max(waste, 0.0), skip * early, rng)
         work -= 12 + scanned // 2
         if choice >= 0:
             stack.choice[depth] = choice
@@ -229,7 +252,9 @@ def _open_machine(stack: _Stack, depth: int, waste: float) -> tuple[int, int]:
 
 
 @inline
-def _next_job(stack: _Stack, depth: int, waste: float) -> tuple[int, int]:
+def _next_job(
+    stack: _Stack, depth: int, waste: float, skip: float, rng: IntArray
+) -> tuple[int, int]:
     """The next shorter job with which the machine can still be filled, or -1."""
     times = stack.times
     wanted = stack.wanted[depth - 1]
@@ -243,7 +268,7 @@ def _next_job(stack: _Stack, depth: int, waste: float) -> tuple[int, int]:
         span -= half
     choice = first
     while choice < len(times) and wanted * times[choice] >= room - waste:
-        if stack.left[choice] and times[choice] <= longest:
+        if stack.left[choice] and times[choice] <= longest and (skip == 0 or uniform(rng) > skip):
             stack.wanted[depth] = wanted - 1
             stack.room[depth] = room - times[choice]
             return choice, choice - first
