@@ -177,7 +177,7 @@ def test_windows_has_a_stated_limit_on_workers(start):
         from schedkit.running import job
         sys.platform = "win32"
         try:
-            importlib.reload(job).Options(workers=64)
+            importlib.reload(job).WorkerOptions(workers=64)
         except Exception as error:
             print(error)
         sys.platform = "linux"

@@ -127,7 +127,7 @@ class _Solver:
         self._progress = blocks.new_progress(problem.goal, len(problem), slots)
         self._rng = new_rng(context.rng)
         rates = float(agent.epsilon), float(agent.alpha), float(agent.gamma)
-        self._settings = blocks.Settings(agent.episodes, *rates, copies)
+        self._settings = blocks.QParameters(agent.episodes, *rates, copies)
         chromosomes = min(agent.population * (agent.generations + 1), 2 ** min(len(problem), 30))
         steps = chromosomes * len(problem)
         self._learn = blocks.learn_blocks.sized(60 * steps * agent.episodes)
